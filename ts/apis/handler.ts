@@ -1,0 +1,55 @@
+import type { BrokerConfig } from '../config/broker-config.js'
+import type { ControllerClient } from '../controller/controller-client.js'
+import type { ProducerIdPool } from '../controller/producer-id-pool.js'
+import type { Logger } from '../logging/logger.js'
+import type { MetadataCache } from '../metadata/metadata-cache.js'
+import type { Api } from '../protocol/api.js'
+import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
+import type { ReplicaManager } from '../replication/replica-manager.js'
+import type { Clock } from '../time/clock.js'
+
+/** The parts of the broker that handlers work with. */
+export interface BrokerContext {
+  readonly config: BrokerConfig
+  readonly clock: Clock
+  readonly logger: Logger
+  readonly metadata: MetadataCache
+  readonly controller: ControllerClient
+  readonly producerIds: ProducerIdPool
+  readonly replicas: ReplicaManager
+  readonly fetchSessions: FetchSessionCache
+}
+
+export interface ClientConnection {
+  /** Never reused while the broker runs. */
+  readonly id: number
+  readonly listenerName: string
+  readonly principal: string
+  readonly clientHost: string
+  readonly clientPort: number
+}
+
+/** One request in progress. Its handler ends it exactly once: by respond, skipResponse or close. */
+export interface Exchange<Response> {
+  readonly version: number
+  readonly clientId: string | null
+  readonly connection: ClientConnection
+  /** Names the request's bytes in Rust. They can be appended until `handle` returns. */
+  readonly frame: number
+  respond(response: Response): void
+  /** Ends a request that the protocol leaves unanswered. */
+  skipResponse(): void
+  close(reason: string): void
+  /** Ends the request's local time. `onDisconnect` runs if the client leaves while it waits. */
+  park(onDisconnect?: () => void): void
+}
+
+export interface ApiHandler<Request, Response> {
+  readonly api: Api<Request, Response>
+  /** A throw or a rejection is a fault in the broker: it is logged, and the connection closes. */
+  handle(
+    request: Request,
+    exchange: Exchange<Response>,
+    broker: BrokerContext,
+  ): void | Promise<void>
+}

@@ -1,0 +1,13 @@
+/** Whatever came from a client or a file goes in a field, where it is escaped; never in a message. */
+export type LogFields = Readonly<Record<string, unknown>>
+
+export interface Logger {
+  debug(fields: LogFields, message: string): void
+  info(fields: LogFields, message: string): void
+  warn(fields: LogFields, message: string): void
+  error(fields: LogFields, message: string): void
+}
+
+function discard(): void {}
+
+export const silentLogger: Logger = { debug: discard, info: discard, warn: discard, error: discard }
