@@ -1,0 +1,81 @@
+import { execFile } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { delimiter, join, resolve } from 'node:path'
+import { promisify } from 'node:util'
+
+import { findJava } from './java.js'
+
+export const KAFKA_VERSION = '4.4.0'
+
+/** Maven coordinates. Each set gets a folder with these and all that they depend on. */
+const JAR_SETS = {
+  kafka: [
+    `org.apache.kafka:kafka_2.13:${KAFKA_VERSION}`,
+    `org.apache.kafka:kafka-tools:${KAFKA_VERSION}`,
+    // Logs nothing, and keeps SLF4J from saying so on every tool's stderr.
+    'org.slf4j:slf4j-nop:1.7.36',
+  ],
+} as const
+
+export type JarSet = keyof typeof JAR_SETS
+
+const CACHE = resolve(__dirname, '../../../.cache/jars')
+const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies'
+const FETCH_TIMEOUT_MS = 10 * 60_000
+
+/** The classpath of a set of jars, which Maven fetches on first use. */
+export async function fetchJars(set: JarSet): Promise<string> {
+  await findJava()
+  const pom = pomOf(JAR_SETS[set])
+  const digest = createHash('sha256').update(pom).digest('hex').slice(0, 12)
+  const folder = join(CACHE, `${set}-${digest}`)
+  if (!existsSync(folder)) await download(pom, folder)
+  const jars = await readdir(folder)
+  return jars.map((jar) => join(folder, jar)).join(delimiter)
+}
+
+/** The folder appears whole or not at all, so processes may race for it. */
+async function download(pom: string, folder: string): Promise<void> {
+  await mkdir(CACHE, { recursive: true })
+  const project = await mkdtemp(join(CACHE, 'partial-'))
+  try {
+    await writeFile(join(project, 'pom.xml'), pom)
+    await runMaven(project)
+    await rename(join(project, 'target', 'dependency'), folder)
+  } catch (error) {
+    if (!existsSync(folder)) throw error
+  } finally {
+    await rm(project, { recursive: true, force: true })
+  }
+}
+
+async function runMaven(cwd: string): Promise<void> {
+  const args = ['--batch-mode', '--quiet', COPY_DEPENDENCIES, '-DincludeScope=runtime']
+  try {
+    await promisify(execFile)('mvn', args, { cwd, timeout: FETCH_TIMEOUT_MS })
+  } catch (cause) {
+    const { code, stdout } = cause as { code?: unknown; stdout?: string }
+    throw new Error(
+      code === 'ENOENT'
+        ? 'Kafka\'s jars are fetched by Maven, but "mvn" is not on the PATH: install Maven 3.6.3 or later'
+        : `Maven could not fetch Kafka's jars:\n${stdout}`,
+      { cause },
+    )
+  }
+}
+
+function pomOf(coordinates: readonly string[]): string {
+  const dependencies = coordinates.map((coordinate) => {
+    const [group, artifact, version] = coordinate.split(':')
+    return `<dependency>
+      <groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>
+    </dependency>`
+  })
+  return `<project>
+    <modelVersion>4.0.0</modelVersion>
+    <groupId>klamm</groupId><artifactId>jars</artifactId><version>1</version>
+    <dependencies>${dependencies.join('')}</dependencies>
+  </project>`
+}

@@ -1,0 +1,95 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs'
+import { type AddressInfo, createServer } from 'node:net'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+
+/**
+ * Reads the server's pid, or an empty line once the server has exited. The input ends when the
+ * parent does, however that comes about: no exit handler runs after SIGKILL.
+ */
+const WATCHDOG = `
+  while read -r line; do pid=$line; done
+  if [ -n "$pid" ]; then kill -9 "$pid"; sleep 1; fi
+  rm -rf -- "$1"`
+
+const OUTPUT_TAIL_CHARS = 4000
+
+/**
+ * A server in a process of its own, with a temporary folder. Neither outlives this process, and
+ * neither keeps it alive.
+ */
+export class ServerProcess {
+  readonly folder: string
+  readonly #name: string
+  readonly #watchdog: ChildProcess
+  #server: ChildProcess | undefined
+  #ending: string | undefined
+  #stopped: Promise<void> | undefined
+
+  constructor(name: string) {
+    this.#name = name
+    this.folder = mkdtempSync(join(tmpdir(), `klamm-${name.toLowerCase()}-`))
+    // Detached, so that the Ctrl-C which ends the parent does not reach it.
+    this.#watchdog = spawn('sh', ['-c', WATCHDOG, 'watchdog', this.folder], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    })
+    this.#watchdog.unref()
+  }
+
+  /** Starts the server and gives its pid, without waiting for it to serve. */
+  launch(command: string, args: readonly string[]): number {
+    const output = openSync(this.#outputPath, 'w')
+    const server = spawn(command, args, { cwd: this.folder, stdio: ['ignore', output, output] })
+    closeSync(output)
+    server.on('error', (error) => (this.#ending = error.message))
+    if (server.pid === undefined) throw new Error(`Could not run "${command}"`)
+    this.#watchdog.stdin?.write(`${server.pid}\n`)
+    server.once('exit', (code, signal) => {
+      this.#ending = signal ?? `exit code ${code}`
+      // The system may now give the pid to another process.
+      this.#watchdog.stdin?.write('\n')
+    })
+    server.unref()
+    this.#server = server
+    return server.pid
+  }
+
+  /** Throws, with the server's last output, if it has ended. */
+  assertRunning(): void {
+    if (this.#ending === undefined) return
+    const output = readFileSync(this.#outputPath, 'utf8').slice(-OUTPUT_TAIL_CHARS)
+    throw new Error(`${this.#name} ended with ${this.#ending}\n${output}`.trimEnd())
+  }
+
+  /** Kills the server, since nothing that it holds is kept, and removes the folder. */
+  stop(): Promise<void> {
+    return (this.#stopped ??= this.#killAndRemove())
+  }
+
+  async #killAndRemove(): Promise<void> {
+    if (this.#server !== undefined && this.#ending === undefined) {
+      this.#server.ref()
+      this.#server.kill('SIGKILL')
+      await once(this.#server, 'exit')
+    }
+    this.#watchdog.ref()
+    this.#watchdog.stdin?.end()
+    await once(this.#watchdog, 'exit')
+  }
+
+  get #outputPath(): string {
+    return join(this.folder, 'output.log')
+  }
+}
+
+/** Distinct loopback ports that were free a moment ago, for servers that must be told theirs. */
+export async function freePorts(count: number): Promise<number[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'))
+  await Promise.all(servers.map((server) => once(server, 'listening')))
+  const ports = servers.map((server) => (server.address() as AddressInfo).port)
+  await Promise.all(servers.map((server) => once(server.close(), 'close')))
+  return ports
+}

@@ -1,0 +1,52 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { text } from 'node:stream/consumers'
+
+import { fetchJars } from './jars.js'
+import { findJava } from './java.js'
+
+/** A tool runs for seconds, so the optimising compiler and G1's threads would only delay it. */
+const QUICK_START_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData']
+
+export interface JavaOptions {
+  readonly input?: string | Uint8Array
+  readonly timeoutMs?: number
+}
+
+export interface JavaResult {
+  readonly stdout: string
+  readonly stderr: string
+  readonly code: number
+}
+
+/** Runs a main class or a `.java` file with Kafka's jars. Throws only if it has to be killed. */
+export async function runJava(
+  mainClassOrSourceFile: string,
+  args: readonly string[] = [],
+  { input, timeoutMs = 120_000 }: JavaOptions = {},
+): Promise<JavaResult> {
+  const [java, classpath] = await Promise.all([findJava(), fetchJars('kafka')])
+  const child = spawn(
+    java.command,
+    [...QUICK_START_FLAGS, '-cp', classpath, mainClassOrSourceFile, ...args],
+    { timeout: timeoutMs, killSignal: 'SIGKILL' },
+  )
+  const kill = () => child.kill('SIGKILL')
+  process.once('exit', kill)
+  try {
+    // A tool may exit without reading its input; its exit code and stderr then tell why.
+    child.stdin.on('error', () => {}).end(input)
+    const [stdout, stderr] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, 'close'),
+    ])
+    if (child.exitCode === null) {
+      const cause = child.killed ? `ran for over ${timeoutMs} ms` : `got ${child.signalCode}`
+      throw new Error(`${mainClassOrSourceFile} ${cause}\n${stderr}`.trimEnd())
+    }
+    return { stdout, stderr, code: child.exitCode }
+  } finally {
+    process.off('exit', kill)
+  }
+}
