@@ -1,0 +1,82 @@
+// Reduces Kafka's message definitions to the facts that codecs need.
+
+import { covers, elementType, intersect, isEmpty, parseVersions } from './description.js'
+import type { ApiDescription, Field, Message, Range, Struct } from './description.js'
+
+interface KafkaField {
+  readonly name: string
+  readonly type: string
+  readonly versions: string
+  readonly nullableVersions?: string
+  readonly taggedVersions?: string
+  readonly tag?: number
+  readonly default?: string | number | boolean
+  readonly entityType?: string
+  readonly fields?: readonly KafkaField[]
+}
+
+interface KafkaMessage {
+  readonly apiKey: number
+  readonly name: string
+  readonly validVersions: string
+  readonly flexibleVersions?: string
+  readonly latestVersionUnstable?: boolean
+  readonly fields: readonly KafkaField[]
+  readonly commonStructs?: readonly { name: string; fields: readonly KafkaField[] }[]
+}
+
+export interface KafkaApi {
+  readonly request: KafkaMessage
+  readonly response: KafkaMessage
+}
+
+/** Gives undefined for an API of which Kafka serves no version. */
+export function condenseApi({ request, response }: KafkaApi): ApiDescription | undefined {
+  const valid = parseVersions(request.validVersions)
+  // Kafka does not serve an unstable version unless told to, and may still change it.
+  const served = { min: valid.min, max: valid.max - (request.latestVersionUnstable ? 1 : 0) }
+  if (isEmpty(served)) return undefined
+  const flexible = parseVersions(request.flexibleVersions)
+  return {
+    key: request.apiKey,
+    minVersion: served.min,
+    maxVersion: served.max,
+    firstFlexibleVersion: isEmpty(flexible) ? undefined : flexible.min,
+    request: condenseMessage(request, served),
+    response: condenseMessage(response, served),
+  }
+}
+
+function condenseMessage(message: KafkaMessage, served: Range): Message {
+  const structs: Record<string, Struct> = {}
+  const addStruct = (name: string, fields: readonly KafkaField[]): void => {
+    const struct: Record<string, Field> = {}
+    structs[name] = struct
+    for (const field of fields) {
+      if (isEmpty(intersect(parseVersions(field.versions), served))) continue
+      struct[field.name.charAt(0).toLowerCase() + field.name.slice(1)] = condenseField(
+        field,
+        served,
+      )
+      if (field.fields) addStruct(elementType(field.type) ?? field.type, field.fields)
+    }
+  }
+  addStruct(message.name, message.fields)
+  for (const { name, fields } of message.commonStructs ?? []) addStruct(name, fields)
+  return structs
+}
+
+function condenseField(field: KafkaField, served: Range): Field {
+  if (field.tag !== undefined && field.taggedVersions !== field.versions) {
+    throw new Error(`${field.name} is tagged in only some versions, which codecs cannot express`)
+  }
+  const isProducerId = field.entityType === 'producerId' || field.name === 'ProducerId'
+  const defaultValue = String(field.default ?? '')
+  return {
+    type: isProducerId ? field.type.replace('int64', 'producerId') : field.type,
+    versions: covers(parseVersions(field.versions), served) ? undefined : field.versions,
+    nullable: field.nullableVersions,
+    tag: field.tag,
+    default: ['', '0', 'false'].includes(defaultValue) ? undefined : defaultValue,
+  }
+}
