@@ -1,0 +1,76 @@
+import { resolve } from 'node:path'
+import { BrokerValues } from './broker-values.js'
+import type { BrokerSettingName, Settings } from './broker-values.js'
+import { advertise, planListeners } from './listeners.js'
+import type { BoundListener, Endpoint, Listener, ListenerPlan } from './listeners.js'
+import { refuseKraftCluster, refuseMissingProtection } from './refusals.js'
+import { StartError } from './start-error.js'
+import { warnOfUnusedSettings } from './unused-settings.js'
+
+/** What `--port` and `--data-dir` say. They win over the settings. */
+export interface Shortcuts {
+  readonly port?: number | undefined
+  readonly dataDir?: string | undefined
+}
+
+/** A broker's settings, checked one by one and against each other. */
+export class BrokerConfig extends BrokerValues {
+  readonly nodeId: number
+  /** An absolute path. */
+  readonly dataDir: string
+  /** The listeners for clients. A KRaft file's controller listeners are left out. */
+  readonly listeners: readonly Listener[]
+  readonly warnings: readonly string[]
+  readonly #plan: ListenerPlan
+
+  /** Throws a StartError for the first setting that is wrong or cannot be honoured. */
+  static from(settings: Settings, shortcuts: Shortcuts = {}): BrokerConfig {
+    refuseMissingProtection(settings)
+    return new BrokerConfig(settings, shortcuts)
+  }
+
+  private constructor(settings: Settings, { port, dataDir }: Shortcuts) {
+    super(settings)
+    this.nodeId = this.get('node.id')
+    if (Number(settings['broker.id'] ?? this.nodeId) !== this.nodeId) {
+      throw new StartError('node.id and broker.id mean the same but differ. Remove broker.id.')
+    }
+    refuseKraftCluster(this)
+    this.replace('queued.max.request.bytes', this.#queueLimitBytes())
+    this.dataDir = resolve(dataDir ?? onlyFolder(this.get('log.dirs')))
+    this.#plan = planListeners(this, port)
+    this.listeners = this.#plan.listeners
+    this.warnings = [...this.#plan.warnings, ...warnOfUnusedSettings(settings)]
+  }
+
+  isSet(name: BrokerSettingName): boolean {
+    return this.given(name) !== undefined
+  }
+
+  /** The addresses for clients, once the port of every listener is known. */
+  advertise(bound: readonly BoundListener[]): Endpoint[] {
+    return advertise(this.#plan, bound)
+  }
+
+  /** Either -1, for no limit, or enough for the largest request. */
+  #queueLimitBytes(): number {
+    const queueBytes = this.get('queued.max.request.bytes')
+    const requestBytes = this.get('socket.request.max.bytes')
+    if (queueBytes <= 0) return -1
+    if (queueBytes < requestBytes && this.isSet('queued.max.request.bytes')) {
+      throw new StartError(
+        `queued.max.request.bytes (${queueBytes}) has no room for one request of ` +
+          `socket.request.max.bytes (${requestBytes}). Raise the first or lower the second.`,
+      )
+    }
+    return Math.max(queueBytes, requestBytes)
+  }
+}
+
+function onlyFolder(folders: readonly string[]): string {
+  const [folder, ...others] = new Set(folders.map((path) => resolve(path)))
+  if (folder !== undefined && others.length === 0) return folder
+  throw new StartError(
+    `log.dirs names ${folders.length} folders, and Klamm keeps its data in one. Name exactly one.`,
+  )
+}

@@ -1,0 +1,219 @@
+import {
+  listenerAddresses,
+  listenerNames,
+  listenerProtocols,
+  parseAddress,
+} from './listener-address.js'
+import type { Setting } from './setting.js'
+import {
+  boolean,
+  int,
+  INT_MAX,
+  listOf,
+  listOfChoices,
+  long,
+  optionalText,
+  orMinusOne,
+} from './value-types.js'
+
+/** Far above any machine's need. A slip of the keyboard should not exhaust the system's threads. */
+const THREADS_MAX = 1024
+
+const replicationFactor = int(1, 32767)
+
+const NODE_SETTINGS = {
+  'node.id': {
+    type: int(0),
+    default: '1',
+    kafkaDefault: 'none',
+    synonyms: [{ name: 'broker.id' }],
+    meaning: 'The id that clients see. If both names are set, they must agree.',
+  },
+  'broker.rack': {
+    type: optionalText,
+    default: '',
+    meaning: 'The rack that clients see.',
+  },
+  'log.dirs': {
+    type: listOf('a folder', (text) => text),
+    default: './klamm-data',
+    kafkaDefault: '/tmp/kafka-logs',
+    synonyms: [{ name: 'log.dir' }],
+    meaning: 'The data folder, made if missing. Several folders are refused.',
+  },
+} as const satisfies Record<string, Setting>
+
+const LISTENER_SETTINGS = {
+  listeners: {
+    type: listenerAddresses,
+    default: 'PLAINTEXT://localhost:9092',
+    kafkaDefault: 'PLAINTEXT://:9092',
+    meaning: 'Where the broker accepts connections.',
+  },
+  'advertised.listeners': {
+    type: listenerAddresses,
+    default: '',
+    meaning: 'Where clients are told to connect. Unset, it is the same as `listeners`.',
+  },
+  'listener.security.protocol.map': {
+    type: listenerProtocols,
+    default: 'PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL',
+    meaning: "Each listener's protocol. Only PLAINTEXT listeners can be opened.",
+  },
+} as const satisfies Record<string, Setting>
+
+const NETWORK_SETTINGS = {
+  'num.network.threads': {
+    type: int(1, THREADS_MAX),
+    default: '3',
+    meaning: "Threads that read and write each listener's sockets.",
+  },
+  'num.io.threads': {
+    type: int(1, THREADS_MAX),
+    default: '8',
+    meaning: 'Threads for disk work and compression.',
+  },
+  'queued.max.requests': {
+    type: int(1),
+    default: '500',
+    meaning: 'Requests that may wait for a handler. At the limit, sockets are not read.',
+  },
+  'queued.max.request.bytes': {
+    type: long(-1),
+    default: '268435456',
+    kafkaDefault: '-1',
+    meaning:
+      'The same limit in bytes; -1 or 0 is no limit. It cannot be below ' +
+      '`socket.request.max.bytes`, and the default rises with that.',
+  },
+  'socket.request.max.bytes': {
+    type: int(1),
+    default: '104857600',
+    meaning: 'The largest request. A larger one closes its connection.',
+  },
+  'socket.send.buffer.bytes': {
+    type: orMinusOne(int(1)),
+    default: '-1',
+    kafkaDefault: '102400',
+    meaning: "A socket's send buffer. With -1 the kernel tunes it.",
+  },
+  'socket.receive.buffer.bytes': {
+    type: orMinusOne(int(1)),
+    default: '-1',
+    kafkaDefault: '102400',
+    meaning: "A socket's receive buffer. With -1 the kernel tunes it.",
+  },
+  'socket.listen.backlog.size': {
+    type: int(1),
+    default: '1024',
+    kafkaDefault: '50',
+    meaning: 'Connections that may wait to be accepted.',
+  },
+  'connections.max.idle.ms': {
+    type: long(-1),
+    default: '600000',
+    meaning: 'A connection is closed after this long without traffic; -1 is never.',
+  },
+  'max.connections': {
+    type: int(0),
+    default: String(INT_MAX),
+    meaning: "Open connections. They are also kept below the process's descriptor limit.",
+  },
+} as const satisfies Record<string, Setting>
+
+const REQUEST_SETTINGS = {
+  'auto.create.topics.enable': {
+    type: boolean,
+    default: 'true',
+    meaning: 'Whether asking for a missing topic may create it.',
+  },
+  'num.partitions': {
+    type: int(1),
+    default: '1',
+    meaning: 'Partitions of a topic that is created without a count.',
+  },
+  'default.replication.factor': {
+    type: replicationFactor,
+    default: '1',
+    meaning: 'Replicas of a topic that is created without a count.',
+  },
+  'offsets.topic.num.partitions': {
+    type: int(1),
+    default: '50',
+    meaning: 'Partitions of `__consumer_offsets`.',
+  },
+  'offsets.topic.replication.factor': {
+    type: replicationFactor,
+    default: '3',
+    meaning: 'Replicas of `__consumer_offsets`. Unset, it is at most the number of brokers.',
+  },
+  'offsets.topic.segment.bytes': {
+    type: int(1024 * 1024),
+    default: '104857600',
+    meaning: 'The `segment.bytes` of `__consumer_offsets`.',
+  },
+  'fetch.max.bytes': {
+    type: int(1024),
+    default: '57671680',
+    meaning: 'Record bytes in one Fetch response. The first batch is sent whole even if larger.',
+  },
+  'max.incremental.fetch.session.cache.slots': {
+    type: int(0),
+    default: '1000',
+    meaning: 'Fetch sessions that the broker keeps.',
+  },
+  'producer.id.expiration.ms': {
+    type: int(1),
+    default: '86400000',
+    meaning: 'How long a partition remembers an idempotent producer that has stopped writing.',
+  },
+} as const satisfies Record<string, Setting>
+
+const KRAFT_SETTINGS = {
+  'process.roles': {
+    type: listOfChoices('broker', 'controller'),
+    default: 'broker,controller',
+    kafkaDefault: 'none',
+    meaning: 'Must include `broker`.',
+  },
+  'controller.listener.names': {
+    type: listenerNames,
+    default: '',
+    meaning: 'These listeners are neither opened nor advertised.',
+  },
+  'controller.quorum.voters': {
+    type: listOf('a list of id@host:port', (text) => {
+      const [, id, address = ''] = /^(\d+)@(.*)$/.exec(text) ?? []
+      return parseAddress(address) === undefined ? undefined : Number(id)
+    }),
+    default: '',
+    meaning: 'May name this node only.',
+  },
+  'controller.quorum.bootstrap.servers': {
+    type: listOf('a list of host:port', parseAddress),
+    default: '',
+    meaning: "May name this node only: loopback, the machine's name or a listener's host.",
+  },
+  'inter.broker.listener.name': {
+    type: optionalText,
+    default: '',
+    meaning: 'Must name an advertised listener.',
+  },
+} as const satisfies Record<string, Setting>
+
+/** The sections of docs/configuration.md. The defaults of topics are in topic-settings.ts. */
+export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<string, Setting>>>> = {
+  Node: NODE_SETTINGS,
+  Listeners: LISTENER_SETTINGS,
+  'Network and threads': NETWORK_SETTINGS,
+  'Topics and requests': REQUEST_SETTINGS,
+  'Kept from a KRaft file': KRAFT_SETTINGS,
+}
+
+export const BROKER_SETTINGS = {
+  ...NODE_SETTINGS,
+  ...LISTENER_SETTINGS,
+  ...NETWORK_SETTINGS,
+  ...REQUEST_SETTINGS,
+  ...KRAFT_SETTINGS,
+}

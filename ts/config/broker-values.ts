@@ -1,0 +1,85 @@
+import { BROKER_SETTINGS } from './broker-settings.js'
+import { invalidValueReason, parseValue } from './setting.js'
+import type { ParsedValue, Setting, Synonym, ValueOf } from './setting.js'
+import { StartError } from './start-error.js'
+import { TOPIC_SETTINGS, type TopicSetting } from './topic-settings.js'
+import { int } from './value-types.js'
+
+export type Settings = Readonly<Record<string, string>>
+
+type TopicSettings = typeof TOPIC_SETTINGS
+
+type AllBrokerSettings = typeof BROKER_SETTINGS & {
+  [
+    Name in keyof TopicSettings as TopicSettings[Name] extends {
+      brokerName: infer BrokerName extends string
+    }
+      ? BrokerName
+      : never
+  ]: TopicSettings[Name]
+}
+
+export type BrokerSettingName = keyof AllBrokerSettings
+
+export type BrokerValue<Name extends BrokerSettingName> = ValueOf<AllBrokerSettings[Name]>
+
+/** Every broker setting under its first name, the defaults of topics included. */
+export const ALL_BROKER_SETTINGS: ReadonlyMap<string, Setting> = new Map<string, Setting>([
+  ...Object.entries(BROKER_SETTINGS),
+  ...Object.values<TopicSetting>(TOPIC_SETTINGS).flatMap((setting) =>
+    setting.brokerName === undefined ? [] : [[setting.brokerName, setting] as const],
+  ),
+])
+
+/** A setting's names, from the one that wins to the one that yields. */
+export function namesOf(name: string, setting: Setting): Synonym[] {
+  return [{ name }, ...(setting.synonyms ?? [])]
+}
+
+/** The broker's settings, each valid by itself, with synonyms and defaults resolved. */
+export class BrokerValues {
+  readonly #given = new Map<string, ParsedValue>()
+  readonly #values = new Map<string, unknown>()
+
+  constructor(settings: Settings) {
+    for (const [name, setting] of ALL_BROKER_SETTINGS) {
+      // A synonym that yields is checked too: it comes into force when the other line is removed.
+      const [given] = namesOf(name, setting).flatMap((synonym) => {
+        const text = settings[synonym.name]
+        return text === undefined ? [] : [parseGiven(setting, synonym, text)]
+      })
+      if (given !== undefined) this.#given.set(name, given)
+      this.#values.set(
+        name,
+        given === undefined ? setting.type.parse(setting.default) : given.value,
+      )
+    }
+  }
+
+  get<Name extends BrokerSettingName>(name: Name): BrokerValue<Name> {
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- parsed by this name's type
+    return this.#values.get(name) as BrokerValue<Name>
+  }
+
+  /** What was set under this name or a synonym. */
+  given(name: string): ParsedValue | undefined {
+    return this.#given.get(name)
+  }
+
+  protected replace<Name extends BrokerSettingName>(name: Name, value: BrokerValue<Name>): void {
+    this.#values.set(name, value)
+  }
+}
+
+function parseGiven(setting: Setting, { name, unitMs }: Synonym, text: string): ParsedValue {
+  const parsed = parseValue(setting, unitMs === undefined ? text : toMs(name, text, unitMs))
+  if (parsed !== undefined) return parsed
+  throw new StartError(invalidValueReason(name, text, setting.type.expected))
+}
+
+function toMs(name: string, text: string, unitMs: number): string {
+  const type = int(-1)
+  const count = type.parse(text.trim())
+  if (count === undefined) throw new StartError(invalidValueReason(name, text, type.expected))
+  return String(count === -1 ? -1 : count * unitMs)
+}

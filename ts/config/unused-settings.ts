@@ -1,0 +1,68 @@
+import { closest, distance } from 'fastest-levenshtein'
+import { quoted } from '../logging/printable.js'
+import { ALL_BROKER_SETTINGS, namesOf, type Settings } from './broker-values.js'
+import { REFUSED_SETTINGS } from './refusals.js'
+import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS, type TopicSetting } from './topic-settings.js'
+
+/** At this distance no setting of Kafka's is taken for a misspelling of one of ours. */
+const MISSPELLING_EDITS_MAX = 2
+
+const CLEANUP_NAME = /^log\.(retention|cleaner|cleanup|segment\.delete)\./
+
+const KNOWN_NAMES = [
+  ...[...ALL_BROKER_SETTINGS].flatMap(([name, setting]) => namesOf(name, setting)),
+  ...Object.keys(REFUSED_SETTINGS).map((name) => ({ name })),
+].map(({ name }) => name)
+
+const STORED_ONLY_NAMES = Object.values<TopicSetting>(STORED_TOPIC_SETTINGS)
+  .flatMap((setting) =>
+    setting.brokerName === undefined ? [] : namesOf(setting.brokerName, setting),
+  )
+  .map(({ name }) => name)
+
+/**
+ * Names each setting that has no effect, once. A likely mistake gets a warning of its own; the rest
+ * share two, so that a file written for Kafka stays quiet. Values are left out: some are passwords.
+ */
+export function warnOfUnusedSettings(settings: Settings): string[] {
+  const mistakes: string[] = []
+  const cleanup: string[] = []
+  const others: string[] = []
+  for (const name of Object.keys(settings)) {
+    const isKnown = KNOWN_NAMES.includes(name)
+    if (isKnown && !STORED_ONLY_NAMES.includes(name)) continue
+    const meant = isKnown ? undefined : likelyMeant(name)
+    if (meant !== undefined) {
+      mistakes.push(
+        `${quoted(name)} is not a broker setting and is ignored. Did you mean ${meant}?`,
+      )
+    } else {
+      const group = CLEANUP_NAME.test(name) ? cleanup : others
+      group.push(/^[\w.-]{1,200}$/.test(name) ? name : quoted(name))
+    }
+  }
+  return [
+    ...mistakes,
+    ...listed(
+      'Klamm keeps every record: it does not yet delete or compact, whatever is set in',
+      cleanup,
+    ),
+    ...listed('These settings have no effect in Klamm:', others),
+  ]
+}
+
+function listed(introduction: string, names: readonly string[]): string[] {
+  return names.length === 0 ? [] : [`${introduction} ${names.join(', ')}.`]
+}
+
+function likelyMeant(name: string): string | undefined {
+  const topicSetting = Object.entries<TopicSetting>(TOPIC_SETTINGS).find(([key]) => key === name)
+  if (topicSetting !== undefined) return topicSetting[1].brokerName
+  // Container images spell a setting as KAFKA_NUM_IO_THREADS.
+  const plain = name
+    .toLowerCase()
+    .replace(/^kafka_/, '')
+    .replaceAll('_', '.')
+  const candidate = closest(plain, KNOWN_NAMES)
+  return distance(plain, candidate) <= MISSPELLING_EDITS_MAX ? candidate : undefined
+}
