@@ -1,1 +1,30 @@
+//! The network layer: acceptors, processors, and the bounded queue between them and the handlers.
+//!
+//! A request goes acceptor → processor → [`RequestChannel`] → handler, and its [`Reply`] goes back
+//! through that processor's response queue to the socket.
 
+mod acceptor;
+mod buffers;
+mod capacity;
+mod channel;
+mod connection;
+mod frame;
+mod framer;
+mod listener;
+mod mailbox;
+mod metrics;
+mod outbox;
+mod pipeline;
+mod processor;
+mod reply;
+mod server;
+mod socket;
+
+pub use capacity::QueueLimits;
+pub use channel::{Inbound, Notice, Request, RequestChannel};
+pub use frame::{Frame, PRODUCE_API_KEY};
+pub use listener::{BindError, Listener, SocketOptions};
+pub use metrics::{ApiTimes, RequestMetrics};
+pub use pipeline::MAX_PIPELINED_REQUESTS;
+pub use reply::{Action, FileRange, Reply, Responder, Response, send_replies};
+pub use server::{NetworkConfig, SocketServer};

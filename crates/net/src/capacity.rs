@@ -1,0 +1,121 @@
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+use parking_lot::Mutex;
+
+use crate::buffers::BufferPool;
+use crate::mailbox::Mailbox;
+
+#[derive(Clone, Copy, Debug)]
+pub struct QueueLimits {
+    /// `queued.max.requests`.
+    pub max_requests: usize,
+    /// `queued.max.request.bytes`. As in Kafka, the last request let in may pass it.
+    pub max_bytes: usize,
+}
+
+/// The room left for requests, and the processors that wait for some.
+pub(crate) struct Capacity {
+    limits: QueueLimits,
+    queued_requests: AtomicUsize,
+    /// Of requests that are queued, with a handler or with an I/O thread.
+    admitted_bytes: AtomicUsize,
+    /// Of large requests that are still arriving. These hold back other large requests only, so
+    /// that a client that announces much and sends nothing cannot stop the broker.
+    arriving_bytes: AtomicUsize,
+    has_waiters: AtomicBool,
+    waiters: Mutex<Vec<Arc<Mailbox>>>,
+    pub(crate) buffers: BufferPool,
+}
+
+/// Bytes set aside for a large request while it arrives.
+pub(crate) struct Reservation {
+    capacity: Arc<Capacity>,
+    bytes: usize,
+}
+
+impl Capacity {
+    pub(crate) fn new(limits: QueueLimits) -> Self {
+        Self {
+            limits,
+            queued_requests: AtomicUsize::new(0),
+            admitted_bytes: AtomicUsize::new(0),
+            arriving_bytes: AtomicUsize::new(0),
+            has_waiters: AtomicBool::new(false),
+            waiters: Mutex::default(),
+            buffers: BufferPool::default(),
+        }
+    }
+
+    pub(crate) fn queued_requests(&self) -> usize {
+        self.queued_requests.load(SeqCst)
+    }
+
+    pub(crate) fn held_bytes(&self) -> usize {
+        self.admitted_bytes.load(SeqCst) + self.arriving_bytes.load(SeqCst)
+    }
+
+    pub(crate) fn has_room(&self) -> bool {
+        self.queued_requests() < self.limits.max_requests
+            && self.admitted_bytes.load(SeqCst) < self.limits.max_bytes
+    }
+
+    /// Takes a place in the queue, and `bytes` until they are released.
+    pub(crate) fn try_admit(&self, bytes: usize) -> bool {
+        let take_place = |queued| (queued < self.limits.max_requests).then_some(queued + 1);
+        let admitted = self.admitted_bytes.load(SeqCst) < self.limits.max_bytes
+            && self.queued_requests.fetch_update(SeqCst, SeqCst, take_place).is_ok();
+        if admitted {
+            self.admitted_bytes.fetch_add(bytes, SeqCst);
+        }
+        admitted
+    }
+
+    pub(crate) fn try_reserve(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
+        let admitted = self.admitted_bytes.load(SeqCst);
+        let add =
+            |arriving| (admitted + arriving < self.limits.max_bytes).then_some(arriving + bytes);
+        self.arriving_bytes.fetch_update(SeqCst, SeqCst, add).ok()?;
+        Some(Reservation { capacity: Arc::clone(self), bytes })
+    }
+
+    pub(crate) fn release_places(&self, requests: usize) {
+        self.queued_requests.fetch_sub(requests, SeqCst);
+        self.wake_waiters();
+    }
+
+    pub(crate) fn release_bytes(&self, bytes: usize) {
+        self.admitted_bytes.fetch_sub(bytes, SeqCst);
+        self.wake_waiters();
+    }
+
+    /// Has `mailbox` told of the next release. Room may have come free just before this call, so
+    /// the caller must try once more before it sleeps.
+    pub(crate) fn notify_on_release(&self, mailbox: &Arc<Mailbox>) {
+        let mut waiters = self.waiters.lock();
+        waiters.push(Arc::clone(mailbox));
+        self.has_waiters.store(true, SeqCst);
+    }
+
+    fn wake_waiters(&self) {
+        if !self.has_waiters.load(SeqCst) || !self.has_room() {
+            return;
+        }
+        let waiters = {
+            let mut waiters = self.waiters.lock();
+            self.has_waiters.store(false, SeqCst);
+            mem::take(&mut *waiters)
+        };
+        for mailbox in waiters {
+            mailbox.announce_room();
+        }
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.capacity.arriving_bytes.fetch_sub(self.bytes, SeqCst);
+        self.capacity.wake_waiters();
+    }
+}

@@ -1,0 +1,315 @@
+use std::cell::RefCell;
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use mio::net::TcpStream;
+use parking_lot::Mutex;
+
+use crate::acceptor::ConnectionPermit;
+use crate::frame::api_key_of;
+use crate::framer::{FrameError, Framer};
+use crate::mailbox::{Command, Mailbox};
+use crate::metrics::RequestTimes;
+use crate::outbox::{Outbox, Progress};
+use crate::pipeline::Pipeline;
+use crate::socket::receive;
+use crate::{
+    Action, Frame, Inbound, PRODUCE_API_KEY, Reply, Request, RequestChannel, RequestMetrics,
+    Responder,
+};
+
+/// What a connection may read and write before the processor turns to the others.
+const TURN_BUDGET_BYTES: usize = 2 << 20;
+/// One read takes in this much, whatever requests it holds.
+const READ_BYTES: usize = 32 << 10;
+/// After a large request the next is probably large too. Reading only its start lets the rest go
+/// straight into its own buffer, uncopied.
+const READ_AHEAD_BYTES: usize = 512;
+
+thread_local! {
+    static SCRATCH: RefCell<Vec<u8>> = RefCell::new(Vec::with_capacity(READ_BYTES));
+}
+
+pub(crate) struct Connection {
+    /// Never reused, so that a late reply cannot reach another client.
+    pub(crate) id: u64,
+    pub(crate) listener: usize,
+    pub(crate) peer: SocketAddr,
+    /// Its place among its processor's connections.
+    pub(crate) key: usize,
+    pub(crate) mailbox: Arc<Mailbox>,
+    /// `None` once closed. Only the processor waits for this lock.
+    pub(crate) session: Mutex<Option<Session>>,
+}
+
+/// What a connection needs next from its processor.
+pub(crate) enum Next {
+    /// Nothing until the socket or a handler has news.
+    Wait,
+    AnotherTurn,
+    RoomInQueue,
+    Close,
+}
+
+pub(crate) struct Session {
+    pub(crate) stream: TcpStream,
+    _permit: ConnectionPermit,
+    framer: Framer,
+    pipeline: Pipeline<(Action, RequestTimes)>,
+    outbox: Outbox,
+    /// Of the answers in the outbox.
+    unwritten: Vec<RequestTimes>,
+    /// Readiness is reported once, so it is remembered until it has been used up.
+    pub(crate) readable: bool,
+    pub(crate) writable: bool,
+    pub(crate) peer_hung_up: bool,
+    last_read_was_large: bool,
+    /// Nothing more will be read. The connection closes once what was read has been answered.
+    input_ended: bool,
+    /// Nothing more will be written after the outbox.
+    output_ended: bool,
+    told_handlers_of_end: bool,
+    /// Why the broker is closing the connection, when that is worth a line in the log.
+    pub(crate) fault: Option<String>,
+    /// Whether any byte moved since the processor last cleared it.
+    pub(crate) active: bool,
+}
+
+impl Connection {
+    /// Writes `reply` on the caller's thread if that needs no waiting. Returns what is left for
+    /// the processor.
+    pub(crate) fn try_reply_directly(
+        self: &Arc<Self>,
+        reply: Reply,
+        metrics: &RequestMetrics,
+    ) -> Option<Command> {
+        let Some(mut guard) = self.session.try_lock() else { return Some(Command::Reply(reply)) };
+        let session = guard.as_mut()?;
+        // An earlier answer may hold a range that is large, or no longer in the page cache.
+        if !session.outbox.is_empty() {
+            return Some(Command::Reply(reply));
+        }
+        session.accept(reply);
+        let mut budget = TURN_BUDGET_BYTES;
+        let settled = session.write(metrics, &mut budget) == Progress::Done
+            && session.framer.complete.is_empty()
+            && !(session.input_ended || session.output_ended);
+        (!settled).then(|| Command::Resume(Arc::clone(self)))
+    }
+}
+
+impl Session {
+    pub(crate) fn new(
+        stream: TcpStream,
+        permit: ConnectionPermit,
+        max_request_bytes: usize,
+    ) -> Self {
+        Self {
+            stream,
+            _permit: permit,
+            framer: Framer::new(max_request_bytes),
+            pipeline: Pipeline::default(),
+            outbox: Outbox::default(),
+            unwritten: Vec::new(),
+            readable: false,
+            writable: true,
+            peer_hung_up: false,
+            last_read_was_large: false,
+            input_ended: false,
+            output_ended: false,
+            told_handlers_of_end: false,
+            fault: None,
+            active: true,
+        }
+    }
+
+    pub(crate) fn accept(&mut self, Reply { responder, action }: Reply) {
+        self.pipeline.answer(responder.sequence, (action, responder.times));
+        while !self.output_ended
+            && let Some((action, times)) = self.pipeline.next_answer()
+        {
+            self.unwritten.push(times);
+            match action {
+                Action::Send(response) => self.outbox.push(response),
+                Action::NoOp => {}
+                Action::Close => self.output_ended = true,
+            }
+        }
+    }
+
+    /// Writes what has been answered, then reads and admits requests into `inbound`.
+    pub(crate) fn turn(
+        &mut self,
+        connection: &Arc<Connection>,
+        channel: &RequestChannel,
+        inbound: &mut Vec<Inbound>,
+    ) -> Next {
+        let mut budget = TURN_BUDGET_BYTES;
+        if self.write(&channel.metrics, &mut budget) == Progress::OutOfBudget {
+            return Next::AnotherTurn;
+        }
+        if !self.output_ended {
+            let next = self.read(connection, channel, inbound, budget);
+            if !self.input_ended || !self.framer.complete.is_empty() {
+                return next;
+            }
+            self.report_end(connection, inbound);
+        }
+        let answered = self.output_ended || !self.pipeline.awaits_handlers();
+        if answered && self.outbox.is_empty() { Next::Close } else { Next::Wait }
+    }
+
+    /// Tells the handlers, once, that no request will follow, so that they stop waiting for it.
+    pub(crate) fn report_end(&mut self, connection: &Connection, inbound: &mut Vec<Inbound>) {
+        if self.pipeline.has_admitted_any() && !self.told_handlers_of_end {
+            self.told_handlers_of_end = true;
+            inbound.push(Inbound::Disconnected { connection_id: connection.id });
+        }
+    }
+
+    /// Whether the next move is the broker's, so that the client is not to blame for the silence.
+    pub(crate) fn awaits_handlers(&self) -> bool {
+        self.pipeline.awaits_handlers() && self.outbox.is_empty()
+    }
+
+    pub(crate) fn is_mid_request(&self) -> bool {
+        self.framer.is_mid_request() && self.framer.complete.is_empty()
+    }
+
+    fn write(&mut self, metrics: &RequestMetrics, budget: &mut usize) -> Progress {
+        if self.unwritten.is_empty() {
+            return Progress::Done;
+        }
+        if !self.writable {
+            return Progress::Blocked;
+        }
+        self.active = true;
+        let written =
+            SCRATCH.with_borrow_mut(|scratch| self.outbox.write(&mut self.stream, scratch, budget));
+        let progress = written.unwrap_or_else(|error| {
+            self.note(&error);
+            self.outbox = Outbox::default();
+            self.output_ended = true;
+            Progress::Done
+        });
+        self.writable = progress != Progress::Blocked;
+        if progress == Progress::Done {
+            let now = Instant::now();
+            self.unwritten.drain(..).for_each(|times| metrics.record_sent(&times, now));
+            self.pipeline.all_written();
+        }
+        progress
+    }
+
+    fn read(
+        &mut self,
+        connection: &Arc<Connection>,
+        channel: &RequestChannel,
+        inbound: &mut Vec<Inbound>,
+        mut budget: usize,
+    ) -> Next {
+        loop {
+            if let Some(next) = self.admit(connection, channel, inbound) {
+                return next;
+            }
+            if self.input_ended || !self.readable {
+                return Next::Wait;
+            }
+            if budget == 0 {
+                return Next::AnotherTurn;
+            }
+            match self.read_once(channel) {
+                Ok(Some(bytes)) => budget = budget.saturating_sub(bytes),
+                Ok(None) => return Next::RoomInQueue,
+                Err(error) => {
+                    self.fault = Some(error.to_string());
+                    self.end_input();
+                }
+            }
+        }
+    }
+
+    /// Moves whole requests to `inbound`. If one has to stay, says what it waits for.
+    fn admit(
+        &mut self,
+        connection: &Arc<Connection>,
+        channel: &RequestChannel,
+        inbound: &mut Vec<Inbound>,
+    ) -> Option<Next> {
+        let mut now = None;
+        loop {
+            let request = &self.framer.complete.front()?.bytes;
+            let api_key = api_key_of(request);
+            let is_produce = api_key == PRODUCE_API_KEY;
+            if !self.pipeline.can_admit(is_produce) {
+                return Some(Next::Wait);
+            }
+            if !channel.capacity.try_admit(request.len()) {
+                return Some(Next::RoomInQueue);
+            }
+            let bytes = self.framer.complete.pop_front()?.bytes;
+            inbound.push(Inbound::Request(Request {
+                frame: Frame::admitted(bytes, &channel.capacity),
+                responder: Responder {
+                    connection: Arc::clone(connection),
+                    sequence: self.pipeline.admit(is_produce),
+                    times: RequestTimes::enqueued_at(
+                        *now.get_or_insert_with(Instant::now),
+                        api_key,
+                    ),
+                },
+            }));
+        }
+    }
+
+    /// The bytes read, or `None` when the queue has no room for more.
+    fn read_once(&mut self, channel: &RequestChannel) -> Result<Option<usize>, FrameError> {
+        let capacity = &channel.capacity;
+        if !capacity.has_room() || !self.framer.reserve(capacity)? {
+            return Ok(None);
+        }
+        SCRATCH.with_borrow_mut(|scratch| {
+            scratch.clear();
+            let mut no_request = Vec::new();
+            let (request, missing) = self.framer.partial().unwrap_or((&mut no_request, 0));
+            let is_large = request.len() + missing > READ_BYTES;
+            let expect_large = is_large || self.last_read_was_large;
+            let overflow_bytes = if expect_large { READ_AHEAD_BYTES } else { READ_BYTES };
+            let mut received = 0;
+            match receive(&self.stream, (request, missing), (scratch, overflow_bytes)) {
+                Ok(0) => self.end_input(),
+                Ok(bytes) => {
+                    received = bytes;
+                    self.active = true;
+                    self.last_read_was_large = is_large;
+                    // A short read emptied the socket, which saves the call that would say so.
+                    // The end of the stream, though, is reported along with the last bytes.
+                    self.readable = bytes == missing + overflow_bytes || self.peer_hung_up;
+                    self.framer.push(scratch, capacity)?;
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.readable = false,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => {
+                    self.note(&error);
+                    self.end_input();
+                }
+            }
+            Ok(Some(received))
+        })
+    }
+
+    fn end_input(&mut self) {
+        self.input_ended = true;
+        self.framer.drop_partial();
+    }
+
+    /// Clients come and go; only other errors are faults.
+    fn note(&mut self, error: &io::Error) {
+        use ErrorKind::{BrokenPipe, ConnectionReset, NotConnected};
+        if !matches!(error.kind(), BrokenPipe | ConnectionReset | NotConnected) {
+            self.fault = Some(error.to_string());
+        }
+    }
+}

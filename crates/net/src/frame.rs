@@ -1,0 +1,45 @@
+use std::mem;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::capacity::Capacity;
+
+pub const PRODUCE_API_KEY: i16 = 0;
+
+/// A request without its size prefix. It counts against `queued.max.request.bytes` until dropped.
+pub struct Frame {
+    bytes: Vec<u8>,
+    capacity: Arc<Capacity>,
+}
+
+impl Frame {
+    /// `bytes` must have been admitted to `capacity`.
+    pub(crate) fn admitted(bytes: Vec<u8>, capacity: &Arc<Capacity>) -> Self {
+        Self { bytes, capacity: Arc::clone(capacity) }
+    }
+
+    pub fn api_key(&self) -> i16 {
+        api_key_of(&self.bytes)
+    }
+}
+
+/// The framer lets no request through that is too short for this.
+pub(crate) fn api_key_of(request: &[u8]) -> i16 {
+    i16::from_be_bytes([request[0], request[1]])
+}
+
+impl Deref for Frame {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        let bytes = mem::take(&mut self.bytes);
+        self.capacity.release_bytes(bytes.len());
+        self.capacity.buffers.give_back(bytes);
+    }
+}

@@ -1,0 +1,104 @@
+use std::io;
+use std::net::SocketAddr;
+use std::os::fd::BorrowedFd;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::RequestChannel;
+use crate::connection::Connection;
+use crate::mailbox::{Command, Mailbox};
+use crate::metrics::RequestTimes;
+
+/// With more replies than this at once the handlers are busy, and leave writing to the processors.
+const MAX_DIRECT_REPLIES: usize = 4;
+/// A larger answer takes longer to write than a processor takes to wake.
+const MAX_DIRECT_BYTES: u64 = 16 << 10;
+
+/// Bytes of a file that stays open for as long as the range lives.
+pub trait FileRange: Send {
+    fn size(&self) -> u64;
+    /// The descriptor and the range's position in it, where `sendfile` can be used.
+    fn descriptor(&self) -> Option<(BorrowedFd<'_>, u64)>;
+    fn read_at(&self, offset_in_range: u64, buffer: &mut [u8]) -> io::Result<()>;
+}
+
+/// An encoded answer with its size prefix, and the file ranges that belong inside it.
+#[derive(Default)]
+pub struct Response {
+    pub bytes: Vec<u8>,
+    /// Each goes before the byte with that index. In ascending order.
+    pub ranges: Vec<(usize, Box<dyn FileRange>)>,
+}
+
+pub enum Action {
+    Send(Response),
+    NoOp,
+    /// Closes the connection once the earlier answers are written.
+    Close,
+}
+
+/// The way back to a request's connection, and to its place in the order of answers.
+pub struct Responder {
+    pub(crate) connection: Arc<Connection>,
+    pub(crate) sequence: u64,
+    pub(crate) times: RequestTimes,
+}
+
+pub struct Reply {
+    pub responder: Responder,
+    pub action: Action,
+}
+
+impl Responder {
+    pub fn connection_id(&self) -> u64 {
+        self.connection.id
+    }
+
+    /// The listener's index among those that the server was started with.
+    pub fn listener(&self) -> usize {
+        self.connection.listener
+    }
+
+    pub fn peer(&self) -> SocketAddr {
+        self.connection.peer
+    }
+
+    /// Ends the request's local time: from here on it waits for others.
+    pub fn mark_locally_complete(&mut self) {
+        self.times.locally_complete.get_or_insert_with(Instant::now);
+    }
+}
+
+impl Action {
+    fn is_small(&self) -> bool {
+        let Action::Send(response) = self else { return true };
+        let range_bytes: u64 = response.ranges.iter().map(|(_, range)| range.size()).sum();
+        response.bytes.len() as u64 + range_bytes <= MAX_DIRECT_BYTES
+    }
+}
+
+/// Hands `replies` to their processors, with one wake-up for each. When the handlers have nothing
+/// else to do, the caller's thread tries the write itself and saves that wake-up.
+pub fn send_replies(replies: &mut Vec<Reply>, channel: &RequestChannel) {
+    let now = Instant::now();
+    let idle = replies.len() <= MAX_DIRECT_REPLIES && channel.queued_requests() == 0;
+    let mut to_wake: Vec<Arc<Mailbox>> = Vec::new();
+    for reply in replies.drain(..) {
+        channel.metrics.record_reply(&reply.responder.times, now);
+        let connection = Arc::clone(&reply.responder.connection);
+        let command = if idle && reply.action.is_small() {
+            connection.try_reply_directly(reply, &channel.metrics)
+        } else {
+            Some(Command::Reply(reply))
+        };
+        let Some(command) = command else { continue };
+        let mailbox = &connection.mailbox;
+        mailbox.put(command);
+        if !to_wake.iter().any(|listed| Arc::ptr_eq(listed, mailbox)) {
+            to_wake.push(Arc::clone(mailbox));
+        }
+    }
+    for mailbox in to_wake {
+        mailbox.doorbell.ring();
+    }
+}

@@ -1,0 +1,105 @@
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::thread::JoinHandle;
+
+use klamm_runtime::{Clock, Supervisor};
+use mio::Waker;
+
+use crate::acceptor::Acceptor;
+use crate::mailbox::{Command, Mailbox};
+use crate::processor::Processor;
+use crate::{Listener, RequestChannel};
+
+#[derive(Clone, Copy, Debug)]
+pub struct NetworkConfig {
+    /// `num.network.threads`.
+    pub processors_per_listener: usize,
+    /// `socket.request.max.bytes`.
+    pub max_request_bytes: usize,
+    /// `connections.max.idle.ms`.
+    pub max_idle_ms: Option<u64>,
+    /// Over all listeners.
+    pub max_connections: usize,
+}
+
+pub(crate) struct Shared {
+    pub(crate) config: NetworkConfig,
+    pub(crate) channel: Arc<RequestChannel>,
+    pub(crate) clock: Arc<Clock>,
+    pub(crate) next_connection_id: AtomicU64,
+    pub(crate) open_connections: Arc<AtomicUsize>,
+}
+
+/// The acceptors and processors. Dropping it closes every socket and joins their threads.
+pub struct SocketServer {
+    shared: Arc<Shared>,
+    acceptors: Vec<Waker>,
+    processors: Vec<Arc<Mailbox>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl SocketServer {
+    pub fn start(
+        listeners: Vec<Listener>,
+        config: NetworkConfig,
+        channel: Arc<RequestChannel>,
+        clock: Arc<Clock>,
+        supervisor: &Supervisor,
+    ) -> io::Result<Self> {
+        let shared = Arc::new(Shared {
+            config,
+            channel,
+            clock,
+            next_connection_id: AtomicU64::new(1),
+            open_connections: Arc::default(),
+        });
+        let mut server =
+            Self { shared, acceptors: Vec::new(), processors: Vec::new(), threads: Vec::new() };
+        for (index, listener) in listeners.into_iter().enumerate() {
+            server.serve(index, listener, supervisor)?;
+        }
+        Ok(server)
+    }
+
+    pub fn open_connections(&self) -> usize {
+        self.shared.open_connections.load(SeqCst)
+    }
+
+    fn serve(
+        &mut self,
+        index: usize,
+        listener: Listener,
+        supervisor: &Supervisor,
+    ) -> io::Result<()> {
+        let first = self.processors.len();
+        for number in 0..self.shared.config.processors_per_listener {
+            let processor = Processor::new(Arc::clone(&self.shared), index)?;
+            self.processors.push(Arc::clone(&processor.mailbox));
+            let name = format!("klamm-net-{index}-{number}");
+            self.threads.push(supervisor.spawn(name, || processor.run())?);
+        }
+        let processors = self.processors[first..].to_vec();
+        let (acceptor, stop) =
+            Acceptor::new(Arc::clone(&self.shared), index, listener, processors)?;
+        self.acceptors.push(stop);
+        self.threads.push(supervisor.spawn(format!("klamm-accept-{index}"), || acceptor.run())?);
+        Ok(())
+    }
+}
+
+impl Drop for SocketServer {
+    fn drop(&mut self) {
+        for acceptor in &self.acceptors {
+            // Waking fails only when the descriptor is bad, and the waker owns it.
+            let _ = acceptor.wake();
+        }
+        for processor in &self.processors {
+            processor.send(Command::Stop);
+        }
+        for thread in self.threads.drain(..) {
+            // The supervisor has reported a panic already.
+            let _ = thread.join();
+        }
+    }
+}

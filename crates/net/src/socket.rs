@@ -1,0 +1,83 @@
+//! The system calls on a connected socket.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::BorrowedFd;
+
+use mio::net::TcpStream;
+use socket2::{MaybeUninitSlice, SockRef};
+
+/// Where answers go. The socket is one; tests have another.
+pub(crate) trait Sink {
+    /// `more_follows` lets the kernel wait to fill a packet.
+    fn send(&mut self, bytes: &[u8], more_follows: bool) -> io::Result<usize>;
+    fn send_file(&mut self, file: BorrowedFd<'_>, position: u64, bytes: usize)
+    -> io::Result<usize>;
+}
+
+#[cfg(target_os = "linux")]
+impl Sink for TcpStream {
+    fn send(&mut self, bytes: &[u8], more_follows: bool) -> io::Result<usize> {
+        use nix::libc::{MSG_MORE, MSG_NOSIGNAL};
+        let flags = if more_follows { MSG_NOSIGNAL | MSG_MORE } else { MSG_NOSIGNAL };
+        SockRef::from(&*self).send_with_flags(bytes, flags)
+    }
+
+    fn send_file(
+        &mut self,
+        file: BorrowedFd<'_>,
+        position: u64,
+        bytes: usize,
+    ) -> io::Result<usize> {
+        let mut position = position as _;
+        Ok(nix::sys::sendfile::sendfile(&*self, file, Some(&mut position), bytes)?)
+    }
+}
+
+#[cfg(target_os = "macos")]
+impl Sink for TcpStream {
+    fn send(&mut self, bytes: &[u8], _more_follows: bool) -> io::Result<usize> {
+        SockRef::from(&*self).send(bytes)
+    }
+
+    fn send_file(
+        &mut self,
+        file: BorrowedFd<'_>,
+        position: u64,
+        bytes: usize,
+    ) -> io::Result<usize> {
+        let count = Some(bytes as _);
+        // Here an error can come with bytes sent; it comes again at the next call.
+        match nix::sys::sendfile::sendfile(file, &*self, position as _, count, None, None) {
+            (Err(error), 0) => Err(error.into()),
+            (_, sent) => Ok(sent as usize),
+        }
+    }
+}
+
+/// Reads up to `missing` bytes onto the end of `request`, and what follows them onto the end of
+/// `overflow`, up to `overflow_bytes`. Both must have that much spare capacity.
+#[expect(unsafe_code, reason = "clearing a buffer before each read would cost a pass over it")]
+pub(crate) fn receive(
+    stream: &TcpStream,
+    (request, missing): (&mut Vec<u8>, usize),
+    (overflow, overflow_bytes): (&mut Vec<u8>, usize),
+) -> io::Result<usize> {
+    fn spare(buffer: &mut Vec<u8>, bytes: usize) -> &mut [MaybeUninit<u8>] {
+        &mut buffer.spare_capacity_mut()[..bytes]
+    }
+    let socket = SockRef::from(stream);
+    let received = if missing == 0 {
+        socket.recv(spare(overflow, overflow_bytes))?
+    } else {
+        let parts = [spare(request, missing), spare(overflow, overflow_bytes)];
+        socket.recv_vectored(&mut parts.map(MaybeUninitSlice::new))?.0
+    };
+    let into_request = received.min(missing);
+    // SAFETY: the kernel wrote `received` bytes, filling the two spare parts in order.
+    unsafe {
+        request.set_len(request.len() + into_request);
+        overflow.set_len(overflow.len() + received - into_request);
+    }
+    Ok(received)
+}

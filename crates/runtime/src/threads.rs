@@ -1,0 +1,54 @@
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use nix::sys::signal::{SigSet, Signal};
+
+/// Starts the broker's threads, and turns a panic in one into a report that stops the broker.
+#[derive(Clone)]
+pub struct Supervisor {
+    on_panic: Arc<dyn Fn(String) + Send + Sync>,
+}
+
+impl Supervisor {
+    pub fn new(on_panic: impl Fn(String) + Send + Sync + 'static) -> Self {
+        Self { on_panic: Arc::new(on_panic) }
+    }
+
+    /// Linux shows the first 15 bytes of `name`.
+    pub fn spawn(
+        &self,
+        name: String,
+        body: impl FnOnce() + Send + 'static,
+    ) -> io::Result<JoinHandle<()>> {
+        let on_panic = Arc::clone(&self.on_panic);
+        thread::Builder::new().name(name.clone()).spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                // sendfile has no flag against SIGPIPE, and the host process may not ignore it.
+                SigSet::from(Signal::SIGPIPE).thread_block().expect("SIGPIPE can be blocked");
+                body();
+            }));
+            if let Err(panic) = outcome {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+                on_panic(format!("thread {name} panicked: {text}"));
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::mpsc;
+
+    #[test]
+    fn reports_a_panic_with_the_name_of_its_thread() {
+        let (report, reports) = mpsc::channel();
+        let supervisor = Supervisor::new(move |message| report.send(message).unwrap());
+        let thread = supervisor.spawn("klamm-io-3".into(), || panic!("offset {}", 7)).unwrap();
+        thread.join().unwrap();
+        assert_eq!(reports.recv().unwrap(), "thread klamm-io-3 panicked: offset 7");
+    }
+}
