@@ -1,1 +1,53 @@
-fn main() {}
+//! Runs one job against a broker: `klamm-load HOST:PORT JOB`, with the job and its report as JSON.
+//!
+//! It shares no code with Klamm, so that it is as foreign to one broker as to the other.
+
+mod admin;
+mod batch;
+mod connection;
+mod fetch;
+mod job;
+mod produce;
+mod round;
+mod wire;
+
+use std::net::SocketAddr;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+use crate::admin::Admin;
+use crate::job::Job;
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(report) => {
+            println!("{report}");
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<Value> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let [address, job] = args.as_slice() else { bail!("usage: klamm-load HOST:PORT JOB") };
+    let address: SocketAddr = address.parse().context("bad address")?;
+    Ok(match serde_json::from_str(job).context("bad job")? {
+        Job::FirstRecord { topic, timeout_ms } => {
+            admin::produce_first_record(address, &topic, Duration::from_millis(timeout_ms))?;
+            json!({})
+        }
+        Job::CreateTopic { topic, partitions } => {
+            Admin::connect(address)?.create_topic(&topic, partitions)?;
+            json!({})
+        }
+        Job::Produce(round) => json!(produce::run(address, &round)?),
+        Job::Fetch(round) => json!(fetch::run(address, &round)?),
+    })
+}

@@ -1,0 +1,87 @@
+import { execFile } from 'node:child_process'
+import { resolve } from 'node:path'
+import { promisify } from 'node:util'
+
+export const ROOT = resolve(__dirname, '../..')
+
+export interface Shape {
+  readonly connections: number
+  /** Unanswered requests on each connection. A consumer has one. */
+  readonly inFlight: number
+  readonly partitions: number
+  /** A request has one batch for each of its partitions. */
+  readonly partitionsPerRequest: number
+  readonly recordsPerBatch: number
+  readonly recordBytes: number
+}
+
+/** Sending stops at `durationMs` or after `maxBytes` of batches, whichever comes first. */
+export interface RoundJob {
+  readonly job: 'produce' | 'fetch'
+  readonly topic: string
+  readonly shape: Shape
+  readonly threads: number
+  readonly durationMs: number
+  readonly maxBytes: number
+}
+
+export interface RoundReport {
+  readonly requests: number
+  readonly records: number
+  readonly seconds: number
+  readonly medianLatencyUs: number
+  readonly p99LatencyUs: number
+}
+
+interface CargoMessage {
+  readonly executable?: string | null
+}
+
+/** The native load generator in bench/generator. Each job runs in a process of its own. */
+export class Generator {
+  readonly #executable: string
+  readonly #signal: AbortSignal | undefined
+
+  private constructor(executable: string, signal: AbortSignal | undefined) {
+    this.#executable = executable
+    this.#signal = signal
+  }
+
+  /** `signal` ends the build and every later job. */
+  static async build(profile: 'dev' | 'release', signal?: AbortSignal): Promise<Generator> {
+    const args = ['build', '--package=klamm-load', `--profile=${profile}`]
+    const { stdout } = await promisify(execFile)(
+      'cargo',
+      [...args, '--message-format=json-render-diagnostics'],
+      { cwd: ROOT, signal },
+    )
+    for (const line of stdout.trimEnd().split('\n')) {
+      const { executable } = JSON.parse(line) as CargoMessage
+      if (executable) return new Generator(executable, signal)
+    }
+    throw new Error('Cargo built no klamm-load executable')
+  }
+
+  /** Polls until the broker listens, has created `topic` and has acknowledged a record. */
+  async produceFirstRecord(address: string, topic: string, timeoutMs: number): Promise<void> {
+    await this.#run(address, { job: 'firstRecord', topic, timeoutMs })
+  }
+
+  async createTopic(address: string, topic: string, partitions: number): Promise<void> {
+    await this.#run(address, { job: 'createTopic', topic, partitions })
+  }
+
+  async runRound(address: string, job: RoundJob): Promise<RoundReport> {
+    return JSON.parse(await this.#run(address, job)) as RoundReport
+  }
+
+  async #run(address: string, job: object): Promise<string> {
+    const args = [address, JSON.stringify(job)]
+    try {
+      return (await promisify(execFile)(this.#executable, args, { signal: this.#signal })).stdout
+    } catch (cause) {
+      const { stderr, message } = cause as Error & { stderr?: string }
+      throw new Error(`The load generator failed: ${stderr?.trim() || message}`, { cause })
+    }
+  }
+}

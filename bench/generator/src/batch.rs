@@ -1,0 +1,57 @@
+//! Record batches of format 2.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Result, ensure};
+use crc_fast::{CrcAlgorithm, checksum};
+
+use crate::wire::{Reader, Writer};
+
+/// The base offset and the length, which the length does not count.
+const LOG_OVERHEAD_BYTES: usize = 12;
+/// The leader epoch, the magic byte and the CRC, which the length counts and the CRC does not.
+const UNCHECKED_BYTES: usize = 9;
+
+fn crc32c(bytes: &[u8]) -> u32 {
+    checksum(CrcAlgorithm::Crc32Iscsi, bytes) as u32
+}
+
+/// An uncompressed batch of random values with no keys, from a producer without an id.
+pub(crate) fn random(records: usize, record_bytes: usize) -> Vec<u8> {
+    let now_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
+    let mut checked = Writer::default();
+    checked.int16(0).int32(records as i32 - 1); // attributes, last offset delta
+    checked.int64(now_ms as i64).int64(now_ms as i64); // first and largest timestamp
+    checked.int64(-1).int16(-1).int32(-1); // producer id, epoch, sequence
+    checked.int32(records as i32);
+    let mut value = vec![0; record_bytes];
+    for offset_delta in 0..records {
+        fastrand::fill(&mut value);
+        let mut record = Writer::default();
+        record.int8(0).varint(0).varint(offset_delta as i64); // after attributes and time delta
+        record.varint(-1).varint(record_bytes as i64).raw(&value).varint(0); // key, value, headers
+        checked.varint(record.bytes.len() as i64).raw(&record.bytes);
+    }
+    let mut batch = Writer::default();
+    batch.int64(0).int32((UNCHECKED_BYTES + checked.bytes.len()) as i32);
+    batch.int32(-1).int8(2).int32(crc32c(&checked.bytes) as i32).raw(&checked.bytes);
+    batch.bytes
+}
+
+/// Checks that fetched batches follow on from `offset` and match their CRCs, and gives the offset
+/// after the last whole one. A broker may cut the last batch short at the byte limit.
+pub(crate) fn check_fetched(mut batches: &[u8], mut offset: i64) -> Result<i64> {
+    while let Some(overhead) = batches.split_off(..LOG_OVERHEAD_BYTES) {
+        let mut overhead = Reader::new(overhead);
+        let base_offset = overhead.int64()?;
+        ensure!(base_offset == offset, "fetched offset {base_offset} where {offset} was due");
+        let Some(batch) = batches.split_off(..usize::try_from(overhead.int32()?)?) else { break };
+        let mut header = Reader::new(batch);
+        header.take(5)?; // leader epoch, magic
+        let crc = header.int32()? as u32;
+        ensure!(crc == crc32c(&batch[UNCHECKED_BYTES..]), "the batch at {offset} fails its CRC");
+        header.take(2)?; // attributes
+        offset += i64::from(header.int32()?) + 1;
+    }
+    Ok(offset)
+}

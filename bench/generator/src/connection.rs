@@ -1,0 +1,139 @@
+//! One non-blocking connection with several requests in flight.
+
+use std::collections::VecDeque;
+use std::io::{ErrorKind, Read, Write};
+use std::net::SocketAddr;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use mio::net::TcpStream;
+
+use crate::wire::{Frame, Reader};
+
+/// Above the 55 MiB that a broker puts in one Fetch answer by default.
+const MAX_ANSWER_BYTES: usize = 64 << 20;
+const INITIAL_INPUT_BYTES: usize = 16 << 10;
+
+pub(crate) fn answer_size(prefix: [u8; 4]) -> Result<usize> {
+    let size = u32::from_be_bytes(prefix) as usize;
+    ensure!(size <= MAX_ANSWER_BYTES, "an answer of {size} bytes is above the limit");
+    Ok(size)
+}
+
+/// What a connection asks, and how it checks the answers. Requests count up from 0.
+pub(crate) trait Client: Send {
+    /// Gives the same frame for `sequence` until that is answered.
+    fn request(&mut self, sequence: usize) -> &mut Frame;
+    fn check(&mut self, sequence: usize, answer: Reader) -> Result<Moved>;
+}
+
+/// What one request wrote or read.
+pub(crate) struct Moved {
+    pub(crate) records: u64,
+    pub(crate) bytes: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) records: u64,
+    pub(crate) bytes: u64,
+    pub(crate) latencies_us: Vec<u32>,
+}
+
+pub(crate) struct Connection<C> {
+    pub(crate) stream: TcpStream,
+    client: C,
+    /// Requests written whole, and the bytes written of the next.
+    sent: usize,
+    partly_sent_bytes: usize,
+    /// When each unanswered request was begun.
+    in_flight: VecDeque<Instant>,
+    input: Vec<u8>,
+    input_bytes: usize,
+}
+
+impl<C: Client> Connection<C> {
+    pub(crate) fn open(address: SocketAddr, client: C) -> Result<Self> {
+        let stream = std::net::TcpStream::connect(address)?;
+        stream.set_nodelay(true)?;
+        stream.set_nonblocking(true)?;
+        Ok(Self {
+            stream: TcpStream::from_std(stream),
+            client,
+            sent: 0,
+            partly_sent_bytes: 0,
+            in_flight: VecDeque::new(),
+            input: vec![0; INITIAL_INPUT_BYTES],
+            input_bytes: 0,
+        })
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.in_flight.is_empty()
+    }
+
+    /// Finishes the request under way, then begins more until `max_in_flight` are unanswered.
+    /// Each gets a write of its own, as from a real client: joining them would spare the broker
+    /// wake-ups and reads.
+    pub(crate) fn send(&mut self, max_in_flight: usize) -> Result<()> {
+        while self.partly_sent_bytes > 0 || self.in_flight.len() < max_in_flight {
+            let begun = Instant::now();
+            let frame = self.client.request(self.sent).stamp(self.sent as i32);
+            let written = match self.stream.write(&frame[self.partly_sent_bytes..]) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                result => result.context("could not send a request")?,
+            };
+            if self.partly_sent_bytes == 0 {
+                self.in_flight.push_back(begun);
+            }
+            self.partly_sent_bytes += written;
+            if self.partly_sent_bytes == frame.len() {
+                self.partly_sent_bytes = 0;
+                self.sent += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads what has arrived and checks each whole answer.
+    pub(crate) fn receive(&mut self, tally: &mut Tally) -> Result<()> {
+        loop {
+            match self.stream.read(&mut self.input[self.input_bytes..]) {
+                Ok(0) => bail!("the broker closed a connection"),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(()),
+                result => self.input_bytes += result.context("could not read an answer")?,
+            }
+            // A short read has emptied the socket, which saves the read that would only say so.
+            let drained = self.input_bytes < self.input.len();
+            self.check_answers(tally)?;
+            if drained {
+                return Ok(());
+            }
+        }
+    }
+
+    fn check_answers(&mut self, tally: &mut Tally) -> Result<()> {
+        let now = Instant::now();
+        let mut start = 0;
+        while let Some((prefix, rest)) = self.input[start..self.input_bytes].split_first_chunk() {
+            let size = answer_size(*prefix)?;
+            let Some(answer) = rest.get(..size) else {
+                self.input.resize(self.input.len().max(size + INITIAL_INPUT_BYTES), 0);
+                break;
+            };
+            let begun_requests = self.sent + usize::from(self.partly_sent_bytes > 0);
+            let sequence = begun_requests - self.in_flight.len();
+            let begun = self.in_flight.pop_front().context("an answer came to no request")?;
+            let moved = self.client.check(sequence, Reader::answer(answer, sequence as i32)?)?;
+            tally.records += moved.records;
+            tally.bytes += moved.bytes;
+            tally.latencies_us.push((now - begun).as_micros() as u32);
+            start += 4 + size;
+        }
+        if start > 0 {
+            self.input.copy_within(start..self.input_bytes, 0);
+            self.input_bytes -= start;
+        }
+        Ok(())
+    }
+}

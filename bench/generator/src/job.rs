@@ -1,0 +1,57 @@
+//! What the generator is asked and what it reports. `bench/generator.ts` has the same types.
+
+use std::num::NonZeroUsize;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize)]
+#[serde(tag = "job", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum Job {
+    FirstRecord { topic: String, timeout_ms: u64 },
+    CreateTopic { topic: String, partitions: usize },
+    Produce(Round),
+    Fetch(Round),
+}
+
+/// Sending stops at `duration_ms` or after `max_bytes` of record batches, whichever comes first.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Round {
+    pub(crate) topic: String,
+    pub(crate) shape: Shape,
+    pub(crate) threads: NonZeroUsize,
+    pub(crate) duration_ms: u64,
+    pub(crate) max_bytes: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Shape {
+    pub(crate) connections: NonZeroUsize,
+    pub(crate) in_flight: NonZeroUsize,
+    pub(crate) partitions: NonZeroUsize,
+    pub(crate) partitions_per_request: NonZeroUsize,
+    pub(crate) records_per_batch: NonZeroUsize,
+    pub(crate) record_bytes: usize,
+}
+
+impl Shape {
+    /// The sets of partitions that one request addresses.
+    pub(crate) fn partition_groups(&self) -> Result<Vec<Vec<usize>>> {
+        let (all, each) = (self.partitions.get(), self.partitions_per_request.get());
+        ensure!(all % each == 0, "{all} partitions do not split into requests of {each}");
+        Ok((0..all).step_by(each).map(|first| (first..first + each).collect()).collect())
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Report {
+    pub(crate) requests: u64,
+    pub(crate) records: u64,
+    /// From the first request to the last answer.
+    pub(crate) seconds: f64,
+    pub(crate) median_latency_us: u32,
+    pub(crate) p99_latency_us: u32,
+}
