@@ -1,0 +1,70 @@
+import { MAX_PARTITIONS_PER_REQUEST, USE_DEFAULT } from '../controller/create-topics.js'
+import {
+  checkTopicName,
+  CLUSTER_METADATA_TOPIC,
+  GROUP_METADATA_TOPIC,
+  isInternalTopic,
+} from '../metadata/topic-name.js'
+import { ErrorCode } from '../protocol/errors.js'
+import type { CreatableTopic } from '../protocol/generated/create-topics.js'
+import type { BrokerContext } from './handler.js'
+
+/** The others stay unknown, so the client asks again and gets the next ones. */
+const MAX_TOPICS_PER_REQUEST = 100
+
+const MAX_DEFAULT_INTERNAL_REPLICAS = 3
+
+/** An internal topic comes only with the settings that its coordinator needs. */
+export function canAutoCreate(name: string): boolean {
+  if (isInternalTopic(name)) return name === GROUP_METADATA_TOPIC
+  return name !== CLUSTER_METADATA_TOPIC && checkTopicName(name) === undefined
+}
+
+/** Creates topics on first use. When it resolves, the image has those that could be created. */
+export async function autoCreateTopics(
+  names: readonly string[],
+  broker: BrokerContext,
+): Promise<void> {
+  const topics: CreatableTopic[] = []
+  let partitions = 0
+  for (const name of names.slice(0, MAX_TOPICS_PER_REQUEST)) {
+    const topic = name === GROUP_METADATA_TOPIC ? offsetsTopic(broker) : userTopic(name, broker)
+    partitions += topic.numPartitions
+    if (partitions > MAX_PARTITIONS_PER_REQUEST && topics.length > 0) break
+    topics.push(topic)
+  }
+  const response = await broker.controller.createTopics({
+    topics,
+    timeoutMs: 0,
+    validateOnly: false,
+  })
+  // The answer to the client has no room for the reason, so the operator gets it.
+  const failure = response.topics.find(
+    ({ errorCode }) => errorCode !== ErrorCode.NONE && errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS,
+  )
+  if (failure) {
+    const fields = { topic: failure.name, cause: failure.errorMessage }
+    broker.logger.warn(fields, 'Cannot create a topic on first use')
+  }
+}
+
+function userTopic(name: string, { config }: BrokerContext): CreatableTopic {
+  const numPartitions = config.get('num.partitions')
+  return { name, numPartitions, replicationFactor: USE_DEFAULT, assignments: [], configs: [] }
+}
+
+function offsetsTopic({ config, metadata }: BrokerContext): CreatableTopic {
+  return {
+    name: GROUP_METADATA_TOPIC,
+    numPartitions: config.get('offsets.topic.num.partitions'),
+    replicationFactor: config.isSet('offsets.topic.replication.factor')
+      ? config.get('offsets.topic.replication.factor')
+      : Math.min(metadata.image.brokers.size, MAX_DEFAULT_INTERNAL_REPLICAS),
+    assignments: [],
+    configs: [
+      { name: 'cleanup.policy', value: 'compact' },
+      { name: 'compression.type', value: 'producer' },
+      { name: 'segment.bytes', value: String(config.get('offsets.topic.segment.bytes')) },
+    ],
+  }
+}

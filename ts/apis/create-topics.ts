@@ -1,0 +1,45 @@
+import { TopicConfig } from '../config/topic-config.js'
+import { ErrorCode } from '../protocol/errors.js'
+import { CreateTopicsApi } from '../protocol/generated/apis.js'
+import type {
+  CreatableTopic,
+  CreatableTopicConfigs,
+  CreateTopicsRequest,
+  CreateTopicsResponse,
+} from '../protocol/generated/create-topics.js'
+import type { ApiHandler, BrokerContext } from './handler.js'
+
+const FIRST_VERSION_WITH_CONFIGS = 5
+
+/** Answers only once this broker serves the new topics, since clients use them at once. */
+export const createTopicsHandler: ApiHandler<CreateTopicsRequest, CreateTopicsResponse> = {
+  api: CreateTopicsApi,
+  async handle(request, exchange, broker) {
+    exchange.park()
+    const response = await broker.controller.createTopics(request)
+    if (exchange.version < FIRST_VERSION_WITH_CONFIGS) return exchange.respond(response)
+    const asked = new Map(request.topics.map((topic) => [topic.name, topic]))
+    const topics = response.topics.map((result) => {
+      const topic = result.errorCode === ErrorCode.NONE && asked.get(result.name)
+      return topic ? { ...result, configs: describeConfigs(topic, broker) } : result
+    })
+    return exchange.respond({ ...response, topics })
+  },
+}
+
+/** Every setting of the topic, defaults included, by name. */
+function describeConfigs(topic: CreatableTopic, broker: BrokerContext): CreatableTopicConfigs[] {
+  const overrides = Object.fromEntries(
+    topic.configs.flatMap(({ name, value }) => (value === null ? [] : [[name, value]])),
+  )
+  return TopicConfig.resolve(broker.config, overrides)
+    .entries()
+    .map(({ name, value, source }) => ({
+      name,
+      value,
+      readOnly: false,
+      configSource: source,
+      isSensitive: false,
+    }))
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+}

@@ -1,0 +1,38 @@
+import { MetadataDelta } from '../metadata/delta.js'
+import type { MetadataImage } from '../metadata/image.js'
+import type { MetadataRecord } from '../metadata/records.js'
+import { allocateProducerIds } from './allocate-producer-ids.js'
+import { createTopics } from './create-topics.js'
+import type { Decision, DecisionContext } from './decision.js'
+import type { Operation, RequestOf, ResponseOf } from './messages.js'
+import { registerBroker } from './register-broker.js'
+
+type Decide<Name extends Operation> = (
+  image: MetadataImage,
+  request: RequestOf<Name>,
+  context: DecisionContext,
+) => Decision<ResponseOf<Name>>
+
+const DECIDERS: { readonly [Name in Operation]: Decide<Name> } = {
+  registerBroker,
+  allocateProducerIds,
+  createTopics,
+}
+
+/** The controller's logic. Its whole state is the image; it does no I/O and changes nothing. */
+export function decide<Name extends Operation>(
+  image: MetadataImage,
+  operation: Name,
+  request: RequestOf<Name>,
+  context: DecisionContext,
+): Decision<ResponseOf<Name>> {
+  return DECIDERS[operation](image, request, context)
+}
+
+/** The image after one more batch. */
+export function applyBatch(
+  image: MetadataImage,
+  records: readonly MetadataRecord[],
+): MetadataImage {
+  return new MetadataDelta(image).replay(records).apply(image.offset + 1)
+}

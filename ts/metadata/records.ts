@@ -1,0 +1,73 @@
+import { StoreError } from '../native/metadata-store.js'
+import type { BrokerRegistration, PartitionImage } from './image.js'
+
+/**
+ * Any change to the records below raises this. A controller may write a version only once it is
+ * within every registered broker's `maxRecordVersion`.
+ */
+export const RECORD_VERSION = 1
+
+export interface ControllerRecord {
+  readonly type: 'controller'
+  readonly id: number
+}
+
+/** Replaces the broker's earlier registration. */
+export interface BrokerRecord {
+  readonly type: 'broker'
+  readonly broker: BrokerRegistration
+}
+
+/** A new topic, whole. */
+export interface TopicRecord {
+  readonly type: 'topic'
+  readonly id: string
+  readonly name: string
+  readonly configs: Readonly<Record<string, string>>
+  readonly partitions: readonly PartitionImage[]
+}
+
+/** Replaces the state of a partition that exists. */
+export interface PartitionRecord {
+  readonly type: 'partition'
+  readonly topicId: string
+  readonly index: number
+  readonly state: PartitionImage
+}
+
+export interface ProducerIdsRecord {
+  readonly type: 'producerIds'
+  /** In decimal, since a JSON number does not hold 64 bits. */
+  readonly nextProducerId: string
+}
+
+export type MetadataRecord =
+  | ControllerRecord
+  | BrokerRecord
+  | TopicRecord
+  | PartitionRecord
+  | ProducerIdsRecord
+
+/** One decision of the controller, or a snapshot. */
+interface Batch {
+  readonly version: number
+  readonly records: readonly MetadataRecord[]
+}
+
+const decoder = new TextDecoder()
+
+export function encodeBatch(records: readonly MetadataRecord[]): Uint8Array {
+  return Buffer.from(JSON.stringify({ version: RECORD_VERSION, records } satisfies Batch))
+}
+
+/** The store has checked these bytes against their checksum, so only the version is in doubt. */
+export function decodeBatch(bytes: Uint8Array): readonly MetadataRecord[] {
+  const { version, records }: Batch = JSON.parse(decoder.decode(bytes))
+  if (version > RECORD_VERSION) {
+    throw new StoreError(
+      'newer-format',
+      `its records have version ${version}, and this release reads up to version ${RECORD_VERSION}`,
+    )
+  }
+  return records
+}

@@ -1,0 +1,16 @@
+import type { StoredSnapshot } from '../native/metadata-store.js'
+import type { MetadataImage } from './image.js'
+import { encodeBatch, type MetadataRecord } from './records.js'
+
+/** A snapshot is the one batch that leads from the empty image to this one. */
+export function snapshotOf(image: MetadataImage): StoredSnapshot {
+  const records: MetadataRecord[] = [
+    { type: 'controller', id: image.controllerId },
+    { type: 'producerIds', nextProducerId: image.nextProducerId.toString() },
+  ]
+  for (const broker of image.brokers.values()) records.push({ type: 'broker', broker })
+  for (const { id, name, configs, partitions } of image.topics()) {
+    records.push({ type: 'topic', id, name, configs, partitions })
+  }
+  return { endOffset: image.offset + 1, data: encodeBatch(records) }
+}
