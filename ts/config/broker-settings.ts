@@ -1,3 +1,4 @@
+import { LOG_LEVELS } from '../logging/log-level.js'
 import {
   listenerAddresses,
   listenerNames,
@@ -12,6 +13,7 @@ import {
   listOf,
   listOfChoices,
   long,
+  oneOf,
   optionalText,
   orMinusOne,
 } from './value-types.js'
@@ -40,6 +42,11 @@ const NODE_SETTINGS = {
     kafkaDefault: '/tmp/kafka-logs',
     synonyms: [{ name: 'log.dir' }],
     meaning: 'The data folder, made if missing. Several folders are refused.',
+  },
+  'klamm.log.level': {
+    type: oneOf(...LOG_LEVELS),
+    default: 'info',
+    meaning: 'How much the broker logs. Under `startBroker()` the default is `silent`.',
   },
 } as const satisfies Record<string, Setting>
 

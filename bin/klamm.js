@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+'use strict'
+
+const { existsSync } = require('node:fs')
+const { join } = require('node:path')
+
+const root = join(__dirname, '..')
+
+if (['dist/cli/program.js', 'addon/binding.cjs'].every((file) => existsSync(join(root, file)))) {
+  // Signals are caught before anything else loads, so that an early one also ends with code 0.
+  const stopSignal = require('../dist/cli/stop-signal.js').nextStopSignal()
+  void require('../dist/cli/program.js').runProgram(process.argv, stopSignal)
+} else {
+  console.error(
+    `klamm: The package in ${root} has not been built. Run "npm run setup" in a clone of Klamm ` +
+      '(it needs Rust), or install a tarball that "npm pack" made there.',
+  )
+  process.exitCode = 1
+}

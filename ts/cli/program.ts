@@ -1,0 +1,80 @@
+import { Command, InvalidArgumentError } from 'commander'
+import { PORT_MAX } from '../config/listener-address.js'
+import { int } from '../config/value-types.js'
+import { messageOf } from '../logging/error-message.js'
+import { printable } from '../logging/printable.js'
+import { start, type StartFlags } from './start.js'
+
+/** How long the last log lines may wait for a reader before the process ends without them. */
+const EXIT_DEADLINE_MS = 2000
+
+const EXAMPLES = `
+Examples:
+  klamm                                   localhost:9092, with its data in ./klamm-data
+  klamm start --port 9094 --data-dir /var/lib/klamm
+  klamm start server.properties --override num.partitions=3`
+
+/** Runs the command line to its end and sets the exit code. */
+export async function runProgram(
+  argv: readonly string[],
+  stopSignal: Promise<NodeJS.Signals>,
+): Promise<void> {
+  const {
+    version,
+    description,
+  }: { version: string; description: string } = require('../../package.json')
+  const program = new Command('klamm')
+    .description(description)
+    .version(version)
+    .addHelpText('afterAll', EXAMPLES)
+    .configureOutput({
+      outputError: (text) =>
+        printError(
+          text
+            .replace(/^error: /, '')
+            .trim()
+            .replace('\n(', ' ('),
+        ),
+    })
+
+  program
+    .command('start', { isDefault: true })
+    .description('run a broker until SIGTERM or SIGINT (the default command)')
+    .argument('[server.properties]', "a file of settings, under Kafka's names")
+    .option('--override <key=value>', 'a setting that wins over the file; repeatable', addOverride)
+    .option('--port <port>', "the first listener's port; 0 takes a free one", parsePort)
+    .option('--data-dir <folder>', 'the data folder, in place of log.dirs', parseFolder)
+    .action((file: string | undefined, flags: StartFlags) => start(file, flags, stopSignal))
+
+  try {
+    await program.parseAsync(argv)
+  } catch (error) {
+    printError(messageOf(error))
+    process.exitCode = 1
+  }
+  setTimeout(() => process.exit(), EXIT_DEADLINE_MS).unref()
+}
+
+function printError(message: string): void {
+  console.error(`klamm: ${printable(message)}`)
+}
+
+function addOverride(text: string, earlier: StartFlags['override']): StartFlags['override'] {
+  const [, name, value] = /^\s*([^=\s]+)\s*=(.*)$/s.exec(text) ?? []
+  if (name === undefined || value === undefined) {
+    throw new InvalidArgumentError('Write it as key=value.')
+  }
+  return { ...earlier, [name]: value }
+}
+
+function parsePort(text: string): number {
+  const type = int(0, PORT_MAX)
+  const port = type.parse(text)
+  if (port === undefined) throw new InvalidArgumentError(`It must be ${type.expected}.`)
+  return port
+}
+
+function parseFolder(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It must name a folder.')
+  return text
+}
