@@ -27,7 +27,7 @@ export const createTopicsHandler: ApiHandler<CreateTopicsRequest, CreateTopicsRe
   },
 }
 
-/** Every setting of the topic, defaults included, by name. */
+/** Every setting of the topic, defaults included. */
 function describeConfigs(topic: CreatableTopic, broker: BrokerContext): CreatableTopicConfigs[] {
   const overrides = Object.fromEntries(
     topic.configs.flatMap(({ name, value }) => (value === null ? [] : [[name, value]])),
@@ -41,5 +41,4 @@ function describeConfigs(topic: CreatableTopic, broker: BrokerContext): Creatabl
       configSource: source,
       isSensitive: false,
     }))
-    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
 }

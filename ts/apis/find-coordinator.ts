@@ -59,7 +59,7 @@ function groupCoordinator(image: MetadataImage, key: string, listenerName: strin
     return failure(key, ErrorCode.COORDINATOR_NOT_AVAILABLE, reason)
   }
   const { host, port } = endpoint
-  return { key, nodeId, host, port, errorCode: ErrorCode.NONE, errorMessage: null }
+  return { key, nodeId, host, port, errorCode: ErrorCode.NONE, errorMessage: '' }
 }
 
 function unsupported(key: string, keyType: number): Coordinator {

@@ -102,7 +102,8 @@ function screenNames(topics: readonly CreatableTopic[]): {
 function partitionsAsked(topic: CreatableTopic, context: DecisionContext): number {
   if (topic.assignments.length > 0) return topic.assignments.length
   if (topic.numPartitions === USE_DEFAULT) return context.defaultPartitions
-  return Math.max(topic.numPartitions, 0)
+  // A topic with a bad count weighs one, so that the limit bounds the number of topics too.
+  return Math.max(topic.numPartitions, 1)
 }
 
 /** The topics of one request, each checked against the image and those before it. */

@@ -1,0 +1,133 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+
+import { applyBatch, decide } from '#dist/controller/state-machine.js'
+import { MetadataImage } from '#dist/metadata/image.js'
+import { EmbeddedStore } from '#dist/native/embedded-store.js'
+
+export const CLUSTER_ID = 'MkU3OEVBNTcwNTJENDM2Qg'
+
+export async function scratchFolder(t) {
+  const folder = await mkdtemp(join(tmpdir(), 'klamm-metadata-'))
+  t.teardown(() => rm(folder, { recursive: true }))
+  return folder
+}
+
+export async function openStore(t) {
+  const path = join(await scratchFolder(t), 'metadata.redb')
+  let store = await EmbeddedStore.open(path, CLUSTER_ID)
+  t.teardown(() => store.close())
+  return {
+    path,
+    connect: () => store.connect(),
+    async restart() {
+      await store.close()
+      store = await EmbeddedStore.open(path)
+    },
+  }
+}
+
+/** The session, with some of its methods replaced. */
+export function intercepted(session, methods) {
+  return new Proxy(session, {
+    get: (target, name) =>
+      methods[name] ??
+      (typeof target[name] === 'function' ? target[name].bind(target) : target[name]),
+  })
+}
+
+/** A clock whose timers fire only when told to. */
+export function manualClock() {
+  const timers = new Set()
+  return {
+    timers,
+    after(_delayMs, callback) {
+      const timer = { callback, cancel: () => timers.delete(timer) }
+      timers.add(timer)
+      return timer
+    },
+    fireAll() {
+      for (const timer of Array.from(timers)) if (timer.cancel()) timer.callback()
+    },
+  }
+}
+
+export function deferred() {
+  const result = {}
+  result.promise = new Promise((resolve) => (result.resolve = resolve))
+  return result
+}
+
+export function decisionContext(defaults = {}) {
+  let ids = 0
+  const randomUuid = () => `id-${ids++}`
+  return { defaultPartitions: 1, defaultReplicationFactor: 1, randomUuid, ...defaults }
+}
+
+export function endpoint(brokerId, listenerName = 'PLAINTEXT') {
+  const host = `${listenerName.toLowerCase()}-${brokerId}.test`
+  return { listenerName, host, port: 9092, securityProtocol: 'PLAINTEXT' }
+}
+
+export function registration(brokerId, fields = {}) {
+  return {
+    brokerId,
+    clusterId: CLUSTER_ID,
+    endpoints: [endpoint(brokerId)],
+    rack: null,
+    cleanShutdown: true,
+    maxRecordVersion: 1,
+    ...fields,
+  }
+}
+
+export function topic(name, fields = {}) {
+  return { name, numPartitions: -1, replicationFactor: -1, assignments: [], configs: [], ...fields }
+}
+
+export function assigned(name, ...replicaLists) {
+  const assignments = replicaLists.map((brokerIds, partitionIndex) => ({
+    partitionIndex,
+    brokerIds,
+  }))
+  return topic(name, { assignments })
+}
+
+export function creation(...topics) {
+  return { topics, timeoutMs: 10_000, validateOnly: false }
+}
+
+/** The controller's state machine with no store, and with these brokers registered. */
+export class Cluster {
+  image = MetadataImage.empty(CLUSTER_ID)
+  batches = []
+
+  constructor(brokerIds = [1], defaults = {}) {
+    this.context = decisionContext(defaults)
+    for (const id of brokerIds) this.send('registerBroker', registration(id))
+  }
+
+  send(operation, request) {
+    const { records, response } = decide(this.image, operation, request, this.context)
+    if (records.length > 0) this.apply(records)
+    return response
+  }
+
+  apply(records) {
+    this.image = applyBatch(this.image, records)
+    this.batches.push(records)
+  }
+
+  create(...topics) {
+    return this.send('createTopics', creation(...topics)).topics
+  }
+}
+
+/** All that an image holds, in a form that deepEqual can compare. */
+export function contentsOf(image) {
+  const { offset, clusterId, controllerId, brokers, nextProducerId, partitionCount } = image
+  const topics = image.topics().toSorted((a, b) => (a.name < b.name ? -1 : 1))
+  const byId = topics.map(({ id }) => image.topicById(id))
+  return { offset, clusterId, controllerId, brokers, nextProducerId, partitionCount, topics, byId }
+}
