@@ -16,10 +16,13 @@ export async function start(
   { override, port, dataDir }: StartFlags,
   stopSignal: Promise<NodeJS.Signals>,
 ): Promise<void> {
-  const settings = { ...(file === undefined ? {} : readPropertiesFile(file)), ...override }
-  const config = BrokerConfig.from(settings, { port, dataDir })
+  const inFile = file === undefined ? {} : readPropertiesFile(file)
+  const config = BrokerConfig.from({ ...inFile, ...override }, { port, dataDir })
   const level = config.get('klamm.log.level')
   const logger = createLogger(level, process.stdout, logFormatFor(process.stdout))
+  if (file !== undefined && Object.keys(inFile).length === 0) {
+    logger.warn({ file }, 'The file holds no settings')
+  }
   for (const warning of config.warnings) logger.warn({}, warning)
 
   // Loaded here, so that --help needs no addon and one that cannot load is a failed start.

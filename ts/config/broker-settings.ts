@@ -23,11 +23,16 @@ const THREADS_MAX = 1024
 
 const replicationFactor = int(1, 32767)
 
+/** No shell reads the file, so a leading quote or tilde would become the name of a new folder. */
+const folders = listOf('a path without quotes or a leading ~', (text) => {
+  return /^["'~]/.test(text) ? undefined : text
+})
+
 const NODE_SETTINGS = {
   'node.id': {
     type: int(0),
     default: '1',
-    kafkaDefault: 'none',
+    kafkaDefault: '',
     synonyms: [{ name: 'broker.id' }],
     meaning: 'The id that clients see. If both names are set, they must agree.',
   },
@@ -37,7 +42,7 @@ const NODE_SETTINGS = {
     meaning: 'The rack that clients see.',
   },
   'log.dirs': {
-    type: listOf('a folder', (text) => text),
+    type: folders,
     default: './klamm-data',
     kafkaDefault: '/tmp/kafka-logs',
     synonyms: [{ name: 'log.dir' }],
@@ -180,7 +185,7 @@ const KRAFT_SETTINGS = {
   'process.roles': {
     type: listOfChoices('broker', 'controller'),
     default: 'broker,controller',
-    kafkaDefault: 'none',
+    kafkaDefault: '',
     meaning: 'Must include `broker`.',
   },
   'controller.listener.names': {

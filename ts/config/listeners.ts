@@ -1,4 +1,5 @@
 import { hostname } from 'node:os'
+import { quoted } from '../logging/printable.js'
 import type { BrokerValues } from './broker-values.js'
 import { isLoopback, type ListenerAddress, type SecurityProtocol } from './listener-address.js'
 import { StartError } from './start-error.js'
@@ -135,7 +136,7 @@ function checkAdvertised(
   if (interBroker !== null && named(advertised, interBroker.toUpperCase()) === undefined) {
     const names = advertised.map(({ name }) => name).join(', ')
     throw new StartError(
-      `inter.broker.listener.name is ${interBroker}, which is not advertised. ` +
+      `inter.broker.listener.name is ${quoted(interBroker)}, which is not advertised. ` +
         `Remove it, or set it to one of ${names}.`,
     )
   }

@@ -44,7 +44,7 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
   return [
     ...mistakes,
     ...listed(
-      'Klamm keeps every record: it does not yet delete or compact, whatever is set in',
+      'Klamm does not yet delete or compact records, so these settings have no effect:',
       cleanup,
     ),
     ...listed('These settings have no effect in Klamm:', others),

@@ -14,5 +14,5 @@ export function printable(text: string): string {
 /** Someone else's text, made fit for a message: quoted, printable and of bounded length. */
 export function quoted(text: string): string {
   const cut = text.length > QUOTED_CHARACTERS_MAX ? '...' : ''
-  return `"${printable(text.slice(0, QUOTED_CHARACTERS_MAX))}${cut}"`
+  return printable(JSON.stringify(text.slice(0, QUOTED_CHARACTERS_MAX) + cut))
 }

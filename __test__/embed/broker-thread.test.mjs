@@ -1,0 +1,69 @@
+import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { mock } from 'node:test'
+import test from 'ava'
+import { BrokerThread } from '#dist/embed/broker-thread.js'
+import { brokerOf } from '#dist/embed/start-broker.js'
+import { scratchFolder } from '../support/scratch-folder.mjs'
+
+const READY = `host.postMessage({ kind: 'ready', bootstrapServers: [] })`
+
+/** A thread that runs `code` in place of a broker, so that it can misbehave at will. */
+function threadOf(t, code, stopDeadlineMs = 60_000) {
+  const file = join(scratchFolder(t), 'worker.cjs')
+  writeFileSync(file, `const host = require('node:worker_threads').parentPort\n${code}`)
+  return new BrokerThread(file, {}, stopDeadlineMs)
+}
+
+async function brokerFrom(t, code, stopDeadlineMs) {
+  const thread = threadOf(t, `${READY}\n${code}`, stopDeadlineMs)
+  const state = { isCleanedUp: false }
+  const broker = brokerOf(thread, await thread.ready, async () => (state.isCleanedUp = true))
+  return { broker, state }
+}
+
+const survives = test.macro({
+  async exec(t, code, cause) {
+    const warned = once(process, 'warning')
+    const { broker, state } = await brokerFrom(t, `host.on('message', () => { ${code} })`)
+    await t.throwsAsync(broker.metrics(), { message: cause })
+    const [warning] = await warned
+    t.is(warning.name, 'KlammWarning')
+    t.regex(warning.message, cause)
+    await broker.stop()
+    t.true(state.isCleanedUp)
+  },
+  title: (title) => `the host is warned of ${title}, and can still call stop`,
+})
+
+test.serial('an uncaught exception', survives, `throw new Error('a bug')`, /a bug/)
+test.serial('a thread that exits', survives, 'process.exit(3)', /ended with code 3/)
+test.serial(
+  'a broker that stops itself',
+  survives,
+  `host.postMessage({ kind: 'failed', error: new Error('no disk') }); host.close()`,
+  /no disk/,
+)
+
+test.serial('a thread that dies before it is ready fails the start', async (t) => {
+  await t.throwsAsync(threadOf(t, `require('./missing.node')`).ready, { message: /missing\.node/ })
+})
+
+test.serial('a stop that fails rejects with the cause', async (t) => {
+  const { broker, state } = await brokerFrom(t, `host.on('message', () => { throw Error('EIO') })`)
+  await t.throwsAsync(broker.stop(), { message: 'EIO' })
+  t.true(state.isCleanedUp)
+})
+
+test.serial(
+  'a thread that will not stop is terminated at the deadline, under fake timers too',
+  async (t) => {
+    const { broker, state } = await brokerFrom(t, 'for (;;);', 20)
+    mock.timers.enable()
+    const outcome = await broker.stop().catch((error) => error)
+    mock.timers.reset()
+    t.regex(outcome.message, /did not stop within 20 ms/)
+    t.true(state.isCleanedUp)
+  },
+)
