@@ -36,7 +36,8 @@ async function setUp(t) {
     onFailure: (error) => failures.push(error),
   })
   t.teardown(() => controller.close())
-  const { send } = localChannel(controller)
+  const channel = localChannel(controller)
+  const send = (operation, request) => channel.send(operation, request)
   await send('registerBroker', registration(1))
   const create = async (name, fields) => {
     const reply = await send('createTopics', creation(topic(name, fields)))

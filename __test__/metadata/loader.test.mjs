@@ -46,13 +46,8 @@ async function setUp(t) {
 function recorder(calls, label = '') {
   return {
     async publish(image, ids) {
-      calls.push(
-        label +
-          [...ids]
-            .map((id) => image.topicById(id).name)
-            .toSorted()
-            .join(),
-      )
+      const names = [...ids].map((id) => image.topicById(id).name)
+      calls.push(label + names.toSorted((a, b) => a.localeCompare(b)).join())
     },
   }
 }

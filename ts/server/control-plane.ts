@@ -20,7 +20,7 @@ import type { Clock } from '../time/clock.js'
 
 const STORE_FILE = 'metadata.redb'
 
-const RESTORE = 'restore it from a backup of this data folder, or start with an empty folder'
+const RESTORE = 'restore the whole data folder from a backup, or start with an empty one'
 const FREE_SPACE = 'check that the folder is writable and its disk has free space'
 
 export interface ControlPlaneOptions {
