@@ -14,7 +14,8 @@ import { EmbeddedStore } from '#dist/native/embedded-store.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
 import { ControlPlane } from '#dist/server/control-plane.js'
 
-import { creation, deferred, endpoint, manualClock, scratchFolder, topic } from './fixtures.mjs'
+import { scratchFolder } from '../support/scratch-folder.mjs'
+import { creation, deferred, endpoint, manualClock, topic } from './fixtures.mjs'
 
 async function start(t, dataDir, { folderClusterId, publishers = [], clock = manualClock() } = {}) {
   const plane = await ControlPlane.open({
@@ -31,7 +32,7 @@ async function start(t, dataDir, { folderClusterId, publishers = [], clock = man
 
 /** A stopped node with one topic. */
 async function usedFolder(t) {
-  const dataDir = await scratchFolder(t)
+  const dataDir = scratchFolder(t)
   const plane = await start(t, dataDir)
   await plane.controller.createTopics(creation(topic('orders')))
   await plane.close()
@@ -63,7 +64,7 @@ test('a creation is answered only once the publishers have the topic', async (t)
     entered.resolve()
     await release.promise
   }
-  const plane = await start(t, await scratchFolder(t), { publishers: [{ publish }], clock })
+  const plane = await start(t, scratchFolder(t), { publishers: [{ publish }], clock })
   const create = async () =>
     (await plane.controller.createTopics(creation(topic('a')))).topics[0].errorCode
   const first = create()
@@ -115,7 +116,7 @@ test('records from a newer release end the start', async (t) => {
 })
 
 test('a store that is in use ends the start', async (t) => {
-  const dataDir = await scratchFolder(t)
+  const dataDir = scratchFolder(t)
   await start(t, dataDir)
   await refusesToStart(t, { dataDir }, /is in use/)
 })
@@ -130,7 +131,7 @@ test('a first start that is killed among its writes leaves a folder that starts'
     })`
   const dist = fileURLToPath(new URL('../../dist/', import.meta.url))
   for (const changesBeforeKill of [1, 2, 3, 4, 6, 8, 12, 20]) {
-    const dataDir = await scratchFolder(t)
+    const dataDir = scratchFolder(t)
     let changes = 0
     const watcher = watch(dataDir, () => ++changes >= changesBeforeKill && child.kill('SIGKILL'))
     const child = spawn(process.execPath, ['-e', script, dist, dataDir], { stdio: 'inherit' })

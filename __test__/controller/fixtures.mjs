@@ -1,21 +1,15 @@
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
 import { applyBatch, decide } from '#dist/controller/state-machine.js'
 import { MetadataImage } from '#dist/metadata/image.js'
 import { EmbeddedStore } from '#dist/native/embedded-store.js'
 
+import { scratchFolder } from '../support/scratch-folder.mjs'
+
 export const CLUSTER_ID = 'MkU3OEVBNTcwNTJENDM2Qg'
 
-export async function scratchFolder(t) {
-  const folder = await mkdtemp(join(tmpdir(), 'klamm-metadata-'))
-  t.teardown(() => rm(folder, { recursive: true }))
-  return folder
-}
-
 export async function openStore(t) {
-  const path = join(await scratchFolder(t), 'metadata.redb')
+  const path = join(scratchFolder(t), 'metadata.redb')
   let store = await EmbeddedStore.open(path, CLUSTER_ID)
   t.teardown(() => store.close())
   return {

@@ -7,7 +7,8 @@ import test from 'ava'
 
 import { EmbeddedStore } from '#dist/native/embedded-store.js'
 
-import { openStore, scratchFolder } from '../controller/fixtures.mjs'
+import { openStore } from '../controller/fixtures.mjs'
+import { scratchFolder } from '../support/scratch-folder.mjs'
 import { testStoreContract } from './store-contract.mjs'
 
 testStoreContract('embedded store', openStore)
@@ -40,7 +41,7 @@ test('after a write that finds no room, the log is intact and takes what fits', 
       console.log(code, (await session.read(0)).batches.join(' '))
     })`
   const module = fileURLToPath(import.meta.resolve('#dist/native/embedded-store.js'))
-  const node = [process.execPath, '-e', script, module, `${await scratchFolder(t)}/metadata.redb`]
+  const node = [process.execPath, '-e', script, module, `${scratchFolder(t)}/metadata.redb`]
   const limited = ['-c', 'ulimit -f 8192 && exec "$@"', 'sh', ...node]
   const { stdout } = await promisify(execFile)('sh', limited)
   t.is(stdout, 'unavailable before after\n')
