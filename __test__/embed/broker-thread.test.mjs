@@ -3,8 +3,8 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { mock } from 'node:test'
 import test from 'ava'
+import { brokerOf } from '#dist/embed/broker-handle.js'
 import { BrokerThread } from '#dist/embed/broker-thread.js'
-import { brokerOf } from '#dist/embed/start-broker.js'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 
 const READY = `host.postMessage({ kind: 'ready', bootstrapServers: [] })`

@@ -28,13 +28,7 @@ export async function runProgram(
     .version(version)
     .addHelpText('afterAll', EXAMPLES)
     .configureOutput({
-      outputError: (text) =>
-        printError(
-          text
-            .replace(/^error: /, '')
-            .trim()
-            .replace('\n(', ' ('),
-        ),
+      outputError: (text) => printError(text.replace(/^error: /, '')),
     })
 
   program
@@ -56,7 +50,7 @@ export async function runProgram(
 }
 
 function printError(message: string): void {
-  console.error(`klamm: ${printable(message)}`)
+  console.error(`klamm: ${printable(message.trim().replaceAll('\n', ' '))}`)
 }
 
 function addOverride(text: string, earlier: StartFlags['override']): StartFlags['override'] {

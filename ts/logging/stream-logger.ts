@@ -17,7 +17,7 @@ export function logFormatFor(stream: { isTTY?: boolean; hasColors(): boolean }):
 export function createLogger(level: LogLevel, stream: Writable, format: LogFormat): Logger {
   if (level === 'silent') return silentLogger
 
-  // A silent broker is spared the 25 ms and 8 MB that pino takes to load.
+  // A silent broker is spared the 20 ms that pino takes to load.
   const { pino }: typeof import('pino') = require('pino')
 
   // A closed pipe or a full disk costs log lines and nothing more.

@@ -1,0 +1,12 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import type { BrokerMetrics } from '../metrics/broker-metrics.js'
+
+export interface Broker {
+  /** `host:port` of each advertised listener, in the order of `listeners`. */
+  readonly bootstrapServers: string[]
+  /** Rejects once the broker has stopped or failed. */
+  metrics(): Promise<BrokerMetrics>
+  /** Closes sockets and files, and removes a temporary folder. It may be called again. */
+  stop(): Promise<void>
+  [Symbol.asyncDispose](): Promise<void>
+}
