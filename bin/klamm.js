@@ -2,11 +2,13 @@
 'use strict'
 
 const { existsSync } = require('node:fs')
-const { join } = require('node:path')
+const path = require('node:path')
 
-const root = join(__dirname, '..')
+const root = path.join(__dirname, '..')
 
-if (['dist/cli/program.js', 'addon/binding.cjs'].every((file) => existsSync(join(root, file)))) {
+if (
+  ['dist/cli/program.js', 'addon/binding.cjs'].every((file) => existsSync(path.join(root, file)))
+) {
   // Signals are caught before anything else loads, so that an early one also ends with code 0.
   const stopSignal = require('../dist/cli/stop-signal.js').nextStopSignal()
   void require('../dist/cli/program.js').runProgram(process.argv, stopSignal)

@@ -7,7 +7,7 @@ async function ask(address, api, version, request) {
   try {
     return await client.send(api, version, request)
   } finally {
-    client.close()
+    await client.close()
   }
 }
 

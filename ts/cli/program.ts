@@ -46,6 +46,8 @@ export async function runProgram(
     printError(messageOf(error))
     process.exitCode = 1
   }
+  // Node's own way out first restores the default handlers, where a repeated signal would kill.
+  process.once('beforeExit', () => process.exit())
   setTimeout(() => process.exit(), EXIT_DEADLINE_MS).unref()
 }
 
