@@ -1,0 +1,240 @@
+//! The data folder: its lock, its identity, and the logs in it.
+
+mod error;
+mod identity;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use klamm_runtime::Clock;
+use parking_lot::Mutex;
+
+pub use error::OpenError;
+
+use crate::config::LogConfig;
+use crate::disk::Disk;
+use crate::error::{Context, LogError, Result, unless_disk_full};
+use crate::fs::{File, FileSystem, OpenMode};
+use crate::log::Log;
+use identity::Identity;
+
+const LOCK_FILE: &str = "klamm.lock";
+const CLEAN_MARKER: &str = "klamm.clean-shutdown";
+
+/// Any of these shows that a folder is Apache Kafka's.
+const KAFKA_FILES: [&str; 5] = [
+    "meta.properties",
+    "bootstrap.checkpoint",
+    "__cluster_metadata-0",
+    "recovery-point-offset-checkpoint",
+    "replication-offset-checkpoint",
+];
+
+#[derive(Debug, Clone, Copy)]
+pub struct LogDirOptions {
+    pub node_id: i32,
+    /// How many segment files stay open. A `FileSlice` keeps its file open beyond that.
+    pub max_open_files: usize,
+    pub producer_id_expiration_ms: i64,
+}
+
+/// A locked data folder. Dropping it without `close` abandons it.
+pub struct LogDir {
+    disk: Arc<Disk>,
+    identity: Mutex<Identity>,
+    was_clean_shutdown: bool,
+    /// By folder name. `None` once the data folder is closed.
+    partitions: Mutex<Option<HashMap<String, Arc<Mutex<Partition>>>>>,
+    /// Held throughout closing.
+    lock_file: Mutex<Option<Arc<dyn File>>>,
+}
+
+/// Locked while its log is opened, so that different logs can be recovered at the same time.
+#[derive(Default)]
+struct Partition {
+    log: Option<Arc<Log>>,
+    may_be_on_disk: bool,
+}
+
+impl std::fmt::Debug for LogDir {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("LogDir").field("path", &self.disk.root).finish_non_exhaustive()
+    }
+}
+
+impl LogDir {
+    /// Makes the folder if it is missing, and locks it. A folder that is refused is not changed.
+    pub fn open(
+        fs: Arc<dyn FileSystem>,
+        clock: Arc<Clock>,
+        path: &Path,
+        options: LogDirOptions,
+    ) -> Result<Arc<Self>, OpenError> {
+        let disk = Disk::new(fs, clock, path, options);
+        disk.create_dirs(path)?;
+        // Once before the lock file is made, and again when nobody else can change the answer.
+        inspect(&disk, options.node_id)?;
+        let lock_path = path.join(LOCK_FILE);
+        let lock_file = disk.open(&lock_path, OpenMode::Create)?;
+        if !lock_file.try_lock().context("lock", &lock_path)? {
+            return Err(OpenError::Locked { path: path.to_owned() });
+        }
+        let (names, identity) = inspect(&disk, options.node_id)?;
+
+        disk.release_reserve()?;
+        let was_clean_shutdown = disk.remove(&path.join(CLEAN_MARKER))?;
+        if was_clean_shutdown {
+            disk.sync_dir(path)?;
+        }
+        let identity = match identity {
+            Some(identity) => identity,
+            None => Identity::new(options.node_id).save(&disk)?,
+        };
+        let on_disk = || Arc::new(Mutex::new(Partition { log: None, may_be_on_disk: true }));
+        Ok(Arc::new(Self {
+            disk: Arc::new(disk),
+            identity: Mutex::new(identity),
+            was_clean_shutdown,
+            partitions: Mutex::new(Some(names.into_iter().map(|name| (name, on_disk())).collect())),
+            lock_file: Mutex::new(Some(lock_file)),
+        }))
+    }
+
+    pub fn cluster_id(&self) -> Option<String> {
+        self.identity.lock().cluster_id.clone()
+    }
+
+    /// Records durably which cluster the folder belongs to. That never changes afterwards.
+    pub fn bind_cluster_id(&self, cluster_id: &str) -> Result<(), OpenError> {
+        let lock_file = self.lock_file.lock();
+        lock_file.as_ref().ok_or(LogError::Closed)?;
+        match self.cluster_id() {
+            Some(stored) if stored == cluster_id => Ok(()),
+            Some(stored) => {
+                let (path, wanted) = (self.disk.root.clone(), cluster_id.to_owned());
+                Err(OpenError::OtherCluster { path, stored, wanted })
+            }
+            None => {
+                let mut identity = self.identity.lock().clone();
+                identity.cluster_id = Some(cluster_id.to_owned());
+                *self.identity.lock() = identity.save(&self.disk)?;
+                Ok(())
+            }
+        }
+    }
+
+    /// Whether the last run ended with `close`. Recovery does not depend on it.
+    pub fn was_clean_shutdown(&self) -> bool {
+        self.was_clean_shutdown
+    }
+
+    /// Whether an fsync has failed. From then on every log refuses every call. Does not block.
+    pub fn is_offline(&self) -> bool {
+        self.disk.check_online().is_err()
+    }
+
+    /// Recovers a partition's log, or starts an empty one, which costs no I/O. A log that is open
+    /// is returned as it is, with the new settings. A log with another topic id is closed, and its
+    /// folder set aside.
+    pub fn open_log(
+        &self,
+        topic: &str,
+        partition: i32,
+        topic_id: &str,
+        config: LogConfig,
+    ) -> Result<Arc<Log>> {
+        if !is_safe_name(topic) || !is_safe_name(topic_id) || partition < 0 {
+            let (topic, topic_id) = (topic.to_owned(), topic_id.to_owned());
+            return Err(LogError::InvalidName { topic, partition, topic_id });
+        }
+        self.disk.check_online()?;
+        let name = format!("{topic}-{partition}");
+        let dir = self.disk.root.join(&name);
+        let partition = match &mut *self.partitions.lock() {
+            Some(partitions) => Arc::clone(partitions.entry(name).or_default()),
+            None => return Err(LogError::Closed),
+        };
+        let mut partition = partition.lock();
+        if self.partitions.lock().is_none() {
+            return Err(LogError::Closed);
+        }
+        if let Some(replaced) = partition.log.take_if(|log| log.topic_id() != topic_id) {
+            replaced.abandon();
+        }
+        if let Some(log) = &partition.log {
+            log.set_config(config);
+            return Ok(Arc::clone(log));
+        }
+        let mut log = Log::new(Arc::clone(&self.disk), dir, topic_id, config);
+        if std::mem::replace(&mut partition.may_be_on_disk, true) {
+            log = log.recover()?;
+        }
+        Ok(Arc::clone(partition.log.insert(Arc::new(log))))
+    }
+
+    /// Syncs every log and unlocks the folder. The clean marker comes last, and only if every log
+    /// closed well; else the first failure is returned. A second call does nothing.
+    pub fn close(&self) -> Result<()> {
+        self.shut_down(|logs| {
+            let closed: Vec<_> = logs.iter().map(|log| log.close()).collect();
+            self.disk.check_online()?;
+            closed.into_iter().collect::<Result<()>>()?;
+            unless_disk_full(self.write_clean_marker())
+        })
+    }
+
+    /// Unlocks the folder as a killed process would: with no sync and no marker. It waits only for
+    /// writes in progress, which must not reach a folder that another broker may have opened.
+    pub fn abandon(&self) {
+        let _nothing_can_fail = self.shut_down(|logs| {
+            logs.iter().for_each(|log| log.abandon());
+            Ok(())
+        });
+    }
+
+    fn shut_down(&self, stop_logs: impl FnOnce(&[Arc<Log>]) -> Result<()>) -> Result<()> {
+        let mut lock_file = self.lock_file.lock();
+        let Some(partitions) = self.partitions.lock().take() else { return Ok(()) };
+        let logs: Vec<_> = partitions.values().filter_map(|it| it.lock().log.take()).collect();
+        let stopped = stop_logs(&logs);
+        self.disk.open_files.clear();
+        self.disk.indexes.clear();
+        *lock_file = None;
+        stopped
+    }
+
+    fn write_clean_marker(&self) -> Result<()> {
+        let path = self.disk.root.join(CLEAN_MARKER);
+        self.disk.open(&path, OpenMode::Create)?;
+        self.disk.sync_dir(&self.disk.root).inspect_err(|_| drop(self.disk.remove(&path)))
+    }
+}
+
+impl Drop for LogDir {
+    fn drop(&mut self) {
+        self.abandon();
+    }
+}
+
+/// Lists the folder and reads its identity, unless this node must not use it.
+fn inspect(disk: &Disk, node_id: i32) -> Result<(Vec<String>, Option<Identity>), OpenError> {
+    let path = disk.root.clone();
+    let names = disk.list(&path)?.unwrap_or_default();
+    if let Some(file) = KAFKA_FILES.into_iter().find(|file| names.iter().any(|name| name == file)) {
+        return Err(OpenError::KafkaData { path, file });
+    }
+    match Identity::load(disk)? {
+        Some(Identity { node_id: stored, .. }) if stored != node_id => {
+            Err(OpenError::OtherNode { path, stored, wanted: node_id })
+        }
+        identity => Ok((names, identity)),
+    }
+}
+
+/// Kafka's rule for topic names, which keeps a name from leading out of the data folder.
+fn is_safe_name(name: &str) -> bool {
+    (1..=249).contains(&name.len())
+        && !matches!(name, "." | "..")
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}

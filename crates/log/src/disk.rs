@@ -1,0 +1,146 @@
+//! What the logs of one data folder share, and the file operations that must be done in order.
+
+use std::io::{self, IoSlice};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once, OnceLock};
+
+use klamm_runtime::Clock;
+
+use crate::LogDirOptions;
+use crate::cache::Cache;
+use crate::error::{Context, LogError, Result, if_found};
+use crate::fs::{File, FileSystem, OpenMode, write_all};
+use crate::segment::Index;
+
+/// The memory for indexes of rolled segments: a hundred of the largest, or thousands of usual ones.
+const INDEX_CACHE_BYTES: usize = 32 << 20;
+
+const RESERVE_FILE: &str = "klamm.reserve";
+/// Room for what a start writes to the metadata store.
+const RESERVE_BYTES: u64 = 4 << 20;
+
+pub(crate) struct Disk {
+    pub(crate) fs: Arc<dyn FileSystem>,
+    pub(crate) clock: Arc<Clock>,
+    pub(crate) root: PathBuf,
+    pub(crate) producer_id_expiration_ms: i64,
+    pub(crate) open_files: Cache<dyn File>,
+    pub(crate) indexes: Cache<Index>,
+    failed_sync: OnceLock<LogError>,
+    reserve: Once,
+}
+
+impl Disk {
+    pub(crate) fn new(
+        fs: Arc<dyn FileSystem>,
+        clock: Arc<Clock>,
+        root: &Path,
+        options: LogDirOptions,
+    ) -> Self {
+        Self {
+            fs,
+            clock,
+            root: root.to_owned(),
+            producer_id_expiration_ms: options.producer_id_expiration_ms,
+            open_files: Cache::new(options.max_open_files),
+            indexes: Cache::new(INDEX_CACHE_BYTES),
+            failed_sync: OnceLock::new(),
+            reserve: Once::new(),
+        }
+    }
+
+    pub(crate) fn check_online(&self) -> Result<()> {
+        self.failed_sync.get().map_or(Ok(()), |error| Err(error.clone()))
+    }
+
+    /// A failure is final for the whole folder: the kernel may have dropped the dirty pages, and
+    /// would report success the next time.
+    pub(crate) fn sync(&self, file: &dyn File, path: &Path) -> Result<()> {
+        self.check_online()?;
+        if let Err(cause) = file.sync() {
+            let offline = LogError::Offline { path: path.to_owned(), cause: Arc::new(cause) };
+            self.failed_sync.get_or_init(|| offline);
+        }
+        self.check_online()
+    }
+
+    pub(crate) fn sync_dir(&self, path: &Path) -> Result<()> {
+        self.sync(&*self.open(path, OpenMode::Directory)?, path)
+    }
+
+    pub(crate) fn open(&self, path: &Path, mode: OpenMode) -> Result<Arc<dyn File>> {
+        self.fs.open(path, mode).context("open", path)
+    }
+
+    pub(crate) fn size(&self, path: &Path) -> Result<Option<u64>> {
+        if_found(self.fs.size(path).context("find the size of", path))
+    }
+
+    pub(crate) fn list(&self, path: &Path) -> Result<Option<Vec<String>>> {
+        if_found(self.fs.list(path).context("list", path))
+    }
+
+    /// Returns whether the file existed.
+    pub(crate) fn remove(&self, path: &Path) -> Result<bool> {
+        Ok(if_found(self.fs.remove(path).context("remove", path))?.is_some())
+    }
+
+    /// Reads a file up to `max_bytes`.
+    pub(crate) fn read(&self, path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+        let Some(size) = self.size(path)? else { return Ok(None) };
+        let mut bytes = vec![0; size.min(max_bytes) as usize];
+        self.open(path, OpenMode::Existing)?.read_at(0, &mut bytes).context("read", path)?;
+        Ok(Some(bytes))
+    }
+
+    /// Writes over a file in place, so that a prefix that does not change is never lost.
+    pub(crate) fn overwrite(&self, path: &Path, bytes: &[u8]) -> Result<Arc<dyn File>> {
+        let file = self.open(path, OpenMode::Create)?;
+        write_all(&*file, 0, &mut [IoSlice::new(bytes)]).context("write", path)?;
+        file.truncate(bytes.len() as u64).context("truncate", path)?;
+        Ok(file)
+    }
+
+    /// Replaces a file so that a crash leaves either the old content or the new.
+    pub(crate) fn replace(&self, dir: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+        let draft = dir.join(format!("{name}.tmp"));
+        self.sync(&*self.overwrite(&draft, bytes)?, &draft)?;
+        self.fs.rename(&draft, &dir.join(name)).context("rename", &draft)?;
+        self.sync_dir(dir)
+    }
+
+    /// Makes a directory and its missing parents, durably.
+    pub(crate) fn create_dirs(&self, path: &Path) -> Result<()> {
+        let parent = path.parent().filter(|parent| *parent != Path::new(""));
+        let mut created = self.fs.create_dir(path);
+        if let (Err(error), Some(parent)) = (&created, parent)
+            && error.kind() == io::ErrorKind::NotFound
+        {
+            self.create_dirs(parent)?;
+            created = self.fs.create_dir(path);
+        }
+        match created {
+            Ok(()) => self.sync_dir(parent.unwrap_or(Path::new("."))),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            failed => failed.context("create", path),
+        }
+    }
+
+    /// Hands the reserve back, so that a broker can start on a disk that its logs have filled.
+    pub(crate) fn release_reserve(&self) -> Result<()> {
+        self.remove(&self.root.join(RESERVE_FILE)).map(drop)
+    }
+
+    /// Takes the reserve before the first append of this run can use the space. On a disk that is
+    /// too full for it, that append fails by itself.
+    pub(crate) fn hold_reserve(&self) {
+        self.reserve.call_once(|| {
+            let file = self.fs.open(&self.root.join(RESERVE_FILE), OpenMode::Create);
+            let _ = file.and_then(|file| file.allocate(RESERVE_BYTES));
+        });
+    }
+
+    pub(crate) fn holds_reserve(&self) -> bool {
+        self.reserve.is_completed()
+    }
+}

@@ -1,0 +1,111 @@
+//! The work that follows appends but must not delay them.
+
+use std::sync::Arc;
+
+use super::Log;
+use super::state::{IndexPlace, Maintenance};
+use crate::checkpoint::Checkpoint;
+use crate::error::{LogError, Result, unless_disk_full};
+use crate::segment::Summary;
+
+/// A log starts the write-back of its active segment each time that has grown by this much, so
+/// that dirty pages never pile up until the kernel stalls the writer. Only whole steps are
+/// written, because an append to a page under write-back may have to wait for it.
+pub const WRITE_BACK_STEP_BYTES: u64 = 8 << 20;
+
+#[derive(Default)]
+pub(super) struct Maintainer {
+    /// The active segment as the stored checkpoint has it, unless that is missing or out of date.
+    pub(super) checkpointed: Option<Summary>,
+    /// The base offset of a segment, and the position up to which its write-back has been started.
+    written_back: (i64, u64),
+}
+
+impl Log {
+    /// Frees expired producers and paces write-back. After a roll it also syncs the log, saves its
+    /// indexes and advances the recovery point. What fails is tried again at the next call.
+    pub fn maintain(&self) -> Result<()> {
+        let mut maintainer = self.maintainer.lock();
+        let mut state = self.live_state()?;
+        state.maintenance = Maintenance::Done;
+        let has_rolled = matches!(&state.segments[..], [.., rolled, _]
+            if matches!(rolled.index, IndexPlace::Memory(_)));
+        drop(state);
+
+        let expired_until_ms = self.expired_until_ms(self.disk.clock.wall_ms());
+        self.appender.lock().sweep_producers(expired_until_ms);
+        self.pace_write_back(&mut maintainer)?;
+        if has_rolled {
+            self.checkpoint(&mut maintainer)?;
+        }
+        Ok(())
+    }
+
+    fn pace_write_back(&self, maintainer: &mut Maintainer) -> Result<()> {
+        let state = self.state.lock();
+        let Some(active) = state.segments.last() else { return Ok(()) };
+        let (segment, summary) = (Arc::clone(&active.segment), active.summary);
+        drop(state);
+
+        let (base_offset, position) = maintainer.written_back;
+        let start = if base_offset == summary.base_offset { position } else { 0 };
+        let end = u64::from(summary.size) / WRITE_BACK_STEP_BYTES * WRITE_BACK_STEP_BYTES;
+        if start < end {
+            segment.file(&self.disk)?.start_write_back(start..end);
+            maintainer.written_back = (summary.base_offset, end);
+        }
+        Ok(())
+    }
+
+    /// Moves the recovery point to the log end, unless it is there already.
+    pub(super) fn checkpoint(&self, maintainer: &mut Maintainer) -> Result<()> {
+        let appender = self.appender.lock();
+        let state = self.state.lock();
+        let active = state.segments.last().map(|entry| entry.summary);
+        if active == maintainer.checkpointed {
+            return Ok(());
+        }
+        let (entries, epochs) = (state.segments.clone(), state.epochs.clone());
+        drop(state);
+        let producers = appender.producers.clone();
+        drop(appender);
+
+        self.sync_to_end(&mut self.syncer.lock())?;
+        let mut segments = Vec::with_capacity(entries.len());
+        for entry in &entries {
+            let stamp = match &entry.index {
+                IndexPlace::Disk(stamp) => *stamp,
+                IndexPlace::Memory(index) => {
+                    index.save(&self.disk, &entry.segment.path)?;
+                    index.stamp()
+                }
+            };
+            segments.push((entry.summary, stamp));
+        }
+        let checkpoint = Checkpoint { segments, epochs, producers };
+        checkpoint.save(&self.disk, &self.dir)?;
+        maintainer.checkpointed = active;
+
+        let rolled = entries.iter().zip(checkpoint.segments).rev().skip(1);
+        for (saved, (summary, stamp)) in rolled {
+            if let IndexPlace::Memory(_) = saved.index
+                && let Some(entry) = self.state.lock().entry_of(&saved.segment, summary.base_offset)
+            {
+                entry.index = IndexPlace::Disk(stamp);
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops the log and makes all of it durable. On a full disk the next start scans more.
+    pub(crate) fn close(&self) -> Result<()> {
+        self.abandon();
+        let mut maintainer = self.maintainer.lock();
+        self.sync_to_end(&mut self.syncer.lock())?;
+        match self.stop(LogError::Closed) {
+            LogError::Closed => unless_disk_full(self.checkpoint(&mut maintainer)),
+            // No checkpoint: it would vouch for damaged records, and be in the way of the cure.
+            failure => Err(failure),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! One partition's log.
+
+mod append;
+mod folder;
+mod lookup;
+mod maintain;
+mod read;
+mod recovery;
+mod search;
+mod slice;
+mod state;
+mod sync;
+mod tail;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+pub use append::{AppendInfo, AppendOptions};
+pub use maintain::WRITE_BACK_STEP_BYTES;
+pub use read::{Isolation, ReadOptions, ReadResult};
+pub use recovery::Recovery;
+pub use search::TimestampedOffset;
+pub use slice::FileSlice;
+
+use crate::config::LogConfig;
+use crate::disk::Disk;
+use crate::error::{LogError, Result};
+use append::Appender;
+use maintain::Maintainer;
+use state::State;
+use sync::Syncer;
+
+/// A log's offsets at one moment: `log_start <= last_stable <= high_watermark <= log_end`.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub struct Offsets {
+    pub log_start: i64,
+    pub log_end: i64,
+    pub high_watermark: i64,
+    pub last_stable: i64,
+    /// Everything below this offset survives a power cut.
+    pub synced: i64,
+}
+
+/// One partition's records. Its locks are taken in the order in which they are declared.
+pub struct Log {
+    disk: Arc<Disk>,
+    dir: PathBuf,
+    topic_id: String,
+    recovery: Recovery,
+    /// Held while indexes or the checkpoint are written.
+    maintainer: Mutex<Maintainer>,
+    /// Held across a write, and never across a sync.
+    appender: Mutex<Appender>,
+    /// Held across a sync, so that those who wait for it can share the next one.
+    syncer: Mutex<Syncer>,
+    /// Never held across I/O, so that a thread that must not block can take it.
+    state: Mutex<State>,
+}
+
+impl std::fmt::Debug for Log {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Log").field("dir", &self.dir).finish_non_exhaustive()
+    }
+}
+
+impl Log {
+    /// An empty log. It touches the disk only at its first append.
+    pub(crate) fn new(disk: Arc<Disk>, dir: PathBuf, topic_id: &str, config: LogConfig) -> Self {
+        Self {
+            appender: Mutex::new(Appender::new(disk.clock.wall_ms())),
+            disk,
+            dir,
+            topic_id: topic_id.to_owned(),
+            recovery: Recovery::default(),
+            maintainer: Mutex::default(),
+            syncer: Mutex::default(),
+            state: Mutex::new(State::new(config)),
+        }
+    }
+
+    pub(crate) fn topic_id(&self) -> &str {
+        &self.topic_id
+    }
+
+    /// What opening this log had to do.
+    pub fn recovery(&self) -> &Recovery {
+        &self.recovery
+    }
+
+    /// Does not block.
+    pub fn offsets(&self) -> Offsets {
+        self.state.lock().offsets
+    }
+
+    /// Applies to the appends that start afterwards. Does not block.
+    pub fn set_config(&self, config: LogConfig) {
+        self.state.lock().config = config;
+    }
+
+    /// Waits for an append in progress, starts the epoch at the log end, and fences older ones.
+    ///
+    /// It writes nothing. Recovery finds an epoch with records in their headers, and one without
+    /// records would be replaced by the next election anyway.
+    pub fn become_leader(&self, leader_epoch: i32) -> Result<Offsets> {
+        let _appender = self.appender.lock();
+        let mut state = self.live_state()?;
+        let log_end = state.offsets.log_end;
+        let current = state.leader_epoch.max(state.epochs.latest_written(log_end)).unwrap_or(0);
+        if leader_epoch < current {
+            return Err(LogError::FencedLeaderEpoch { epoch: leader_epoch, current });
+        }
+        state.leader_epoch = Some(leader_epoch);
+        state.epochs.assign(leader_epoch, log_end);
+        Ok(state.offsets)
+    }
+
+    /// Raises the high watermark, at most to the log end, and with `flush.messages=1` at most to
+    /// the synced offset. A call for another epoch is ignored. Does not block.
+    pub fn set_high_watermark(&self, leader_epoch: i32, offset: i64) {
+        let mut state = self.state.lock();
+        if state.leader_epoch == Some(leader_epoch) {
+            let is_durable = state.config.flush_messages <= 1;
+            let offsets = &mut state.offsets;
+            let ceiling = if is_durable { offsets.synced } else { offsets.log_end };
+            offsets.high_watermark = offsets.high_watermark.max(offset.min(ceiling));
+            offsets.last_stable = offsets.high_watermark;
+        }
+    }
+
+    /// The epoch in which an offset was written, or will be. Does not block.
+    pub fn epoch_of_offset(&self, offset: i64) -> Option<i32> {
+        self.state.lock().epochs.epoch_of(offset)
+    }
+
+    /// The largest epoch at or below the given one, and the offset at which it ends. An epoch
+    /// older than the log ends where the log's first epoch starts. Does not block.
+    pub fn end_offset_for_epoch(&self, epoch: i32) -> Option<(i32, i64)> {
+        let state = self.state.lock();
+        state.epochs.end_of(epoch, state.offsets.log_end)
+    }
+
+    /// Locks the state of a log that can still serve.
+    fn live_state(&self) -> Result<MutexGuard<'_, State>> {
+        self.disk.check_online()?;
+        let state = self.state.lock();
+        match &state.stopped_by {
+            Some(error) => Err(error.clone()),
+            None => Ok(state),
+        }
+    }
+
+    /// Makes every later call fail with this error, unless an earlier one has done so.
+    fn stop(&self, error: LogError) -> LogError {
+        self.state.lock().stopped_by.get_or_insert(error).clone()
+    }
+
+    /// Stops the log, and returns once no other thread can change its files.
+    pub(crate) fn abandon(&self) {
+        self.stop(LogError::Closed);
+        drop((self.maintainer.lock(), self.appender.lock(), self.syncer.lock()));
+    }
+}

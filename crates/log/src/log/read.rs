@@ -1,0 +1,165 @@
+//! Turns an offset into a range of one segment file.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::state::{SegmentEntry, State};
+use super::{FileSlice, Log, Offsets};
+use crate::error::{LogError, Result};
+use crate::fs::File;
+use crate::segment::{Landmark, ScanError, Scanner, Segment, Summary};
+
+/// The offset at which a read stops.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Isolation {
+    LogEnd,
+    HighWatermark,
+    LastStable,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ReadOptions {
+    pub leader_epoch: i32,
+    pub offset: i64,
+    pub max_bytes: u32,
+    /// Whether a first batch above `max_bytes` is returned whole. Otherwise nothing is.
+    pub min_one_batch: bool,
+    pub isolation: Isolation,
+}
+
+#[derive(Debug)]
+pub struct ReadResult {
+    /// As they were when the slice was chosen.
+    pub offsets: Offsets,
+    /// Starts with the batch that holds the offset. As in Kafka, it may end inside a later batch.
+    pub slice: Option<FileSlice>,
+}
+
+impl ReadOptions {
+    /// The part of a segment to return, given the first batch and the last readable position.
+    fn cut(&self, first_batch: Range<u32>, readable_end: u32) -> Option<Range<u32>> {
+        let allowed_end = first_batch.start.saturating_add(self.max_bytes);
+        let end = if self.min_one_batch { allowed_end.max(first_batch.end) } else { allowed_end };
+        let end = end.min(readable_end);
+        (end >= first_batch.end).then_some(first_batch.start..end)
+    }
+}
+
+/// The segment that a read comes from.
+struct Target<'a> {
+    entry: &'a SegmentEntry,
+    /// The offset at which the read must stop, if that lies inside the segment.
+    stop_offset: Option<i64>,
+}
+
+impl State {
+    /// Checks a read. It has no target if there is nothing to return.
+    fn target_of(&self, options: &ReadOptions) -> Result<Option<Target<'_>>> {
+        self.check_leader(options.leader_epoch)?;
+        let (offset, Offsets { log_start, log_end, .. }) = (options.offset, self.offsets);
+        if !(log_start..=log_end).contains(&offset) {
+            return Err(LogError::OffsetOutOfRange { offset, log_start, log_end });
+        }
+        let stop_offset = match options.isolation {
+            Isolation::LogEnd => log_end,
+            Isolation::HighWatermark => self.offsets.high_watermark,
+            Isolation::LastStable => self.offsets.last_stable,
+        };
+        if offset >= stop_offset || (options.max_bytes == 0 && !options.min_one_batch) {
+            return Ok(None);
+        }
+        Ok(self.segments_from(offset).first().map(|entry| Target {
+            entry,
+            stop_offset: (stop_offset < entry.summary.next_offset).then_some(stop_offset),
+        }))
+    }
+}
+
+impl Log {
+    /// Like `read`, without any I/O: it returns `None` unless the answer is an error, is empty, or
+    /// lies in the recently written tail.
+    pub fn try_read(&self, options: ReadOptions) -> Option<Result<ReadResult>> {
+        self.read_tail(&options).transpose()
+    }
+
+    fn read_tail(&self, options: &ReadOptions) -> Result<Option<ReadResult>> {
+        let state = self.live_state()?;
+        let offsets = state.offsets;
+        let Some(Target { entry, stop_offset }) = state.target_of(options)? else {
+            return Ok(Some(ReadResult { offsets, slice: None }));
+        };
+        let (size, now_ms) = (entry.summary.size, self.disk.clock.wall_ms());
+        let batch_of = |offset| state.tail.find(offset, size, now_ms);
+        let readable_end = stop_offset.map_or(Some(size), |stop| Some(batch_of(stop)?.start));
+        let (Some(first_batch), Some(readable_end), Some(file)) =
+            (batch_of(options.offset), readable_end, entry.segment.file_if_open())
+        else {
+            return Ok(None);
+        };
+        let slice = options.cut(first_batch, readable_end).map(|range| FileSlice { file, range });
+        Ok(Some(ReadResult { offsets, slice }))
+    }
+
+    /// Finds the records from an offset on, within one segment, and brings them into the page
+    /// cache, so that sending them does not wait for the disk. Damage stops the partition.
+    pub fn read(&self, options: ReadOptions) -> Result<ReadResult> {
+        let state = self.live_state()?;
+        let offsets = state.offsets;
+        let Some(Target { entry, stop_offset }) = state.target_of(&options)? else {
+            return Ok(ReadResult { offsets, slice: None });
+        };
+        let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
+        drop(state);
+
+        let (start, stop) = self.look_up(&segment, &summary, |index| {
+            let before = |offset| index.before_offset(summary.base_offset, offset);
+            (before(options.offset), stop_offset.map(|offset| (before(offset), offset)))
+        })?;
+        let file = segment.file(&self.disk)?;
+        let find_range = || {
+            let seek = |from, offset| Scanner::new(&*file, from, summary.size).seek(offset);
+            let (position, first) = seek(start, options.offset)?;
+            let readable_end = match stop {
+                Some((from, offset)) => seek(from, offset)?.0,
+                None => summary.size,
+            };
+            let Some(range) = options.cut(position..position + first.size(), readable_end) else {
+                return Ok(None);
+            };
+            file.page_in(range.start.into()..range.end.into()).map_err(ScanError::Unreadable)?;
+            self.check_inherited(&segment, &summary, &*file, first.base_offset(), &range)?;
+            Ok(Some(range))
+        };
+        let range = find_range().map_err(|error| self.stop_at(&segment, error))?;
+        Ok(ReadResult { offsets, slice: range.map(|range| FileSlice { file, range }) })
+    }
+
+    /// Start-up does not scan below the recovery point, so those batches are checked when they are
+    /// first served. A consumer could not do it: a damaged base offset would make it skip records.
+    fn check_inherited(
+        &self,
+        segment: &Segment,
+        summary: &Summary,
+        file: &dyn File,
+        base_offset: i64,
+        range: &Range<u32>,
+    ) -> Result<(), ScanError> {
+        let Some(end) = segment.unchecked_end(range) else { return Ok(()) };
+        let epochs = self.state.lock().epochs.clone();
+        let start = Landmark::starting_with(base_offset, range.start);
+        let mut scanner = Scanner::new(file, start, summary.size);
+        while scanner.position() < end
+            && let Some((position, header)) = scanner.next_checked()?
+        {
+            if epochs.epoch_of(header.base_offset()) != Some(header.leader_epoch()) {
+                return Err(ScanError::BadBatch { position, fault: "has a wrong leader epoch" });
+            }
+        }
+        segment.note_checked(range.start..scanner.position());
+        Ok(())
+    }
+
+    pub(super) fn stop_at(&self, segment: &Segment, error: ScanError) -> LogError {
+        self.stop(error.into_damage(&segment.path))
+    }
+}

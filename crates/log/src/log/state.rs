@@ -1,0 +1,108 @@
+use std::sync::Arc;
+
+use super::Offsets;
+use super::tail::Tail;
+use crate::batch::Header;
+use crate::config::LogConfig;
+use crate::epochs::LeaderEpochs;
+use crate::error::{LogError, Result};
+use crate::segment::{Index, IndexStamp, Segment, Summary};
+
+/// What readers see of a log. It changes only after the write that it describes has succeeded.
+pub(super) struct State {
+    pub(super) config: LogConfig,
+    pub(super) offsets: Offsets,
+    /// The epoch in which this broker leads the partition.
+    pub(super) leader_epoch: Option<i32>,
+    pub(super) epochs: LeaderEpochs,
+    /// In offset order; the last is the active one. There is none before the first append.
+    pub(super) segments: Vec<SegmentEntry>,
+    pub(super) tail: Tail,
+    pub(super) maintenance: Maintenance,
+    pub(super) stopped_by: Option<LogError>,
+}
+
+#[derive(Clone)]
+pub(super) struct SegmentEntry {
+    pub(super) segment: Arc<Segment>,
+    pub(super) summary: Summary,
+    pub(super) index: IndexPlace,
+}
+
+#[derive(Clone)]
+pub(super) enum IndexPlace {
+    /// The active segment's index, and a rolled one's until it has been saved.
+    Memory(Arc<Index>),
+    Disk(IndexStamp),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Maintenance {
+    Done,
+    Needed,
+    /// An append has told its caller, and `maintain` has not started yet.
+    Requested,
+}
+
+impl SegmentEntry {
+    pub(super) fn empty(segment: Arc<Segment>, base_offset: i64) -> Self {
+        let index = IndexPlace::Memory(Arc::default());
+        Self { segment, summary: Summary::empty(base_offset), index }
+    }
+
+    /// Accounts for a batch at the end of the active segment.
+    pub(super) fn extend(&mut self, header: &Header, interval_bytes: u32) {
+        let IndexPlace::Memory(index) = &mut self.index else {
+            unreachable!("the active segment's index is in memory")
+        };
+        self.summary.extend(header, index, interval_bytes);
+    }
+}
+
+impl State {
+    pub(super) fn new(config: LogConfig) -> Self {
+        Self {
+            config,
+            offsets: Offsets::default(),
+            leader_epoch: None,
+            epochs: LeaderEpochs::default(),
+            segments: Vec::new(),
+            tail: Tail::default(),
+            maintenance: Maintenance::Done,
+            stopped_by: None,
+        }
+    }
+
+    pub(super) fn check_leader(&self, epoch: i32) -> Result<()> {
+        match self.leader_epoch {
+            None => Err(LogError::NotLeader),
+            Some(current) if epoch < current => Err(LogError::FencedLeaderEpoch { epoch, current }),
+            Some(current) if epoch > current => {
+                Err(LogError::UnknownLeaderEpoch { epoch, current })
+            }
+            Some(_) => Ok(()),
+        }
+    }
+
+    /// The segments that hold this offset or later ones.
+    pub(super) fn segments_from(&self, offset: i64) -> &[SegmentEntry] {
+        let passed = self.segments.partition_point(|entry| entry.summary.next_offset <= offset);
+        &self.segments[passed..]
+    }
+
+    /// A segment's entry, if the log still has it.
+    pub(super) fn entry_of(
+        &mut self,
+        segment: &Arc<Segment>,
+        base_offset: i64,
+    ) -> Option<&mut SegmentEntry> {
+        let at = self.segments.partition_point(|entry| entry.summary.base_offset < base_offset);
+        self.segments.get_mut(at).filter(|entry| Arc::ptr_eq(&entry.segment, segment))
+    }
+
+    pub(super) fn need_maintenance(&mut self) {
+        if self.maintenance == Maintenance::Done {
+            self.maintenance = Maintenance::Needed;
+        }
+    }
+}
