@@ -1,2 +1,4 @@
+//! The only crate that knows N-API. It converts, and decides nothing.
 
+pub mod engine;
 pub mod store;

@@ -1,1 +1,16 @@
+//! Joins the network, the logs and the I/O threads behind one object that the handlers' thread
+//! owns. Handlers name requests, logs and file ranges by number; the bytes stay here.
 
+mod appender;
+mod completions;
+mod disk_speed;
+mod engine;
+mod envelope;
+mod requests;
+mod storage;
+
+pub use completions::{Completion, Done};
+pub use engine::{Engine, EngineConfig, EngineError};
+pub use envelope::{MalformedProduce, for_each_envelope_part};
+pub use requests::{Requests, Taken};
+pub use storage::{ReadOutcome, Storage, TimeQuery};

@@ -1,0 +1,81 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { BrokerConfig } from '#dist/config/broker-config.js'
+import { BrokerServer } from '#dist/server/broker-server.js'
+import { connect } from './client.mjs'
+
+/** A folder that is removed when the test ends. */
+export async function temporaryFolder(t) {
+  const folder = await mkdtemp(join(tmpdir(), 'klamm-test-'))
+  t.teardown(() => rm(folder, { recursive: true, force: true }))
+  return folder
+}
+
+/**
+ * Runs a broker on the test's own thread, on a free port, until the test ends. `topics` is as for
+ * `startBroker`; `faultyDisk` allows `setDiskFaults`.
+ */
+export async function startTestBroker(t, { dataDir, ...options } = {}) {
+  const broker = new TestBroker(dataDir ?? (await temporaryFolder(t)), options)
+  t.teardown(() => broker.stop())
+  await broker.start()
+  return broker
+}
+
+class TestBroker {
+  /** Each line as `{ level, msg, ...fields }`. */
+  logs = []
+  #clients = []
+  #options
+
+  constructor(dataDir, options) {
+    this.dataDir = dataDir
+    this.#options = options
+  }
+
+  get address() {
+    const [{ host, port }] = this.server.endpoints
+    return `${host}:${port}`
+  }
+
+  async start() {
+    const { config = {}, ...options } = this.#options
+    const settings = { listeners: 'PLAINTEXT://127.0.0.1:0', 'log.dirs': this.dataDir, ...config }
+    const asText = Object.entries(settings).map(([name, value]) => [name, String(value)])
+    const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
+      level,
+      (fields, msg) => this.logs.push({ level, msg, ...fields }),
+    ])
+    this.server = await BrokerServer.start({
+      config: BrokerConfig.from(Object.fromEntries(asText)),
+      logger: Object.fromEntries(levels),
+      ...options,
+    })
+  }
+
+  async stop() {
+    for (const client of this.#clients.splice(0)) client.close()
+    await this.server?.stop()
+  }
+
+  /** The port changes, and the clients from `connect` are closed. */
+  async restart() {
+    await this.stop()
+    await this.start()
+  }
+
+  async connect(address = this.address) {
+    const client = await connect(address)
+    this.#clients.push(client)
+    return client
+  }
+
+  stats() {
+    return this.server.engine.control.stats()
+  }
+
+  setDiskFaults(faults) {
+    this.server.engine.control.setDiskFaults(faults)
+  }
+}

@@ -1,0 +1,189 @@
+//! Calls on the logs. One that takes a `token` and gives nothing or false ends later, in
+//! `nextCompletion`.
+
+#![expect(clippy::too_many_arguments, reason = "numbers cross the boundary faster than objects")]
+
+use klamm_engine::{Completion, Done, TimeQuery};
+use klamm_log::{AppendOptions, Isolation, ReadOptions};
+use napi::Result;
+use napi_derive::napi;
+
+use super::borrowed::Float64Array;
+use super::options::LogOptions;
+use super::{NativeEngine, js_error};
+
+const NO_COMPLETION: i32 = -1;
+const MAINTENANCE_FAILED: i32 = -2;
+
+#[napi(object, object_from_js = false)]
+pub struct LogFailure {
+    pub message: String,
+    pub record_errors: Vec<RecordError>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct RecordError {
+    pub batch_index: i32,
+    pub batch_index_error_message: String,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct EpochEnd {
+    pub leader_epoch: i32,
+    pub end_offset: i64,
+}
+
+#[napi]
+impl NativeEngine {
+    /// Fills `results` and gives the job's token: -1 when no job has ended, and -2 for a failure
+    /// in the background. Throws if a thread has panicked.
+    #[napi(catch_unwind)]
+    pub fn next_completion(&self, results: Float64Array) -> Result<i32> {
+        self.with(|engine| {
+            let (token, result) = match engine.storage.next_completion() {
+                None => return Ok(NO_COMPLETION),
+                Some(Completion::Job { token, result }) => (token as i32, result),
+                Some(Completion::MaintenanceFailed(error)) => (MAINTENANCE_FAILED, Err(error)),
+                Some(Completion::Panicked(message)) => return Err(js_error(message)),
+            };
+            self.write_result(result, &mut engine.storage, results);
+            Ok(token)
+        })
+    }
+
+    /// The details behind the last error code in a results array.
+    #[napi(catch_unwind)]
+    pub fn last_failure(&self) -> Result<LogFailure> {
+        let error = self.last_error.borrow();
+        let error = error.as_ref().ok_or_else(|| js_error("no job has failed"))?;
+        let record_errors = error.record_errors().iter().map(|(index, message)| RecordError {
+            batch_index: *index,
+            batch_index_error_message: message.clone(),
+        });
+        Ok(LogFailure { message: error.to_string(), record_errors: record_errors.collect() })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn open_log(
+        &self,
+        token: u32,
+        topic: String,
+        partition: i32,
+        topic_id: String,
+        options: LogOptions,
+    ) -> Result<()> {
+        self.with(|engine| {
+            engine.storage.open_log(token, (topic, partition), topic_id, options.try_into()?);
+            Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn configure_log(&self, log: u32, options: LogOptions) -> Result<()> {
+        self.with(|engine| {
+            engine.storage.log(log as usize).map_err(js_error)?.set_config(options.try_into()?);
+            Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn become_leader(&self, token: u32, log: u32, leader_epoch: i32) -> Result<()> {
+        self.with(|engine| {
+            engine.storage.become_leader(token, log as usize, leader_epoch).map_err(js_error)
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_high_watermark(&self, log: u32, leader_epoch: i32, offset: i64) -> Result<()> {
+        self.with(|engine| {
+            let log = engine.storage.log(log as usize).map_err(js_error)?;
+            log.set_high_watermark(leader_epoch, offset);
+            Ok(())
+        })
+    }
+
+    /// Appends `length` bytes at `position` of a request's frame.
+    #[napi(catch_unwind)]
+    pub fn append(
+        &self,
+        token: u32,
+        log: u32,
+        frame: u32,
+        position: u32,
+        length: u32,
+        leader_epoch: i32,
+        zstd_allowed: bool,
+        results: Float64Array,
+    ) -> Result<bool> {
+        self.with(|engine| {
+            let frame = engine.requests.frame(frame as usize).map_err(js_error)?;
+            let records = position as usize..position as usize + length as usize;
+            let options = AppendOptions { leader_epoch, zstd_allowed };
+            let storage = &mut engine.storage;
+            let result = storage.append(token, log as usize, (frame, records), options);
+            let Some(result) = result.map_err(js_error)? else { return Ok(false) };
+            self.write_result(result.map(Done::Appended), storage, results);
+            Ok(true)
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn sync(&self, token: u32, log: u32) -> Result<()> {
+        self.with(|engine| engine.storage.sync(token, log as usize).map_err(js_error))
+    }
+
+    /// `isolation` is 0 to read up to the high watermark, and 1 up to the last stable offset.
+    #[napi(catch_unwind)]
+    pub fn read(
+        &self,
+        token: u32,
+        log: u32,
+        leader_epoch: i32,
+        offset: f64,
+        max_bytes: u32,
+        min_one_batch: bool,
+        isolation: u32,
+        results: Float64Array,
+    ) -> Result<bool> {
+        let isolation =
+            if isolation == 0 { Isolation::HighWatermark } else { Isolation::LastStable };
+        let offset = offset as i64;
+        let options = ReadOptions { leader_epoch, offset, max_bytes, min_one_batch, isolation };
+        self.with(|engine| {
+            let result = engine.storage.read(token, log as usize, options);
+            let Some(result) = result.map_err(js_error)? else { return Ok(false) };
+            self.write_result(result.map(Done::Read), &mut engine.storage, results);
+            Ok(true)
+        })
+    }
+
+    /// Lets go of a range that was read and will not be sent.
+    #[napi(catch_unwind)]
+    pub fn release_range(&self, range: u32) -> Result<()> {
+        self.with(|engine| engine.storage.take_range(range as usize).map(drop).map_err(js_error))
+    }
+
+    /// Finds the first record at or after a time or, given none, the one with the latest time.
+    #[napi(catch_unwind)]
+    pub fn find_offset(&self, token: u32, log: u32, timestamp_ms: Option<f64>) -> Result<()> {
+        let query =
+            timestamp_ms.map_or(TimeQuery::Latest, |ms| TimeQuery::FirstAtOrAfter(ms as i64));
+        self.with(|engine| engine.storage.find_offset(token, log as usize, query).map_err(js_error))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn epoch_of_offset(&self, log: u32, offset: i64) -> Result<Option<i32>> {
+        self.with(|engine| {
+            Ok(engine.storage.log(log as usize).map_err(js_error)?.epoch_of_offset(offset))
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn end_of_epoch(&self, log: u32, leader_epoch: i32) -> Result<Option<EpochEnd>> {
+        self.with(|engine| {
+            let log = engine.storage.log(log as usize).map_err(js_error)?;
+            let end = log.end_offset_for_epoch(leader_epoch);
+            Ok(end.map(|(leader_epoch, end_offset)| EpochEnd { leader_epoch, end_offset }))
+        })
+    }
+}

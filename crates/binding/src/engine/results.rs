@@ -1,0 +1,53 @@
+//! Writes a job's result into the array that `ts/native/job-result.ts` reads.
+
+use klamm_engine::{Done, Storage};
+use klamm_log::{LogError, Offsets};
+
+use super::NativeEngine;
+
+const ERROR_CODE: usize = 0;
+/// Log start, log end, high watermark, last stable offset and synced offset.
+const OFFSETS: usize = 1;
+/// What only one kind of job yields.
+const DETAILS: usize = 6;
+
+impl NativeEngine {
+    pub(super) fn write_result(
+        &self,
+        result: Result<Done, LogError>,
+        storage: &mut Storage,
+        results: &mut [f64],
+    ) {
+        results[ERROR_CODE] = result.as_ref().err().map_or(0, LogError::code).into();
+        match result {
+            Ok(Done::Opened(log)) => write(results, DETAILS, [storage.adopt_log(log) as i64]),
+            Ok(Done::Offsets(offsets)) => write_offsets(results, &offsets),
+            Ok(Done::Appended(info)) => {
+                write_offsets(results, &info.offsets);
+                let sync_due = info.sync_due.into();
+                let details =
+                    [info.base_offset, info.last_offset, info.log_append_time_ms, sync_due];
+                write(results, DETAILS, details);
+            }
+            Ok(Done::Read(read)) => {
+                let held = storage.hold_range(read);
+                write_offsets(results, &held.offsets);
+                write(results, DETAILS, [held.range as i64, held.bytes as i64, 0]);
+            }
+            Ok(Done::Found(found)) => {
+                let found = found.map(|at| [at.offset, at.timestamp_ms, at.leader_epoch.into()]);
+                write(results, DETAILS, found.unwrap_or([-1; 3]));
+            }
+            Err(error) => *self.last_error.borrow_mut() = Some(error),
+        }
+    }
+}
+
+fn write_offsets(results: &mut [f64], offsets: &Offsets) {
+    let Offsets { log_start, log_end, high_watermark, last_stable, synced } = *offsets;
+    write(results, OFFSETS, [log_start, log_end, high_watermark, last_stable, synced]);
+}
+
+fn write<const N: usize>(results: &mut [f64], at: usize, values: [i64; N]) {
+    results[at..][..N].copy_from_slice(&values.map(|value| value as f64));
+}

@@ -1,0 +1,50 @@
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use klamm_log::{AppendInfo, Log, LogError, Offsets, ReadResult, TimestampedOffset};
+use klamm_runtime::Doorbell;
+use parking_lot::Mutex;
+
+/// What a job on an I/O thread yields.
+pub enum Done {
+    Opened(Arc<Log>),
+    Appended(AppendInfo),
+    Read(ReadResult),
+    Offsets(Offsets),
+    Found(Option<TimestampedOffset>),
+}
+
+pub enum Completion {
+    /// `token` is the number that the handlers gave the job.
+    Job {
+        token: u32,
+        result: Result<Done, LogError>,
+    },
+    MaintenanceFailed(LogError),
+    Panicked(String),
+}
+
+/// The way from other threads back to the handlers. The jobs outstanding bound it.
+pub(crate) struct Completions {
+    queue: Mutex<VecDeque<Completion>>,
+    doorbell: Arc<Doorbell>,
+}
+
+impl Completions {
+    pub(crate) fn new(doorbell: Arc<Doorbell>) -> Self {
+        Self { queue: Mutex::default(), doorbell }
+    }
+
+    pub(crate) fn push(&self, completion: Completion) {
+        self.queue.lock().push_back(completion);
+        self.doorbell.ring();
+    }
+
+    pub(crate) fn pop(&self) -> Option<Completion> {
+        self.queue.lock().pop_front()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.queue.lock().is_empty()
+    }
+}

@@ -1,0 +1,176 @@
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use klamm_log::{FileSystem, LogDir, LogDirOptions, LogError, OpenError};
+use klamm_net::{
+    BindError, Listener, NetworkConfig, QueueLimits, RequestChannel, SocketOptions, SocketServer,
+};
+use klamm_runtime::{Clock, Doorbell, Pool, Supervisor};
+use nix::sys::resource::{Resource, getrlimit};
+
+use crate::appender::Workers;
+use crate::completions::{Completion, Completions};
+use crate::disk_speed::DiskSpeed;
+use crate::{Requests, Storage};
+
+/// Enough to keep an I/O thread busy while the handlers wake. Beyond it requests stay in the
+/// request queue, where the operator can see them.
+const JOBS_PER_IO_THREAD: usize = 4;
+/// Two, so that one long sync of a rolled segment does not hold up every partition's write-back.
+const BACKGROUND_THREADS: usize = 2;
+/// For Node itself, the metadata store, and the threads' epoll instances.
+const RESERVED_DESCRIPTORS: usize = 64;
+const MAX_OPEN_SEGMENT_FILES: usize = 16_384;
+
+pub struct EngineConfig {
+    pub data_dir: PathBuf,
+    pub node_id: i32,
+    pub producer_id_expiration_ms: i64,
+    pub io_threads: usize,
+    pub queue: QueueLimits,
+    pub network: NetworkConfig,
+    pub sockets: SocketOptions,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error("the system refused a thread or a descriptor ({0}); raise its limits")]
+    Resources(#[from] io::Error),
+    /// A fault in the handlers.
+    #[error("no such {0}")]
+    Unknown(&'static str),
+}
+
+/// The native half of one broker. Dropping it is a crash: nothing is flushed or marked clean.
+pub struct Engine {
+    pub clock: Arc<Clock>,
+    pub requests: Requests,
+    pub storage: Storage,
+    config: EngineConfig,
+    doorbell: Arc<Doorbell>,
+    supervisor: Supervisor,
+    bound: Vec<Listener>,
+    server: Option<SocketServer>,
+    /// The I/O threads, then the background threads, to which they hand work.
+    pools: Vec<Pool>,
+}
+
+impl Engine {
+    /// Locks the data folder and starts the I/O threads. `wake` is called, from any thread, when
+    /// there is work for handlers that have gone to [`Self::sleep`].
+    pub fn open(
+        mut config: EngineConfig,
+        file_system: Arc<dyn FileSystem>,
+        wake: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Self, EngineError> {
+        // Clients get what segments do not, so that no number of them can make a roll fail.
+        let (limit, _) = getrlimit(Resource::RLIMIT_NOFILE).map_err(io::Error::from)?;
+        let descriptors = (limit as usize).saturating_sub(RESERVED_DESCRIPTORS).max(8);
+        let max_open_files = (descriptors / 2).min(MAX_OPEN_SEGMENT_FILES);
+        let network = &mut config.network;
+        network.max_connections = network.max_connections.min(descriptors - max_open_files);
+
+        let doorbell = Arc::new(Doorbell::new(wake));
+        let completions = Arc::new(Completions::new(Arc::clone(&doorbell)));
+        let panics = Arc::clone(&completions);
+        let supervisor = Supervisor::new(move |message| panics.push(Completion::Panicked(message)));
+        let io = Pool::start("klamm-io", config.io_threads, &supervisor)?;
+        let background = Pool::start("klamm-flush", BACKGROUND_THREADS, &supervisor)?;
+        let workers = Workers {
+            io: io.submitter().clone(),
+            background: background.submitter().clone(),
+            completions,
+            disk_speed: DiskSpeed::default(),
+        };
+
+        let clock = Arc::new(Clock::default());
+        let EngineConfig { node_id, producer_id_expiration_ms, .. } = config;
+        let options = LogDirOptions { node_id, max_open_files, producer_id_expiration_ms };
+        let dir = LogDir::open(file_system, Arc::clone(&clock), &config.data_dir, options)?;
+        Ok(Self {
+            clock,
+            requests: Requests::new(Arc::new(RequestChannel::new(
+                config.queue,
+                Arc::clone(&doorbell),
+            ))),
+            storage: Storage::new(dir, workers),
+            config,
+            doorbell,
+            supervisor,
+            bound: Vec::new(),
+            server: None,
+            pools: vec![io, background],
+        })
+    }
+
+    /// Binds the next listener, and returns its port.
+    pub fn bind(&mut self, host: &str, port: u16) -> Result<u16, BindError> {
+        let listener = Listener::bind(host, port, self.config.sockets)?;
+        let port = listener.port();
+        self.bound.push(listener);
+        Ok(port)
+    }
+
+    pub fn start_network(&mut self) -> Result<(), EngineError> {
+        self.server = Some(SocketServer::start(
+            std::mem::take(&mut self.bound),
+            self.config.network,
+            Arc::clone(&self.requests.channel),
+            Arc::clone(&self.clock),
+            &self.supervisor,
+        )?);
+        Ok(())
+    }
+
+    pub fn stop_network(&mut self) {
+        self.bound.clear();
+        self.server = None;
+    }
+
+    /// How many requests the handlers may take now.
+    pub fn room(&self) -> usize {
+        (self.config.io_threads * JOBS_PER_IO_THREAD)
+            .saturating_sub(self.storage.outstanding_jobs())
+    }
+
+    /// Asks to be woken for new work. Returns false if some is waiting already.
+    pub fn sleep(&self) -> bool {
+        self.doorbell.arm();
+        let has_work = self.storage.has_completions()
+            || (self.room() > 0 && !self.requests.channel.is_empty());
+        if has_work {
+            self.doorbell.disarm();
+        }
+        !has_work
+    }
+
+    pub fn open_connections(&self) -> usize {
+        self.server.as_ref().map_or(0, SocketServer::open_connections)
+    }
+
+    pub fn io_busy_time(&self) -> Duration {
+        self.pools.first().map_or(Duration::ZERO, Pool::busy_time)
+    }
+
+    /// Finishes the queued jobs, syncs every log and marks the folder clean.
+    pub fn close(mut self) -> Result<(), LogError> {
+        self.join_threads();
+        self.storage.dir.close()
+    }
+
+    fn join_threads(&mut self) {
+        self.stop_network();
+        self.pools.clear();
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.join_threads();
+        self.storage.dir.abandon();
+    }
+}

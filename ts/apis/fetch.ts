@@ -1,0 +1,146 @@
+import { ErrorCode } from '../protocol/errors.js'
+import { FetchApi } from '../protocol/generated/apis.js'
+import type {
+  FetchableTopicResponse,
+  FetchRequest,
+  FetchResponse,
+  PartitionData,
+} from '../protocol/generated/fetch.js'
+import { ZERO_UUID } from '../protocol/uuid.js'
+import { DelayedFetch, type FetchPlan } from '../replication/delayed-fetch.js'
+import { type FetchScope, NO_SESSION } from '../replication/fetch-session-cache.js'
+import type { FetchTarget } from '../replication/fetch-session.js'
+import type { PartitionRead } from '../replication/partition-read.js'
+import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
+import type { LocalTopic } from '../replication/replica-manager.js'
+import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
+import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
+
+const FIRST_VERSION_WITH_STORAGE_ERROR = 6
+const FIRST_VERSION_WITH_TOPIC_IDS = 13
+const FIRST_VERSION_WITH_LEADER_HINT = 16
+
+export const fetchHandler: ApiHandler<FetchRequest, FetchResponse> = {
+  api: FetchApi,
+
+  handle(request, exchange, broker) {
+    const { isolationLevel } = request
+    if (isolationLevel !== READ_UNCOMMITTED && isolationLevel !== READ_COMMITTED) {
+      return exchange.close(`its Fetch has the unknown isolation level ${isolationLevel}`)
+    }
+    const usesTopicIds = exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
+    const scope = broker.fetchSessions.scopeOf(request, usesTopicIds)
+    if (typeof scope === 'number') {
+      exchange.respond({
+        throttleTimeMs: 0,
+        errorCode: scope,
+        sessionId: NO_SESSION,
+        responses: [],
+      })
+    } else {
+      new FetchOperation(request, scope, exchange, broker).fetch.start()
+    }
+  },
+}
+
+class FetchOperation implements FetchPlan {
+  readonly targets: readonly FetchTarget[]
+  readonly minBytes: number
+  readonly maxBytes: number
+  readonly maxWaitMs: number
+  readonly readCommitted: boolean
+  readonly fetch: DelayedFetch
+  private readonly usesTopicIds: boolean
+  private readonly fromReplica: boolean
+
+  constructor(
+    request: FetchRequest,
+    private readonly scope: FetchScope,
+    private readonly exchange: Exchange<FetchResponse>,
+    private readonly broker: BrokerContext,
+  ) {
+    this.targets = scope.targets
+    this.maxBytes = Math.min(request.maxBytes, broker.config.get('fetch.max.bytes'))
+    this.minBytes = Math.min(request.minBytes, this.maxBytes)
+    this.maxWaitMs = request.maxWaitMs
+    this.readCommitted = request.isolationLevel === READ_COMMITTED
+    this.usesTopicIds = exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
+    this.fromReplica = request.replicaId >= 0 || request.replicaState.replicaId >= 0
+    this.fetch = new DelayedFetch(this, broker.replicas.purgatory, broker.clock)
+  }
+
+  locate({ topic: key, request }: FetchTarget): Partition | number {
+    const topic = this.topic(key)
+    if (topic === undefined) {
+      return this.usesTopicIds ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+    }
+    const leaderEpoch = Math.max(request.currentLeaderEpoch, NO_LEADER_EPOCH)
+    const partition = topic.leader(request.partition, leaderEpoch)
+    if (typeof partition === 'number') return partition
+    // No other broker is a replica of anything. These are Kafka's answers to one that is not.
+    if (this.fromReplica) {
+      return leaderEpoch === NO_LEADER_EPOCH
+        ? ErrorCode.NOT_LEADER_OR_FOLLOWER
+        : ErrorCode.UNKNOWN_LEADER_EPOCH
+    }
+    if (this.maxBytes < 0 || request.partitionMaxBytes < 0) return ErrorCode.INVALID_REQUEST
+    return partition
+  }
+
+  onPark(): void {
+    this.exchange.park(() => this.fetch.stopWaiting())
+  }
+
+  done(reads: readonly PartitionRead[]): void {
+    const { session, incremental } = this.scope
+    const responses: FetchableTopicResponse[] = []
+    let current: FetchableTopicResponse | undefined
+    let currentTopic: string | undefined
+    for (const [index, target] of this.targets.entries()) {
+      const data = reads[index]?.data
+      if (data === undefined || (session?.noteResponse(target, data) === false && incremental)) {
+        continue
+      }
+      if (data.errorCode !== ErrorCode.NONE) this.describeError(target, data)
+      if (current === undefined || currentTopic !== target.topic) {
+        currentTopic = target.topic
+        current = this.usesTopicIds
+          ? { topic: '', topicId: currentTopic, partitions: [] }
+          : { topic: currentTopic, topicId: ZERO_UUID, partitions: [] }
+        responses.push(current)
+      }
+      current.partitions.push(data)
+    }
+    const sessionId = session?.id ?? NO_SESSION
+    this.exchange.respond({ throttleTimeMs: 0, errorCode: ErrorCode.NONE, sessionId, responses })
+  }
+
+  private topic(key: string): LocalTopic | undefined {
+    const { replicas } = this.broker
+    return this.usesTopicIds ? replicas.topicById(key) : replicas.topicByName(key)
+  }
+
+  private describeError({ topic }: FetchTarget, data: PartitionData): void {
+    const { version } = this.exchange
+    switch (data.errorCode) {
+      case ErrorCode.UNKNOWN_TOPIC_ID:
+      case ErrorCode.UNKNOWN_TOPIC_OR_PARTITION:
+        // As in Kafka, which has null here beside every other error.
+        data.abortedTransactions = []
+        break
+      case ErrorCode.KAFKA_STORAGE_ERROR:
+        if (version < FIRST_VERSION_WITH_STORAGE_ERROR) {
+          data.errorCode = ErrorCode.NOT_LEADER_OR_FOLLOWER
+        }
+        break
+      case ErrorCode.FENCED_LEADER_EPOCH:
+      case ErrorCode.NOT_LEADER_OR_FOLLOWER: {
+        // It saves the client a Metadata request (KIP-951).
+        const state = this.topic(topic)?.image.partitions[data.partitionIndex]
+        if (state !== undefined && version >= FIRST_VERSION_WITH_LEADER_HINT) {
+          data.currentLeader = { leaderId: state.leader, leaderEpoch: state.leaderEpoch }
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { ErrorCode } from '../protocol/errors.js'
+import { ListOffsetsApi } from '../protocol/generated/apis.js'
+import type {
+  ListOffsetsPartition,
+  ListOffsetsPartitionResponse,
+  ListOffsetsRequest,
+  ListOffsetsResponse,
+  ListOffsetsTopicResponse,
+} from '../protocol/generated/list-offsets.js'
+import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
+import type { ApiHandler } from './handler.js'
+import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
+
+const CONSUMER_REPLICA_ID = -1
+
+const LATEST = -1
+const EARLIEST = -2
+const MAX_TIMESTAMP = -3
+const EARLIEST_LOCAL = -4
+const LATEST_TIERED = -5
+const EARLIEST_PENDING_UPLOAD = -6
+
+/** The negative timestamps that have a meaning, and the version from which each has it. */
+const FIRST_VERSION = new Map([
+  [LATEST, 1],
+  [EARLIEST, 1],
+  [MAX_TIMESTAMP, 7],
+  [EARLIEST_LOCAL, 8],
+  [LATEST_TIERED, 9],
+  [EARLIEST_PENDING_UPLOAD, 11],
+])
+
+const REPEATED = 'repeated'
+
+type Query = ListOffsetsPartition | typeof REPEATED
+type Answer = Omit<ListOffsetsPartitionResponse, 'partitionIndex'>
+
+const NOTHING: Answer = {
+  errorCode: ErrorCode.NONE,
+  timestamp: -1,
+  offset: -1,
+  leaderEpoch: NO_LEADER_EPOCH,
+}
+
+export const listOffsetsHandler: ApiHandler<ListOffsetsRequest, ListOffsetsResponse> = {
+  api: ListOffsetsApi,
+
+  async handle(request, exchange, { replicas }) {
+    const { isolationLevel } = request
+    if (isolationLevel !== READ_UNCOMMITTED && isolationLevel !== READ_COMMITTED) {
+      return exchange.close(`its ListOffsets has the unknown isolation level ${isolationLevel}`)
+    }
+    const answer = (topic: string, query: Query): Answer | Promise<Answer> => {
+      if (query === REPEATED) return failure(ErrorCode.INVALID_REQUEST)
+      const { partitionIndex, currentLeaderEpoch, timestamp } = query
+
+      if (timestamp < 0 && exchange.version < (FIRST_VERSION.get(timestamp) ?? Infinity)) {
+        return failure(ErrorCode.UNSUPPORTED_VERSION)
+      }
+      const partition = replicas.leader(topic, partitionIndex, currentLeaderEpoch)
+      if (typeof partition === 'number') return failure(partition)
+      const endOffset =
+        request.replicaId === CONSUMER_REPLICA_ID
+          ? partition.visibleOffset(isolationLevel === READ_COMMITTED)
+          : partition.logEndOffset
+      return lookUp(partition, timestamp, endOffset)
+    }
+
+    const topics: ListOffsetsTopicResponse[] = []
+    for (const [name, queries] of queriesByTopic(request)) {
+      const partitions: ListOffsetsPartitionResponse[] = []
+      // One look-up at a time, so that a request takes one I/O thread however much it asks.
+      for (const [partitionIndex, query] of queries) {
+        partitions.push({ partitionIndex, ...(await answer(name, query)) })
+      }
+      topics.push({ name, partitions })
+    }
+    exchange.respond({ throttleTimeMs: 0, topics })
+  },
+}
+
+function lookUp(
+  partition: Partition,
+  timestamp: number,
+  endOffset: number,
+): Answer | Promise<Answer> {
+  switch (timestamp) {
+    case LATEST:
+      return { ...NOTHING, offset: endOffset, leaderEpoch: partition.leaderEpoch }
+    case EARLIEST:
+    case EARLIEST_LOCAL: {
+      const offset = partition.logStartOffset
+      return {
+        ...NOTHING,
+        offset,
+        leaderEpoch: partition.log.epochOfOffset(offset) ?? NO_LEADER_EPOCH,
+      }
+    }
+    // There is no tiered storage.
+    case LATEST_TIERED:
+    case EARLIEST_PENDING_UPLOAD:
+      return NOTHING
+    default:
+      return search(partition, timestamp === MAX_TIMESTAMP ? undefined : timestamp, endOffset)
+  }
+}
+
+function search(
+  partition: Partition,
+  timeMs: number | undefined,
+  endOffset: number,
+): Promise<Answer> {
+  return new Promise((resolve) => {
+    partition.log.findOffset(timeMs, (found) => {
+      const { errorCode, foundOffset: offset, foundTimestampMs, foundLeaderEpoch } = found
+      if (errorCode !== ErrorCode.NONE) resolve(failure(errorCode))
+      else if (offset >= endOffset) resolve(NOTHING)
+      else
+        resolve({ errorCode, offset, timestamp: foundTimestampMs, leaderEpoch: foundLeaderEpoch })
+    })
+  })
+}
+
+function failure(errorCode: number): Answer {
+  return { ...NOTHING, errorCode }
+}
+
+/** A partition gets one answer, however often the request names it. */
+function queriesByTopic({ topics }: ListOffsetsRequest): Map<string, Map<number, Query>> {
+  const byTopic = new Map<string, Map<number, Query>>()
+  for (const { name, partitions } of topics) {
+    for (const query of partitions) {
+      const queries = byTopic.get(name) ?? new Map<number, Query>()
+      queries.set(query.partitionIndex, queries.has(query.partitionIndex) ? REPEATED : query)
+      byTopic.set(name, queries)
+    }
+  }
+  return byTopic
+}

@@ -1,0 +1,30 @@
+import { ErrorCode } from '../protocol/errors.js'
+import { OffsetForLeaderEpochApi } from '../protocol/generated/apis.js'
+import type {
+  OffsetForLeaderEpochRequest,
+  OffsetForLeaderEpochResponse,
+} from '../protocol/generated/offset-for-leader-epoch.js'
+import { NO_LEADER_EPOCH } from '../replication/partition.js'
+import type { ApiHandler } from './handler.js'
+
+const UNKNOWN_END = { leaderEpoch: NO_LEADER_EPOCH, endOffset: -1 }
+
+export const offsetForLeaderEpochHandler: ApiHandler<
+  OffsetForLeaderEpochRequest,
+  OffsetForLeaderEpochResponse
+> = {
+  api: OffsetForLeaderEpochApi,
+
+  handle(request, exchange, { replicas }) {
+    const topics = request.topics.map(({ topic, partitions }) => ({
+      topic,
+      partitions: partitions.map(({ partition, currentLeaderEpoch, leaderEpoch }) => {
+        const leader = replicas.leader(topic, partition, currentLeaderEpoch)
+        if (typeof leader === 'number') return { partition, errorCode: leader, ...UNKNOWN_END }
+        const end = leader.log.endOfEpoch(leaderEpoch) ?? UNKNOWN_END
+        return { partition, errorCode: ErrorCode.NONE, ...end }
+      }),
+    }))
+    exchange.respond({ throttleTimeMs: 0, topics })
+  },
+}

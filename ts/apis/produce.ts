@@ -1,0 +1,184 @@
+import type { AppendResult } from '../native/job-result.js'
+import type { AppendSource } from '../native/native-log.js'
+import { ErrorCode, errorName } from '../protocol/errors.js'
+import { ProduceApi } from '../protocol/generated/apis.js'
+import type {
+  PartitionProduceData,
+  PartitionProduceResponse,
+  ProduceRequest,
+  ProduceResponse,
+  TopicProduceData,
+  TopicProduceResponse,
+} from '../protocol/generated/produce.js'
+import type { RecordsRef } from '../protocol/records.js'
+import {
+  ACKS_ALL,
+  DelayedProduce,
+  isAcknowledgeable,
+  type UnacknowledgedBatch,
+} from '../replication/delayed-produce.js'
+import type { Partition } from '../replication/partition.js'
+import type { LocalTopic } from '../replication/replica-manager.js'
+import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
+
+const FIRST_VERSION_WITH_STORAGE_ERROR = 4
+const FIRST_VERSION_WITH_ZSTD = 7
+const FIRST_VERSION_WITH_TOPIC_IDS = 13
+const ACKS_NONE = 0
+const ACKS_LEADER = 1
+const NO_RECORDS: RecordsRef = { ref: 0, length: 0 }
+
+export const produceHandler: ApiHandler<ProduceRequest, ProduceResponse> = {
+  api: ProduceApi,
+
+  handle(request, exchange, broker) {
+    new ProduceOperation(request, exchange, broker).start()
+  },
+}
+
+class ProduceOperation implements AppendSource {
+  readonly frame: number
+  readonly zstdAllowed: boolean
+  private responses: TopicProduceResponse[] = []
+  /** Appends that have not ended, plus one until all have begun. */
+  private unfinished = 1
+  private unacknowledged: UnacknowledgedBatch[] | undefined
+
+  constructor(
+    private readonly request: ProduceRequest,
+    private readonly exchange: Exchange<ProduceResponse>,
+    private readonly broker: BrokerContext,
+  ) {
+    this.frame = exchange.frame
+    this.zstdAllowed = exchange.version >= FIRST_VERSION_WITH_ZSTD
+  }
+
+  start(): void {
+    const { topicData } = this.request
+    const topics = topicData.every(hasPartitions) ? topicData : topicData.filter(hasPartitions)
+    this.responses = topics.map((data) => this.appendTopic(data))
+    this.finishOne()
+  }
+
+  private appendTopic({ name, topicId, partitionData }: TopicProduceData): TopicProduceResponse {
+    const { replicas } = this.broker
+    const usesId = this.exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
+    const topic =
+      (usesId ? replicas.topicById(topicId) : replicas.topicByName(name)) ??
+      (usesId ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+    const partitionResponses = partitionData.map((data) => this.appendPartition(topic, data))
+    return { name, topicId, partitionResponses }
+  }
+
+  private appendPartition(
+    topic: LocalTopic | number,
+    { index, records }: PartitionProduceData,
+  ): PartitionProduceResponse {
+    const response: PartitionProduceResponse = {
+      index,
+      errorCode: ErrorCode.NONE,
+      baseOffset: -1,
+      logAppendTimeMs: -1,
+      logStartOffset: -1,
+      recordErrors: [],
+      errorMessage: null,
+    }
+    const partition = typeof topic === 'number' ? topic : this.writableLeader(topic, index)
+    if (typeof partition === 'number') {
+      this.fail(response, partition)
+      return response
+    }
+    const { leaderEpoch } = partition
+    this.unfinished++
+    partition.append(
+      this,
+      records !== null && 'ref' in records ? records : NO_RECORDS,
+      (result) => {
+        this.noteAppend(response, partition, leaderEpoch, result)
+        this.finishOne()
+      },
+    )
+    return response
+  }
+
+  private writableLeader(topic: LocalTopic, index: number): Partition | number {
+    const { acks } = this.request
+    const partition = topic.leader(index)
+    if (partition === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) return partition
+    if (acks < ACKS_ALL || acks > ACKS_LEADER) return ErrorCode.INVALID_REQUIRED_ACKS
+    if (topic.image.isInternal) return ErrorCode.INVALID_TOPIC_EXCEPTION
+    if (typeof partition === 'number') return partition
+    return acks === ACKS_ALL && !partition.hasMinIsr ? ErrorCode.NOT_ENOUGH_REPLICAS : partition
+  }
+
+  private noteAppend(
+    response: PartitionProduceResponse,
+    partition: Partition,
+    leaderEpoch: number,
+    result: AppendResult,
+  ): void {
+    if (result.errorCode !== ErrorCode.NONE) {
+      const { message, recordErrors } = result.failure()
+      // Kafka takes a transactional batch without a transactional id for an unauthorized one.
+      const unauthorized =
+        result.errorCode === ErrorCode.INVALID_TXN_STATE && this.request.transactionalId === null
+      this.fail(
+        response,
+        unauthorized ? ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED : result.errorCode,
+      )
+      response.logStartOffset = partition.logStartOffset
+      response.recordErrors = recordErrors
+      response.errorMessage = message
+      return
+    }
+    const { lastOffset } = result
+    const { acks } = this.request
+    response.baseOffset = result.baseOffset
+    response.logAppendTimeMs = result.logAppendTimeMs
+    response.logStartOffset = result.logStartOffset
+    if (acks === ACKS_NONE) return
+    if (partition.leaderEpoch === leaderEpoch && isAcknowledgeable(partition, lastOffset, acks))
+      return
+    const fail = (errorCode: number) => this.fail(response, errorCode)
+    this.unacknowledged ??= []
+    this.unacknowledged.push({ partition, leaderEpoch, lastOffset, acks, fail })
+  }
+
+  private fail(response: PartitionProduceResponse, errorCode: number): void {
+    const unknownToClient =
+      errorCode === ErrorCode.KAFKA_STORAGE_ERROR &&
+      this.exchange.version < FIRST_VERSION_WITH_STORAGE_ERROR
+    response.errorCode = unknownToClient ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode
+    response.baseOffset = -1
+    response.logAppendTimeMs = -1
+  }
+
+  private finishOne(): void {
+    if (--this.unfinished > 0) return
+    if (this.unacknowledged === undefined) return this.answer()
+    const { acks, timeoutMs } = this.request
+    this.exchange.park()
+    // The timeout is for replication. As in Kafka, acks=1 waits for the disk however long it takes.
+    new DelayedProduce(this.unacknowledged, () => this.answer()).start(
+      this.broker.replicas.purgatory,
+      acks === ACKS_ALL ? timeoutMs : Infinity,
+    )
+  }
+
+  private answer(): void {
+    const { exchange, responses } = this
+    if (this.request.acks !== ACKS_NONE) return exchange.respond({ responses, throttleTimeMs: 0 })
+    // Closing is the only way to tell a producer that reads no answers to refresh its metadata.
+    for (const { partitionResponses } of responses) {
+      const failed = partitionResponses.find(({ errorCode }) => errorCode !== ErrorCode.NONE)
+      if (failed !== undefined) {
+        return exchange.close(`its Produce with acks=0 failed with ${errorName(failed.errorCode)}`)
+      }
+    }
+    exchange.skipResponse()
+  }
+}
+
+function hasPartitions({ partitionData }: TopicProduceData): boolean {
+  return partitionData.length > 0
+}

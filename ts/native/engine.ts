@@ -1,0 +1,79 @@
+import { type EngineOptions, NativeEngine } from '#addon'
+import type { BrokerConfig } from '../config/broker-config.js'
+import type { TopicConfig } from '../config/topic-config.js'
+import { Jobs } from './jobs.js'
+import { type LogName, NativeLog } from './native-log.js'
+import { ReplyQueue } from './reply-queue.js'
+import { RequestQueue } from './request-queue.js'
+
+export type { ApiTimes, DiskFaults, EngineStats, NetworkNotice } from '#addon'
+
+export interface EngineEvents {
+  /** Requests or finished jobs are waiting, after `sleep`. */
+  onWake(): void
+  /** A reply was queued where none was. */
+  onReply(): void
+  onDiskError(message: string): void
+}
+
+/** What the server controls directly. The rest is reached through the queues and the logs. */
+type EngineControl = Pick<
+  NativeEngine,
+  | 'abandon'
+  | 'advanceClock'
+  | 'bind'
+  | 'bindClusterId'
+  | 'close'
+  | 'clusterId'
+  | 'isOffline'
+  | 'requestTimes'
+  | 'setDiskFaults'
+  | 'sleep'
+  | 'startNetwork'
+  | 'stats'
+  | 'stopNetwork'
+  | 'wasCleanShutdown'
+>
+
+/** The Rust half of a broker: its sockets, its logs and its I/O threads. */
+export class Engine {
+  readonly requests: RequestQueue
+  readonly replies: ReplyQueue
+  readonly jobs: Jobs
+  private readonly native: NativeEngine
+
+  /** Locks the data folder, or throws with cause and cure. */
+  constructor(config: BrokerConfig, events: EngineEvents, faultyDisk: boolean) {
+    this.native = new NativeEngine(engineOptions(config, faultyDisk), () => events.onWake())
+    this.requests = new RequestQueue(this.native)
+    this.replies = new ReplyQueue(this.native, () => events.onReply())
+    this.jobs = new Jobs(this.native, (message) => events.onDiskError(message))
+  }
+
+  get control(): EngineControl {
+    return this.native
+  }
+
+  openLog(name: LogName, config: TopicConfig): Promise<NativeLog> {
+    return NativeLog.open(this.native, this.jobs, name, config)
+  }
+}
+
+function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions {
+  return {
+    dataDir: config.dataDir,
+    nodeId: config.nodeId,
+    producerIdExpirationMs: config.get('producer.id.expiration.ms'),
+    ioThreads: config.get('num.io.threads'),
+    networkThreads: config.get('num.network.threads'),
+    queuedMaxRequests: config.get('queued.max.requests'),
+    queuedMaxRequestBytes: config.get('queued.max.request.bytes'),
+    maxRequestBytes: config.get('socket.request.max.bytes'),
+    maxIdleMs: config.get('connections.max.idle.ms'),
+    maxConnections: config.get('max.connections'),
+    listenBacklog: config.get('socket.listen.backlog.size'),
+    sendBufferBytes: config.get('socket.send.buffer.bytes'),
+    receiveBufferBytes: config.get('socket.receive.buffer.bytes'),
+    faultyDisk,
+  }
+}

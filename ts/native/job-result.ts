@@ -1,0 +1,114 @@
+import type { LogFailure, NativeEngine } from '#addon'
+import type { RecordsRef } from '../protocol/records.js'
+
+export interface LogOffsets {
+  readonly logStartOffset: number
+  readonly logEndOffset: number
+  readonly highWatermark: number
+  readonly lastStableOffset: number
+  /** Everything below it is on the disk. */
+  readonly syncedOffset: number
+}
+
+/** Unless `errorCode` is NONE, only `failure` means anything. */
+export interface Outcome {
+  readonly errorCode: number
+  failure(): LogFailure
+}
+
+export interface OffsetsResult extends Outcome, LogOffsets {}
+
+export interface AppendResult extends OffsetsResult {
+  readonly baseOffset: number
+  readonly lastOffset: number
+  readonly logAppendTimeMs: number
+  /** The batch must be synced before it is acknowledged. */
+  readonly syncDue: boolean
+}
+
+export interface ReadResult extends OffsetsResult {
+  /** Unless it is empty, it must be sent in a response or released. */
+  range(): RecordsRef
+  /** A later segment has more that this read could have returned. */
+  readonly stoppedAtSegmentEnd: boolean
+}
+
+/** All three are -1 when no record matches. */
+export interface FoundOffset extends Outcome {
+  readonly foundOffset: number
+  readonly foundTimestampMs: number
+  readonly foundLeaderEpoch: number
+}
+
+const FIELDS = 10
+
+/**
+ * A view of the array that crates/binding/src/engine/results.rs fills. There is one for all jobs,
+ * so it is valid only until the next call into the engine.
+ */
+export class JobResult implements AppendResult, ReadResult, FoundOffset {
+  readonly fields = new Float64Array(FIELDS)
+
+  constructor(private readonly native: NativeEngine) {}
+
+  get errorCode(): number {
+    return this.field(0) | 0
+  }
+  get logStartOffset(): number {
+    return this.field(1)
+  }
+  get logEndOffset(): number {
+    return this.field(2)
+  }
+  get highWatermark(): number {
+    return this.field(3)
+  }
+  get lastStableOffset(): number {
+    return this.field(4)
+  }
+  get syncedOffset(): number {
+    return this.field(5)
+  }
+
+  get openedLog(): number {
+    return this.field(6) | 0
+  }
+
+  get baseOffset(): number {
+    return this.field(6)
+  }
+  get lastOffset(): number {
+    return this.field(7)
+  }
+  get logAppendTimeMs(): number {
+    return this.field(8)
+  }
+  get syncDue(): boolean {
+    return this.field(9) === 1
+  }
+
+  get foundOffset(): number {
+    return this.field(6)
+  }
+  get foundTimestampMs(): number {
+    return this.field(7)
+  }
+  get foundLeaderEpoch(): number {
+    return this.field(8) | 0
+  }
+
+  get stoppedAtSegmentEnd(): boolean {
+    return this.field(8) === 1
+  }
+  range(): RecordsRef {
+    return { ref: this.field(6) | 0, length: this.field(7) | 0 }
+  }
+
+  failure(): LogFailure {
+    return this.native.lastFailure()
+  }
+
+  private field(index: number): number {
+    return this.fields[index] ?? Number.NaN
+  }
+}

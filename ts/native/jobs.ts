@@ -1,0 +1,67 @@
+import type { NativeEngine } from '#addon'
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { JobResult } from './job-result.js'
+
+const NO_COMPLETION = -1
+const MAINTENANCE_FAILED = -2
+/** Tokens wrap here, long after any job has ended, so that they stay small integers. */
+const TOKEN_MASK = 2 ** 30 - 1
+
+type Callback = (result: JobResult) => void
+
+/** The jobs that are with the I/O threads, and who waits for each. */
+export class Jobs {
+  readonly result: JobResult
+  /** To name the next job. It is used up only by `await`. */
+  token = 0
+  private readonly callbacks = new Map<number, Callback>()
+
+  constructor(
+    private readonly native: NativeEngine,
+    private readonly onDiskError: (message: string) => void,
+  ) {
+    this.result = new JobResult(native)
+  }
+
+  /** Has `callback` called when the job that was just given `token` ends. */
+  await(callback: Callback): void {
+    this.callbacks.set(this.token, callback)
+    this.token = (this.token + 1) & TOKEN_MASK
+  }
+
+  /** Like `await`, for jobs off the hot path. A failure rejects with an ApiError. */
+  promise<Value>(read: (result: JobResult) => Value): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      this.await((result) => {
+        if (result.errorCode === ErrorCode.NONE) resolve(read(result))
+        else reject(new ApiError(result.errorCode, result.failure().message))
+      })
+    })
+  }
+
+  /** Gives `callback` the result that the engine has just written. */
+  deliver(callback: Callback): void {
+    if (this.result.errorCode === ErrorCode.KAFKA_STORAGE_ERROR) this.reportFailure()
+    callback(this.result)
+  }
+
+  /** Runs the callbacks of up to `max` jobs that have ended. */
+  complete(max: number): void {
+    for (let left = max; left > 0; left--) {
+      const token = this.native.nextCompletion(this.result.fields)
+      if (token === NO_COMPLETION) return
+      if (token === MAINTENANCE_FAILED) {
+        this.reportFailure()
+        continue
+      }
+      const callback = this.callbacks.get(token)
+      if (callback === undefined) throw new Error(`job ${token} ended, but nobody started it`)
+      this.callbacks.delete(token)
+      this.deliver(callback)
+    }
+  }
+
+  private reportFailure(): void {
+    this.onDiskError(this.result.failure().message)
+  }
+}

@@ -1,0 +1,158 @@
+import type { EpochEnd, LogOptions, NativeEngine } from '#addon'
+import type { TopicConfig } from '../config/topic-config.js'
+import type { RecordsRef } from '../protocol/records.js'
+import type {
+  AppendResult,
+  FoundOffset,
+  LogOffsets,
+  OffsetsResult,
+  ReadResult,
+} from './job-result.js'
+import type { Jobs } from './jobs.js'
+
+export interface LogName {
+  readonly topic: string
+  readonly topicId: string
+  readonly partition: number
+}
+
+export interface AppendSource {
+  /** The request whose bytes hold the records. */
+  readonly frame: number
+  readonly zstdAllowed: boolean
+}
+
+export interface ReadBounds {
+  readonly offset: number
+  readonly maxBytes: number
+  /** Return the first batch even if it is larger than `maxBytes`. */
+  readonly minOneBatch: boolean
+  readonly readCommitted: boolean
+}
+
+/**
+ * One partition's log in Rust. A `done` callback runs before its method returns when the work is
+ * too small to hand to an I/O thread, and its result is valid only while it runs.
+ */
+export class NativeLog {
+  private constructor(
+    private readonly native: NativeEngine,
+    private readonly jobs: Jobs,
+    private readonly handle: number,
+  ) {}
+
+  /** Creates the log, or recovers it. */
+  static open(
+    native: NativeEngine,
+    jobs: Jobs,
+    { topic, partition, topicId }: LogName,
+    config: TopicConfig,
+  ): Promise<NativeLog> {
+    native.openLog(jobs.token, topic, partition, topicId, logOptions(config))
+    return jobs.promise((result) => new NativeLog(native, jobs, result.openedLog))
+  }
+
+  configure(config: TopicConfig): void {
+    this.native.configureLog(this.handle, logOptions(config))
+  }
+
+  becomeLeader(leaderEpoch: number): Promise<LogOffsets> {
+    this.native.becomeLeader(this.jobs.token, this.handle, leaderEpoch)
+    return this.jobs.promise(copyOffsets)
+  }
+
+  setHighWatermark(leaderEpoch: number, offset: number): void {
+    this.native.setHighWatermark(this.handle, leaderEpoch, offset)
+  }
+
+  append(
+    { frame, zstdAllowed }: AppendSource,
+    records: RecordsRef,
+    leaderEpoch: number,
+    done: (result: AppendResult) => void,
+  ): void {
+    const { jobs } = this
+    const inline = this.native.append(
+      jobs.token,
+      this.handle,
+      frame,
+      records.ref,
+      records.length,
+      leaderEpoch,
+      zstdAllowed,
+      jobs.result.fields,
+    )
+    if (inline) jobs.deliver(done)
+    else jobs.await(done)
+  }
+
+  /** Puts everything appended so far on the disk. */
+  sync(done: (result: OffsetsResult) => void): void {
+    this.native.sync(this.jobs.token, this.handle)
+    this.jobs.await(done)
+  }
+
+  read(bounds: ReadBounds, leaderEpoch: number, done: (result: ReadResult) => void): void {
+    const { jobs } = this
+    const inline = this.native.read(
+      jobs.token,
+      this.handle,
+      leaderEpoch,
+      bounds.offset,
+      bounds.maxBytes,
+      bounds.minOneBatch,
+      bounds.readCommitted ? 1 : 0,
+      jobs.result.fields,
+    )
+    if (inline) jobs.deliver(done)
+    else jobs.await(done)
+  }
+
+  releaseRange(range: RecordsRef): void {
+    if (range.length > 0) this.native.releaseRange(range.ref)
+  }
+
+  /** Finds the first record at or after `timestampMs`, or else the record with the latest time. */
+  findOffset(timestampMs: number | undefined, done: (result: FoundOffset) => void): void {
+    this.native.findOffset(this.jobs.token, this.handle, timestampMs)
+    this.jobs.await(done)
+  }
+
+  epochOfOffset(offset: number): number | null {
+    return this.native.epochOfOffset(this.handle, offset)
+  }
+
+  /** The largest epoch at or below `leaderEpoch`, and the offset at which it ends. */
+  endOfEpoch(leaderEpoch: number): EpochEnd | null {
+    return this.native.endOfEpoch(this.handle, leaderEpoch)
+  }
+}
+
+function copyOffsets(offsets: LogOffsets): LogOffsets {
+  const { logStartOffset, logEndOffset, highWatermark, lastStableOffset, syncedOffset } = offsets
+  return { logStartOffset, logEndOffset, highWatermark, lastStableOffset, syncedOffset }
+}
+
+/** A topic's partitions share its config, and reading one parses every setting. */
+const optionsByConfig = new WeakMap<TopicConfig, LogOptions>()
+
+function logOptions(config: TopicConfig): LogOptions {
+  const options = optionsByConfig.get(config) ?? {
+    segmentBytes: config.get('segment.bytes'),
+    segmentMs: config.get('segment.ms'),
+    segmentJitterMs: config.get('segment.jitter.ms'),
+    segmentIndexBytes: config.get('segment.index.bytes'),
+    indexIntervalBytes: config.get('index.interval.bytes'),
+    maxMessageBytes: config.get('max.message.bytes'),
+    flushMessages: config.get('flush.messages'),
+    compression: config.get('compression.type'),
+    gzipLevel: config.get('compression.gzip.level'),
+    zstdLevel: config.get('compression.zstd.level'),
+    logAppendTime: config.get('message.timestamp.type') === 'LogAppendTime',
+    timestampBeforeMaxMs: config.get('message.timestamp.before.max.ms'),
+    timestampAfterMaxMs: config.get('message.timestamp.after.max.ms'),
+    compact: config.get('cleanup.policy').includes('compact'),
+  }
+  optionsByConfig.set(config, options)
+  return options
+}

@@ -1,0 +1,51 @@
+import { ErrorCode } from '../protocol/errors.js'
+import type { Partition } from './partition.js'
+import type { DelayedOperation, Purgatory } from './purgatory.js'
+
+export const ACKS_ALL = -1
+
+/** A batch that is in the leader's log, but not yet as safe as its producer asked. */
+export interface UnacknowledgedBatch {
+  readonly partition: Partition
+  /** The epoch in which it was appended. In a later one it may have been overwritten. */
+  readonly leaderEpoch: number
+  readonly lastOffset: number
+  readonly acks: number
+  fail(errorCode: number): void
+}
+
+export function isAcknowledgeable(partition: Partition, lastOffset: number, acks: number): boolean {
+  return lastOffset < (acks === ACKS_ALL ? partition.highWatermark : partition.durableOffset)
+}
+
+/** Waits for a request's batches to be synced or replicated. */
+export class DelayedProduce implements DelayedOperation {
+  constructor(
+    private waiting: readonly UnacknowledgedBatch[],
+    private readonly done: () => void,
+  ) {}
+
+  start(purgatory: Purgatory, timeoutMs: number): void {
+    if (this.isReady()) return this.done()
+    const partitions = this.waiting.map((batch) => batch.partition)
+    purgatory.park(this, partitions, timeoutMs)
+  }
+
+  isReady(): boolean {
+    this.waiting = this.waiting.filter((batch) => !settle(batch))
+    return this.waiting.length === 0
+  }
+
+  resume(): void {
+    if (!this.isReady()) for (const batch of this.waiting) batch.fail(ErrorCode.REQUEST_TIMED_OUT)
+    this.done()
+  }
+}
+
+/** Gives whether the batch has its outcome. */
+function settle(batch: UnacknowledgedBatch): boolean {
+  const { partition, leaderEpoch, lastOffset, acks } = batch
+  if (partition.leaderEpoch === leaderEpoch) return isAcknowledgeable(partition, lastOffset, acks)
+  batch.fail(ErrorCode.NOT_LEADER_OR_FOLLOWER)
+  return true
+}

@@ -1,0 +1,95 @@
+import type { ReadResult } from '../native/job-result.js'
+import { ErrorCode } from '../protocol/errors.js'
+import type { FetchPartition, PartitionData } from '../protocol/generated/fetch.js'
+import type { RecordsRef } from '../protocol/records.js'
+import { NO_LEADER_EPOCH, type Partition } from './partition.js'
+
+/** Never null: librdkafka and sarama take a null records field for a protocol error. */
+const NO_RECORDS = Buffer.alloc(0)
+const NO_PREFERRED_REPLICA = -1
+
+/** What a fetch found in one partition. */
+export class PartitionRead {
+  readonly data: PartitionData
+  /** Whether records that the client may read were left for a later fetch in another segment. */
+  stoppedAtSegmentEnd = false
+  private range: RecordsRef | undefined
+  private readonly leaderEpoch: number
+  private readonly visibleOffset: number
+
+  constructor(
+    request: FetchPartition,
+    readonly partition: Partition | undefined,
+    private readonly readCommitted: boolean,
+  ) {
+    this.leaderEpoch = partition?.leaderEpoch ?? NO_LEADER_EPOCH
+    this.visibleOffset = partition?.visibleOffset(readCommitted) ?? -1
+    this.data = {
+      partitionIndex: request.partition,
+      errorCode: ErrorCode.NONE,
+      highWatermark: partition?.highWatermark ?? -1,
+      lastStableOffset: partition?.lastStableOffset ?? -1,
+      logStartOffset: partition?.logStartOffset ?? -1,
+      abortedTransactions: readCommitted ? [] : null,
+      preferredReadReplica: NO_PREFERRED_REPLICA,
+      records: NO_RECORDS,
+    }
+  }
+
+  get bytes(): number {
+    return this.range?.length ?? 0
+  }
+
+  /** Whether waiting would do the client no good. */
+  get isUrgent(): boolean {
+    const { errorCode, divergingEpoch } = this.data
+    return errorCode !== ErrorCode.NONE || divergingEpoch !== undefined || this.stoppedAtSegmentEnd
+  }
+
+  /** Whether reading again could give something else. */
+  get isStale(): boolean {
+    const { partition } = this
+    return (
+      partition !== undefined &&
+      (partition.leaderEpoch !== this.leaderEpoch ||
+        partition.visibleOffset(this.readCommitted) !== this.visibleOffset)
+    )
+  }
+
+  fail(errorCode: number): this {
+    const { data } = this
+    data.errorCode = errorCode
+    data.highWatermark = data.lastStableOffset = data.logStartOffset = -1
+    data.abortedTransactions = null
+    return this
+  }
+
+  /** Takes the offsets with the range, so that they are of one moment. */
+  accept(result: ReadResult): void {
+    if (result.errorCode !== ErrorCode.NONE) return void this.fail(result.errorCode)
+    const { data } = this
+    data.highWatermark = result.highWatermark
+    data.lastStableOffset = result.lastStableOffset
+    data.logStartOffset = result.logStartOffset
+    this.stoppedAtSegmentEnd = result.stoppedAtSegmentEnd
+    const range = result.range()
+    if (range.length > 0) data.records = this.range = range
+  }
+
+  /** For a read that will not be sent. */
+  release(): void {
+    if (this.range !== undefined) this.partition?.log.releaseRange(this.range)
+    this.range = undefined
+  }
+
+  /** Tells a client whose last batch is not in this log where the two logs part (KIP-595). */
+  checkDivergence({ lastFetchedEpoch, fetchOffset }: FetchPartition, partition: Partition): void {
+    const end = partition.log.endOfEpoch(lastFetchedEpoch)
+    if (end === null || fetchOffset < partition.logStartOffset) {
+      this.fail(ErrorCode.OFFSET_OUT_OF_RANGE)
+    } else if (end.leaderEpoch < lastFetchedEpoch || end.endOffset < fetchOffset) {
+      this.data.divergingEpoch = { epoch: end.leaderEpoch, endOffset: end.endOffset }
+      this.data.abortedTransactions = null
+    }
+  }
+}

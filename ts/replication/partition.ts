@@ -1,0 +1,137 @@
+import type { TopicConfig } from '../config/topic-config.js'
+import type { PartitionImage } from '../metadata/image.js'
+import type { AppendResult, LogOffsets } from '../native/job-result.js'
+import type { AppendSource, NativeLog } from '../native/native-log.js'
+import { ErrorCode } from '../protocol/errors.js'
+import type { RecordsRef } from '../protocol/records.js'
+import type { Clock } from '../time/clock.js'
+import { LogFlusher } from './log-flusher.js'
+import type { ParkedOperation, Purgatory, Watched } from './purgatory.js'
+
+/** In a request, it asks for no check. As a partition's epoch, it says that another broker leads. */
+export const NO_LEADER_EPOCH = -1
+
+/** The largest value of Kafka's, which for `flush.ms` means never. */
+const NEVER_MS = 2 ** 63
+
+export interface PartitionServices {
+  readonly nodeId: number
+  readonly clock: Clock
+  readonly purgatory: Purgatory
+  /** Stops the broker over a broken invariant. */
+  readonly onFailure: (error: unknown) => void
+}
+
+/** This broker's replica of a partition: its log, its leadership and its high watermark. */
+export class Partition implements Watched {
+  readonly waiters = new Set<ParkedOperation>()
+  leaderEpoch = NO_LEADER_EPOCH
+  logStartOffset = 0
+  logEndOffset = 0
+  /** Everything below it is on every in-sync replica. Consumers read no further. */
+  highWatermark = 0
+  /** Whether stored batches are in zstd whatever the producer sent. */
+  recompressesToZstd = false
+  private isr: readonly number[] = []
+  private replicaCount = 1
+  private minInSyncReplicas = 1
+  private readonly flusher: LogFlusher
+
+  constructor(
+    readonly log: NativeLog,
+    private config: TopicConfig,
+    private readonly services: PartitionServices,
+  ) {
+    this.flusher = new LogFlusher(log, services.clock, (offsets) => this.noteOffsets(offsets))
+    this.readConfig()
+  }
+
+  /** Brings the replica in line with the metadata. */
+  async reconcile(state: PartitionImage, config: TopicConfig): Promise<void> {
+    if (config !== this.config) {
+      this.config = config
+      this.log.configure(config)
+      this.readConfig()
+    }
+    this.isr = state.isr
+    this.replicaCount = state.replicas.length
+    const leads = state.leader === this.services.nodeId
+    if (!leads || state.leaderEpoch !== this.leaderEpoch) {
+      this.leaderEpoch = NO_LEADER_EPOCH
+      this.services.purgatory.noteChange(this)
+      if (!leads) return
+      const offsets = await this.log.becomeLeader(state.leaderEpoch)
+      this.leaderEpoch = state.leaderEpoch
+      this.logStartOffset = offsets.logStartOffset
+      this.logEndOffset = offsets.logEndOffset
+      this.highWatermark = offsets.highWatermark
+    }
+    this.advanceHighWatermark()
+  }
+
+  /** The error for a client that takes `leaderEpoch` to be current, or NONE if it is served here. */
+  checkLeader(leaderEpoch: number): number {
+    if (this.leaderEpoch === NO_LEADER_EPOCH) return ErrorCode.NOT_LEADER_OR_FOLLOWER
+    if (leaderEpoch === NO_LEADER_EPOCH || leaderEpoch === this.leaderEpoch) return ErrorCode.NONE
+    return leaderEpoch < this.leaderEpoch
+      ? ErrorCode.FENCED_LEADER_EPOCH
+      : ErrorCode.UNKNOWN_LEADER_EPOCH
+  }
+
+  get hasMinIsr(): boolean {
+    return this.isr.length >= Math.min(this.minInSyncReplicas, this.replicaCount)
+  }
+
+  /** Everything below it may be acknowledged to a producer with acks=1. */
+  get durableOffset(): number {
+    return this.flusher.durableOffset(this.logEndOffset)
+  }
+
+  /** No transaction can be open, so nothing holds it below the high watermark. */
+  get lastStableOffset(): number {
+    return this.highWatermark
+  }
+
+  /** The offset that a consumer may read up to. */
+  visibleOffset(readCommitted: boolean): number {
+    return readCommitted ? this.lastStableOffset : this.highWatermark
+  }
+
+  append(source: AppendSource, records: RecordsRef, done: (result: AppendResult) => void): void {
+    const { leaderEpoch } = this
+    this.log.append(source, records, leaderEpoch, (result) => {
+      if (result.errorCode === ErrorCode.NONE && leaderEpoch === this.leaderEpoch) {
+        this.flusher.noteAppend(result)
+        this.noteOffsets(result)
+      }
+      done(result)
+    })
+  }
+
+  /** Results from different threads can arrive out of order, so offsets only move forward. */
+  private noteOffsets(offsets: LogOffsets): void {
+    this.logStartOffset = Math.max(this.logStartOffset, offsets.logStartOffset)
+    this.logEndOffset = Math.max(this.logEndOffset, offsets.logEndOffset)
+    this.advanceHighWatermark()
+    this.services.purgatory.noteChange(this)
+  }
+
+  /** To the lowest offset that any in-sync replica has reached. Only this one reports any. */
+  private advanceHighWatermark(): void {
+    if (this.leaderEpoch === NO_LEADER_EPOCH || !this.hasMinIsr) return
+    let lowest = this.durableOffset
+    for (const replica of this.isr) {
+      if (replica !== this.services.nodeId) lowest = Math.min(lowest, this.highWatermark)
+    }
+    if (lowest <= this.highWatermark) return
+    this.highWatermark = lowest
+    this.log.setHighWatermark(this.leaderEpoch, lowest)
+  }
+
+  private readConfig(): void {
+    const flushMs = this.config.get('flush.ms')
+    this.flusher.flushMs = flushMs >= NEVER_MS ? Infinity : flushMs
+    this.minInSyncReplicas = this.config.get('min.insync.replicas')
+    this.recompressesToZstd = this.config.get('compression.type') === 'zstd'
+  }
+}

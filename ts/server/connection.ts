@@ -1,0 +1,35 @@
+import type { ClientConnection } from '../apis/handler.js'
+
+const ANONYMOUS = 'User:ANONYMOUS'
+
+/** What the handlers know of a connection, from its first request until it ends. */
+export class Connection implements ClientConnection {
+  readonly principal = ANONYMOUS
+  /** A handler has closed it, so requests that were already read behind that one are dropped. */
+  isClosing = false
+  private isGone = false
+  /** Only a request that runs alone waits for its client, so there is at most one. */
+  private onDisconnect: (() => void) | undefined
+
+  constructor(
+    readonly id: number,
+    readonly listenerName: string,
+    readonly clientHost: string,
+    readonly clientPort: number,
+  ) {}
+
+  get peer(): string {
+    return `${this.clientHost.includes(':') ? `[${this.clientHost}]` : this.clientHost}:${this.clientPort}`
+  }
+
+  watch(onDisconnect: (() => void) | undefined): void {
+    this.onDisconnect = onDisconnect
+    // Later, so that the caller has finished parking.
+    if (this.isGone && onDisconnect !== undefined) queueMicrotask(() => this.onDisconnect?.())
+  }
+
+  noteDisconnect(): void {
+    this.isGone = true
+    this.onDisconnect?.()
+  }
+}

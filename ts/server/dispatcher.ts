@@ -1,0 +1,103 @@
+import { UNSUPPORTED_API_VERSIONS } from '../apis/api-versions.js'
+import type { BrokerContext } from '../apis/handler.js'
+import { type AnyHandler, handlerFor } from '../apis/registry.js'
+import type { Engine, NetworkNotice } from '../native/engine.js'
+import type { RequestSink } from '../native/request-queue.js'
+import { ApiVersionsApi } from '../protocol/generated/apis.js'
+import { decodeRequestHeader, type RequestHeader } from '../protocol/headers.js'
+import { MalformedMessageError, type Reader } from '../protocol/reader.js'
+import { Connection } from './connection.js'
+import { closeConnection, RequestExchange, type Transport } from './request-exchange.js'
+
+/** Decodes each request and gives it to its handler. */
+export class Dispatcher implements RequestSink {
+  private readonly connections = new Map<number, Connection>()
+  private readonly transport: Transport
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly broker: BrokerContext,
+  ) {
+    this.transport = { engine, logger: broker.logger }
+  }
+
+  onRequest(slot: number, connectionId: number, envelope: Reader | undefined): void {
+    const connection = this.connections.get(connectionId) ?? this.meet(slot, connectionId)
+    if (connection.isClosing) return this.engine.replies.skip(slot)
+    const refusal =
+      envelope === undefined
+        ? 'its Produce request is malformed: a field runs past the end'
+        : this.dispatch(slot, connection, envelope)
+    if (refusal !== undefined) closeConnection(this.transport, slot, connection, refusal)
+  }
+
+  onDisconnect(connectionId: number): void {
+    this.connections.get(connectionId)?.noteDisconnect()
+    this.connections.delete(connectionId)
+  }
+
+  onNotice({ listener: index, peer, cause }: NetworkNotice): void {
+    const listener = this.listenerName(index)
+    const { logger } = this.broker
+    if (peer === undefined) logger.warn({ listener, cause }, 'New connections have to wait')
+    else logger.warn({ peer, listener, cause }, 'Closed a connection')
+  }
+
+  /** Gives the reason if the request cannot be handled. */
+  private dispatch(slot: number, connection: Connection, reader: Reader): string | undefined {
+    let header: RequestHeader
+    let handler: AnyHandler | undefined
+    let request: unknown
+    try {
+      header = decodeRequestHeader(reader)
+      handler = handlerFor(header.apiKey)
+      if (handler === undefined) return `it asked for API ${header.apiKey}, which is not served`
+      const { api } = handler
+      const version = header.apiVersion
+      if (version < api.minVersion || version > api.maxVersion) {
+        if (api.key === ApiVersionsApi.key) return void this.offerVersions(slot, connection, header)
+        return `it sent ${api.name} version ${version}, outside ${api.minVersion} to ${api.maxVersion}`
+      }
+      if (version >= api.firstFlexibleVersion) reader.skipTaggedFields()
+      request = api.codec.decodeRequest(reader, version)
+    } catch (error) {
+      if (!(error instanceof MalformedMessageError)) throw error
+      return `its ${handler?.api.name ?? 'unknown'} request is malformed: ${error.message}`
+    }
+    const exchange = new RequestExchange(this.transport, slot, connection, handler.api, header)
+    try {
+      handler
+        .handle(request, exchange, this.broker)
+        ?.catch((error: unknown) => exchange.abort(error))
+    } catch (error) {
+      exchange.abort(error)
+    }
+    return undefined
+  }
+
+  /** A client cannot know our versions before it asks, so this is the one mismatch we answer. */
+  private offerVersions(slot: number, connection: Connection, header: RequestHeader): void {
+    const asVersion0 = { ...header, apiVersion: 0 }
+    const exchange = new RequestExchange(
+      this.transport,
+      slot,
+      connection,
+      ApiVersionsApi,
+      asVersion0,
+    )
+    exchange.respond(UNSUPPORTED_API_VERSIONS)
+  }
+
+  private meet(slot: number, id: number): Connection {
+    const { listener, host, port } = this.engine.requests.peerOf(slot)
+    const connection = new Connection(id, this.listenerName(listener), host, port)
+    this.connections.set(id, connection)
+    return connection
+  }
+
+  private listenerName(index: number): string {
+    const listener = this.broker.config.listeners[index]
+    if (listener === undefined) throw new Error(`there is no listener ${index}`)
+    return listener.name
+  }
+}

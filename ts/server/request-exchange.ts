@@ -1,0 +1,96 @@
+import type { Exchange } from '../apis/handler.js'
+import type { Logger } from '../logging/logger.js'
+import type { Engine } from '../native/engine.js'
+import type { ResponseSource } from '../native/reply-queue.js'
+import type { Api } from '../protocol/api.js'
+import { encodeResponseHeader, type RequestHeader } from '../protocol/headers.js'
+import type { Writer } from '../protocol/writer.js'
+import type { Connection } from './connection.js'
+
+export interface Transport {
+  readonly engine: Engine
+  readonly logger: Logger
+}
+
+/** Ends the request in `slot` by closing its connection, and tells the operator why. */
+export function closeConnection(
+  { engine, logger }: Transport,
+  slot: number,
+  connection: Connection,
+  cause: string,
+): void {
+  if (!connection.isClosing) {
+    const { peer, listenerName: listener } = connection
+    logger.warn({ peer, listener, cause }, 'Closed a connection')
+  }
+  connection.isClosing = true
+  engine.replies.close(slot)
+}
+
+export class RequestExchange<Response> implements Exchange<Response>, ResponseSource {
+  readonly version: number
+  readonly clientId: string | null
+  private readonly correlationId: number
+  private response: Response | undefined
+  private ended = false
+
+  constructor(
+    private readonly transport: Transport,
+    /** Also the request's slot. */
+    readonly frame: number,
+    readonly connection: Connection,
+    private readonly api: Api<unknown, Response>,
+    header: RequestHeader,
+  ) {
+    this.version = header.apiVersion
+    this.clientId = header.clientId
+    this.correlationId = header.correlationId
+  }
+
+  respond(response: Response): void {
+    if (this.ended) return
+    this.response = response
+    try {
+      this.transport.engine.replies.send(this.frame, this)
+      this.end()
+    } catch (error) {
+      this.abort(error)
+    }
+  }
+
+  skipResponse(): void {
+    if (this.end()) this.transport.engine.replies.skip(this.frame)
+  }
+
+  close(reason: string): void {
+    if (this.end()) closeConnection(this.transport, this.frame, this.connection, reason)
+  }
+
+  park(onDisconnect?: () => void): void {
+    if (this.ended) return
+    this.transport.engine.requests.markLocallyComplete(this.frame)
+    this.connection.watch(onDisconnect)
+  }
+
+  /** For a fault in the handler. Work that it began may still answer; that answer is dropped. */
+  abort(error: unknown): void {
+    const { api, version } = this
+    this.transport.logger.error({ api: api.name, version, err: error }, 'A request failed')
+    this.close(`the broker failed to handle its ${api.name} request`)
+  }
+
+  encode(writer: Writer): void {
+    const { api, version, response } = this
+    if (response === undefined) throw new Error(`${api.name} has no response to encode`)
+    encodeResponseHeader(writer, api, version, this.correlationId)
+    api.codec.encodeResponse(writer, version, response)
+  }
+
+  /** Gives false if it had ended already, when its slot may be another request's. */
+  private end(): boolean {
+    if (this.ended) return false
+    this.ended = true
+    this.connection.watch(undefined)
+    return true
+  }
+}

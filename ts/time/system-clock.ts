@@ -1,0 +1,70 @@
+import { performance } from 'node:perf_hooks'
+import type { Clock, Timer } from './clock.js'
+
+/** Node runs a longer timeout at once. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1
+
+interface PendingTimer {
+  readonly dueMs: number
+  readonly callback: () => void
+  timeout: NodeJS.Timeout | undefined
+}
+
+/** The system's time, plus however far it has been advanced. */
+export class SystemClock implements Clock {
+  private advancedMs = 0
+  private stopped = false
+  private readonly pending = new Set<PendingTimer>()
+
+  /** `onError` gets what a timer's callback throws. */
+  constructor(private readonly onError: (error: unknown) => void) {}
+
+  wallMs(): number {
+    return Date.now() + this.advancedMs
+  }
+
+  monotonicMs(): number {
+    return performance.now() + this.advancedMs
+  }
+
+  after(delayMs: number, callback: () => void): Timer {
+    const timer = { dueMs: this.monotonicMs() + delayMs, callback, timeout: undefined }
+    if (!this.stopped) this.arm(timer, delayMs)
+    return { cancel: () => this.disarm(timer) }
+  }
+
+  /** Runs the timers that fall due, earliest first, before it returns. */
+  advance(ms: number): void {
+    this.advancedMs += ms
+    for (const timer of [...this.pending].toSorted((a, b) => a.dueMs - b.dueMs)) {
+      if (this.pending.has(timer)) this.runIfDue(timer)
+    }
+  }
+
+  /** No timer runs after this, whenever it was set. */
+  stop(): void {
+    this.stopped = true
+    for (const timer of this.pending) this.disarm(timer)
+  }
+
+  private arm(timer: PendingTimer, delayMs: number): void {
+    this.pending.add(timer)
+    timer.timeout = setTimeout(this.runIfDue, Math.min(Math.ceil(delayMs), MAX_TIMEOUT_MS), timer)
+  }
+
+  private disarm(timer: PendingTimer): void {
+    this.pending.delete(timer)
+    clearTimeout(timer.timeout)
+  }
+
+  private readonly runIfDue = (timer: PendingTimer): void => {
+    this.disarm(timer)
+    const leftMs = timer.dueMs - this.monotonicMs()
+    if (leftMs > 0) return this.arm(timer, leftMs)
+    try {
+      timer.callback()
+    } catch (error) {
+      this.onError(error)
+    }
+  }
+}
