@@ -19,17 +19,17 @@ import {
 import type { Suite } from './suite.js'
 
 /** The broker's side of each message, header included, with the records cut out as it has them. */
-export async function timeCodecs(suite: Suite): Promise<void> {
+export function timeCodecs(suite: Suite): void {
   const topicId = randomUuid()
   for (const count of [1, 16]) {
     const size = count === 1 ? '1 partition' : `${count} partitions`
     const produce = produceRequest(topicId, count, { ref: 0, length: 170 })
-    await timeDecoding(suite, ProduceApi, size, produce)
-    await timeEncoding(suite, ProduceApi, size, produceResponse(topicId, count))
-    await timeDecoding(suite, FetchApi, size, fetchRequest(topicId, count, 1_000_000))
-    await timeEncoding(suite, FetchApi, size, fetchResponse(topicId, count))
+    timeDecoding(suite, ProduceApi, size, produce)
+    timeEncoding(suite, ProduceApi, size, produceResponse(topicId, count))
+    timeDecoding(suite, FetchApi, size, fetchRequest(topicId, count, 1_000_000))
+    timeEncoding(suite, FetchApi, size, fetchResponse(topicId, count))
   }
-  await timeEncoding(suite, MetadataApi, '100 topics of 10 partitions', metadataResponse(100, 10))
+  timeEncoding(suite, MetadataApi, '100 topics of 10 partitions', metadataResponse(100, 10))
 }
 
 function timeDecoding<Request>(
@@ -37,13 +37,13 @@ function timeDecoding<Request>(
   api: Api<Request, unknown>,
   size: string,
   request: DeepPartial<Request>,
-): Promise<void> {
+): void {
   const { codec, maxVersion: version } = api
   const writer = new Writer()
   encodeRequestHeader(writer, api, version, 1, 'client-1')
   codec.encodeRequest(writer, version, request)
   const reader = new Reader(writer.buffer)
-  return suite.time(`codec: decode ${api.name} v${version} request, ${size}`, () => {
+  suite.time(`codec: decode ${api.name} v${version} request, ${size}`, () => {
     reader.reset(0, writer.offset, true)
     const { apiVersion } = decodeRequestHeader(reader)
     reader.skipTaggedFields()
@@ -56,10 +56,10 @@ function timeEncoding<Response>(
   api: Api<unknown, Response>,
   size: string,
   response: Response,
-): Promise<void> {
+): void {
   const { codec, maxVersion: version } = api
   const writer = new Writer()
-  return suite.time(`codec: encode ${api.name} v${version} response, ${size}`, () => {
+  suite.time(`codec: encode ${api.name} v${version} response, ${size}`, () => {
     writer.reset()
     encodeResponseHeader(writer, api, version, 1)
     codec.encodeResponse(writer, version, response)

@@ -22,25 +22,27 @@ export class Suite {
     this.#seconds = seconds
   }
 
-  time(name: string, operation: () => unknown): Promise<void> {
-    return this.#run(name, { fn: () => (this.sink = operation()) })
+  time(name: string, operation: () => unknown): void {
+    if (!name.includes(this.#filter)) return
+    const fn = () => (this.sink = operation())
+    this.#record(name, new Benchmark({ fn, maxTime: this.#seconds }).run())
   }
 
-  timeAsync(name: string, operation: () => Promise<unknown>): Promise<void> {
-    return new Promise((resolve, reject) => {
+  async timeAsync(name: string, operation: () => Promise<void>): Promise<void> {
+    if (!name.includes(this.#filter)) return
+    const benchmark = await new Promise<Benchmark>((resolve, reject) => {
       const fn = (deferred: Benchmark.Deferred) =>
         void operation().then(() => deferred.resolve(), reject)
-      this.#run(name, { fn, defer: true }).then(resolve, reject)
+      const running = new Benchmark({ fn, defer: true, maxTime: this.#seconds })
+      running.on('complete', () => resolve(running)).run()
     })
+    this.#record(name, benchmark)
   }
 
-  async #run(name: string, options: Benchmark.Options): Promise<void> {
-    if (!name.includes(this.#filter)) return
-    const benchmark = new Benchmark(name, { ...options, maxTime: this.#seconds })
-    await new Promise((resolve) => benchmark.on('complete', resolve).run({ async: true }))
-    if (benchmark.error) throw benchmark.error
-    const nanoseconds = benchmark.stats.mean * 1e9
+  #record(name: string, { error, stats }: Benchmark): void {
+    if (error) throw error
+    const nanoseconds = stats.mean * 1e9
     showProgress(`${name}: ${formatNumber(nanoseconds)} ns`)
-    this.timings.push({ name, nanoseconds, marginPercent: benchmark.stats.rme })
+    this.timings.push({ name, nanoseconds, marginPercent: stats.rme })
   }
 }
