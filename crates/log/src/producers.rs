@@ -61,6 +61,9 @@ impl Producers {
         let Some(producer_id) = header.producer_id() else { return Ok(None) };
         let (epoch, sequence) = (header.producer_epoch(), header.base_sequence());
         let expected = match self.by_id.get(&producer_id) {
+            None if epoch < -1 => {
+                return Err(LogError::StaleProducerEpoch { producer_id, epoch, current: -1 });
+            }
             None if self.forgot_any => sequence,
             None => 0,
             Some(producer) if producer.last_write_ms <= expired_until_ms => sequence,

@@ -3,6 +3,7 @@
 
 mod faulty;
 mod os;
+mod platform;
 
 use std::io::{self, IoSlice};
 use std::ops::Range;

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{File, FileSystem, OpenMode};
+use super::{File, FileSystem, OpenMode, platform};
 
 /// The operating system's files.
 #[derive(Debug, Default, Clone, Copy)]
@@ -102,71 +102,5 @@ impl Drop for OsFile {
         if *self.locked.get_mut() {
             let _ = self.file.unlock();
         }
-    }
-}
-
-/// Pages a range in by copying it out, which works everywhere.
-fn read_through(file: &fs::File, range: Range<u64>) -> io::Result<()> {
-    let mut buffer = [0; 64 * 1024];
-    for position in range.clone().step_by(buffer.len()) {
-        let length = buffer.len().min((range.end - position) as usize);
-        file.read_exact_at(&mut buffer[..length], position)?;
-    }
-    Ok(())
-}
-
-#[cfg(target_os = "linux")]
-mod platform {
-    use std::os::fd::AsRawFd;
-    use std::sync::LazyLock;
-
-    use nix::libc;
-    use nix::sys::sendfile::sendfile;
-
-    use super::{Range, fs, io, read_through};
-
-    pub(super) fn allocate(file: &fs::File, size: u64) -> io::Result<()> {
-        Ok(nix::fcntl::posix_fallocate(file, 0, size as i64)?)
-    }
-
-    #[expect(unsafe_code, reason = "nix does not wrap sync_file_range")]
-    pub(super) fn start_write_back(file: &fs::File, range: Range<u64>) {
-        let (start, length) = (range.start as i64, (range.end - range.start) as i64);
-        // No flag that waits: those consume a write error, which the next fsync would then miss.
-        let flags = libc::SYNC_FILE_RANGE_WRITE;
-        // SAFETY: the call takes no pointers, and `file` keeps the descriptor open.
-        unsafe { libc::sync_file_range(file.as_raw_fd(), start, length, flags) };
-    }
-
-    /// Sending to /dev/null waits for each page, and copies none.
-    pub(super) fn page_in(file: &fs::File, range: Range<u64>) -> io::Result<()> {
-        static NULL: LazyLock<Option<fs::File>> =
-            LazyLock::new(|| fs::File::options().write(true).open("/dev/null").ok());
-        let mut position = range.start as i64;
-        while let Some(null) = &*NULL
-            && let left @ 1.. = (range.end - position as u64) as usize
-            && let Ok(1..) = sendfile(null, file, Some(&mut position), left)
-        {}
-        if position as u64 == range.end {
-            return Ok(());
-        }
-        // A plain read either does the rest or reports why it cannot be read.
-        read_through(file, position as u64..range.end)
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod platform {
-    use super::{FileExt, Range, fs, io, read_through};
-
-    pub(super) fn allocate(file: &fs::File, size: u64) -> io::Result<()> {
-        file.write_all_at(&vec![0; size as usize], 0)
-    }
-
-    /// Only Linux can start write-back without waiting; elsewhere the kernel sets the pace.
-    pub(super) fn start_write_back(_: &fs::File, _: Range<u64>) {}
-
-    pub(super) fn page_in(file: &fs::File, range: Range<u64>) -> io::Result<()> {
-        read_through(file, range)
     }
 }

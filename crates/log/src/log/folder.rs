@@ -19,7 +19,7 @@ impl Log {
         self.disk.open(&path, OpenMode::Create).map(drop)
     }
 
-    /// The files in the log's folder, if it has one. Another topic's folder is moved out of the way.
+    /// The files in the log's folder, if it has one. Another topic's folder is set aside.
     pub(super) fn claim_folder(&mut self) -> Result<Option<Vec<String>>> {
         let Some(names) = self.disk.list(&self.dir)? else { return Ok(None) };
         if names.iter().any(|name| name == KAFKA_TOPIC_ID_FILE) {

@@ -98,7 +98,9 @@ impl Log {
     }
 
     /// Stops the log and makes all of it durable. On a full disk the next start scans more.
-    pub(crate) fn close(&self) -> Result<()> {
+    /// `LogDir::close` does this for one log after another; calling it first on several threads
+    /// lets their fsyncs overlap.
+    pub fn close(&self) -> Result<()> {
         self.abandon();
         let mut maintainer = self.maintainer.lock();
         self.sync_to_end(&mut self.syncer.lock())?;

@@ -17,6 +17,16 @@ pub enum Isolation {
     LastStable,
 }
 
+impl Isolation {
+    fn stop_offset(self, offsets: &Offsets) -> i64 {
+        match self {
+            Self::LogEnd => offsets.log_end,
+            Self::HighWatermark => offsets.high_watermark,
+            Self::LastStable => offsets.last_stable,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct ReadOptions {
     pub leader_epoch: i32,
@@ -33,6 +43,25 @@ pub struct ReadResult {
     pub offsets: Offsets,
     /// Starts with the batch that holds the offset. As in Kafka, it may end inside a later batch.
     pub slice: Option<FileSlice>,
+    /// The slice reaches the end of its segment, and a later one has more that may be read.
+    pub stopped_at_segment_end: bool,
+}
+
+impl ReadResult {
+    fn empty(offsets: Offsets) -> Self {
+        Self { offsets, slice: None, stopped_at_segment_end: false }
+    }
+
+    fn of(
+        slice: Option<FileSlice>,
+        segment: &Summary,
+        offsets: Offsets,
+        isolation: Isolation,
+    ) -> Self {
+        let stopped_at_segment_end = segment.next_offset < isolation.stop_offset(&offsets)
+            && slice.as_ref().is_some_and(|slice| slice.range.end == segment.size);
+        Self { offsets, slice, stopped_at_segment_end }
+    }
 }
 
 impl ReadOptions {
@@ -60,11 +89,7 @@ impl State {
         if !(log_start..=log_end).contains(&offset) {
             return Err(LogError::OffsetOutOfRange { offset, log_start, log_end });
         }
-        let stop_offset = match options.isolation {
-            Isolation::LogEnd => log_end,
-            Isolation::HighWatermark => self.offsets.high_watermark,
-            Isolation::LastStable => self.offsets.last_stable,
-        };
+        let stop_offset = options.isolation.stop_offset(&self.offsets);
         if offset >= stop_offset || (options.max_bytes == 0 && !options.min_one_batch) {
             return Ok(None);
         }
@@ -86,7 +111,7 @@ impl Log {
         let state = self.live_state()?;
         let offsets = state.offsets;
         let Some(Target { entry, stop_offset }) = state.target_of(options)? else {
-            return Ok(Some(ReadResult { offsets, slice: None }));
+            return Ok(Some(ReadResult::empty(offsets)));
         };
         let (size, now_ms) = (entry.summary.size, self.disk.clock.wall_ms());
         let batch_of = |offset| state.tail.find(offset, size, now_ms);
@@ -97,7 +122,7 @@ impl Log {
             return Ok(None);
         };
         let slice = options.cut(first_batch, readable_end).map(|range| FileSlice { file, range });
-        Ok(Some(ReadResult { offsets, slice }))
+        Ok(Some(ReadResult::of(slice, &entry.summary, offsets, options.isolation)))
     }
 
     /// Finds the records from an offset on, within one segment, and brings them into the page
@@ -106,7 +131,7 @@ impl Log {
         let state = self.live_state()?;
         let offsets = state.offsets;
         let Some(Target { entry, stop_offset }) = state.target_of(&options)? else {
-            return Ok(ReadResult { offsets, slice: None });
+            return Ok(ReadResult::empty(offsets));
         };
         let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
         drop(state);
@@ -131,7 +156,8 @@ impl Log {
             Ok(Some(range))
         };
         let range = find_range().map_err(|error| self.stop_at(&segment, error))?;
-        Ok(ReadResult { offsets, slice: range.map(|range| FileSlice { file, range }) })
+        let slice = range.map(|range| FileSlice { file, range });
+        Ok(ReadResult::of(slice, &summary, offsets, options.isolation))
     }
 
     /// Start-up does not scan below the recovery point, so those batches are checked when they are
