@@ -1,23 +1,14 @@
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { BrokerConfig } from '#dist/config/broker-config.js'
 import { BrokerServer } from '#dist/server/broker-server.js'
 import { connect } from './client.mjs'
-
-/** A folder that is removed when the test ends. */
-export async function temporaryFolder(t) {
-  const folder = await mkdtemp(join(tmpdir(), 'klamm-test-'))
-  t.teardown(() => rm(folder, { recursive: true, force: true }))
-  return folder
-}
+import { scratchFolder } from './scratch-folder.mjs'
 
 /**
  * Runs a broker on the test's own thread, on a free port, until the test ends. `topics` is as for
  * `startBroker`; `faultyDisk` allows `setDiskFaults`.
  */
 export async function startTestBroker(t, { dataDir, ...options } = {}) {
-  const broker = new TestBroker(dataDir ?? (await temporaryFolder(t)), options)
+  const broker = new TestBroker(dataDir ?? scratchFolder(t), options)
   t.teardown(() => broker.stop())
   await broker.start()
   return broker
@@ -28,6 +19,7 @@ class TestBroker {
   logs = []
   #clients = []
   #options
+  #running = false
 
   constructor(dataDir, options) {
     this.dataDir = dataDir
@@ -52,11 +44,14 @@ class TestBroker {
       logger: Object.fromEntries(levels),
       ...options,
     })
+    this.#running = true
   }
 
   async stop() {
     for (const client of this.#clients.splice(0)) client.close()
-    await this.server?.stop()
+    if (!this.#running) return
+    this.#running = false
+    await this.server.stop()
   }
 
   /** The port changes, and the clients from `connect` are closed. */

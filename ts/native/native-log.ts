@@ -1,4 +1,4 @@
-import type { EpochEnd, LogOptions, NativeEngine } from '#addon'
+import type { EpochEnd, LogOptions, LogRecovery, NativeEngine } from '#addon'
 import type { TopicConfig } from '../config/topic-config.js'
 import type { RecordsRef } from '../protocol/records.js'
 import type {
@@ -50,6 +50,11 @@ export class NativeLog {
   ): Promise<NativeLog> {
     native.openLog(jobs.token, topic, partition, topicId, logOptions(config))
     return jobs.promise((result) => new NativeLog(native, jobs, result.openedLog))
+  }
+
+  /** What opening it had to do. */
+  get recovery(): LogRecovery {
+    return this.native.recoveryOf(this.handle)
   }
 
   configure(config: TopicConfig): void {

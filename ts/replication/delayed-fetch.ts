@@ -33,7 +33,7 @@ export class DelayedFetch implements DelayedOperation {
     private readonly purgatory: Purgatory,
     private readonly clock: Clock,
   ) {
-    this.mayWait = plan.maxWaitMs > 0 && plan.targets.length > 0
+    this.mayWait = plan.maxWaitMs > 0
   }
 
   start(): void {
@@ -106,6 +106,8 @@ export class DelayedFetch implements DelayedOperation {
     if (!this.mayWait || this.bytes >= plan.minBytes || reads.some((read) => read.isUrgent)) {
       return plan.done(reads)
     }
+    const partitions = reads.flatMap((read) => read.partition ?? [])
+    if (partitions.length === 0) return plan.done(reads)
     // A waiting fetch pins no file.
     for (const read of reads) read.release()
     const nowMs = this.clock.monotonicMs()
@@ -113,7 +115,6 @@ export class DelayedFetch implements DelayedOperation {
     this.deadlineMs ??= nowMs + plan.maxWaitMs
     // Records may have come while an I/O thread was reading.
     if (nowMs >= this.deadlineMs || this.isReady()) return this.resume(nowMs >= this.deadlineMs)
-    const partitions = reads.flatMap((read) => read.partition ?? [])
     this.parked = this.purgatory.park(this, partitions, this.deadlineMs - nowMs)
   }
 }

@@ -1,7 +1,7 @@
 import type { AppendResult, LogOffsets } from '../native/job-result.js'
 import type { NativeLog } from '../native/native-log.js'
 import { ErrorCode } from '../protocol/errors.js'
-import type { Clock, Timer } from '../time/clock.js'
+import type { Clock } from '../time/clock.js'
 
 /** For a sync that could not be tried. One that the disk failed stops the broker instead. */
 const RETRY_DELAY_MS = 100
@@ -17,7 +17,7 @@ export class LogFlusher {
   private requiredOffset = 0
   private syncing = false
   private syncAgain = false
-  private timer: Timer | undefined
+  private timerIsSet = false
 
   constructor(
     private readonly log: NativeLog,
@@ -41,8 +41,10 @@ export class LogFlusher {
   }
 
   private syncWithin(delayMs: number): void {
-    this.timer ??= this.clock.after(delayMs, () => {
-      this.timer = undefined
+    if (this.timerIsSet) return
+    this.timerIsSet = true
+    this.clock.after(delayMs, () => {
+      this.timerIsSet = false
       if (this.syncing) this.syncAgain = true
       else this.sync()
     })

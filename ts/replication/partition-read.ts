@@ -43,7 +43,12 @@ export class PartitionRead {
   /** Whether waiting would do the client no good. */
   get isUrgent(): boolean {
     const { errorCode, divergingEpoch } = this.data
-    return errorCode !== ErrorCode.NONE || divergingEpoch !== undefined || this.stoppedAtSegmentEnd
+    if (errorCode === ErrorCode.NONE)
+      return divergingEpoch !== undefined || this.stoppedAtSegmentEnd
+    // As in Kafka: else a consumer that still names one deleted topic would fetch without a pause.
+    return (
+      errorCode !== ErrorCode.UNKNOWN_TOPIC_OR_PARTITION && errorCode !== ErrorCode.UNKNOWN_TOPIC_ID
+    )
   }
 
   /** Whether reading again could give something else. */

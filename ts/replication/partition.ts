@@ -30,8 +30,6 @@ export class Partition implements Watched {
   logEndOffset = 0
   /** Everything below it is on every in-sync replica. Consumers read no further. */
   highWatermark = 0
-  /** Whether stored batches are in zstd whatever the producer sent. */
-  recompressesToZstd = false
   private isr: readonly number[] = []
   private replicaCount = 1
   private minInSyncReplicas = 1
@@ -67,6 +65,7 @@ export class Partition implements Watched {
       this.highWatermark = offsets.highWatermark
     }
     this.advanceHighWatermark()
+    this.services.purgatory.noteChange(this)
   }
 
   /** The error for a client that takes `leaderEpoch` to be current, or NONE if it is served here. */
@@ -132,6 +131,5 @@ export class Partition implements Watched {
     const flushMs = this.config.get('flush.ms')
     this.flusher.flushMs = flushMs >= NEVER_MS ? Infinity : flushMs
     this.minInSyncReplicas = this.config.get('min.insync.replicas')
-    this.recompressesToZstd = this.config.get('compression.type') === 'zstd'
   }
 }

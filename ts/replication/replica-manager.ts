@@ -111,10 +111,7 @@ export class ReplicaManager implements MetadataPublisher {
     const state = image.partitions[index]
     if (state === undefined) return
     try {
-      const name = { topic: image.name, topicId: image.id, partition: index }
-      const partition =
-        topic.partitions[index] ??
-        new Partition(await this.engine.openLog(name, config), config, this.services)
+      const partition = topic.partitions[index] ?? (await this.open(topic, index))
       topic.partitions[index] = partition
       await partition.reconcile(state, config)
       topic.offline.delete(index)
@@ -127,6 +124,18 @@ export class ReplicaManager implements MetadataPublisher {
       topic.offline.add(index)
       this.retryOfflineLater()
     }
+  }
+
+  private async open({ image, config }: LocalTopic, partition: number): Promise<Partition> {
+    const name = { topic: image.name, partition }
+    const log = await this.engine.openLog({ ...name, topicId: image.id }, config)
+    const { scannedBytes, cutBytes, setAside } = log.recovery
+    if (setAside !== undefined) {
+      this.logger.warn({ ...name, setAside }, "Set aside another topic's folder")
+    }
+    if (cutBytes > 0) this.logger.warn({ ...name, cutBytes }, 'Moved a torn tail to a .cut file')
+    else if (scannedBytes > 0) this.logger.info({ ...name, scannedBytes }, 'Recovered a partition')
+    return new Partition(log, config, this.services)
   }
 
   private retryOfflineLater(): void {

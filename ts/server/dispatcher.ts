@@ -55,8 +55,11 @@ export class Dispatcher implements RequestSink {
       const { api } = handler
       const version = header.apiVersion
       if (version < api.minVersion || version > api.maxVersion) {
-        if (api.key === ApiVersionsApi.key) return void this.offerVersions(slot, connection, header)
-        return `it sent ${api.name} version ${version}, outside ${api.minVersion} to ${api.maxVersion}`
+        if (api.key !== ApiVersionsApi.key) {
+          return `it sent ${api.name} version ${version}, outside ${api.minVersion} to ${api.maxVersion}`
+        }
+        this.offerVersions(slot, connection, header)
+        return undefined
       }
       if (version >= api.firstFlexibleVersion) reader.skipTaggedFields()
       request = api.codec.decodeRequest(reader, version)

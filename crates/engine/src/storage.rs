@@ -4,8 +4,7 @@ use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
 use klamm_log::{
-    AppendInfo, AppendOptions, FileSlice, Log, LogConfig, LogDir, LogError, Offsets, ReadOptions,
-    ReadResult,
+    AppendInfo, AppendOptions, FileSlice, Log, LogConfig, LogDir, LogError, ReadOptions, ReadResult,
 };
 use klamm_net::{FileRange, Frame};
 use slab::Slab;
@@ -13,13 +12,6 @@ use slab::Slab;
 use crate::EngineError;
 use crate::appender::{Appender, Workers};
 use crate::completions::{Completion, Done};
-
-/// A read whose bytes wait here, under `range`, to be sent or released.
-pub struct ReadOutcome {
-    pub offsets: Offsets,
-    pub range: usize,
-    pub bytes: u64,
-}
 
 pub enum TimeQuery {
     FirstAtOrAfter(i64),
@@ -135,10 +127,9 @@ impl Storage {
         })
     }
 
-    pub fn hold_range(&mut self, ReadResult { offsets, slice, .. }: ReadResult) -> ReadOutcome {
-        let bytes = slice.as_ref().map_or(0, |slice| slice.len());
-        let range = slice.filter(|_| bytes > 0).map_or(0, |slice| self.ranges.insert(slice));
-        ReadOutcome { offsets, range, bytes }
+    /// Keeps a slice, under the number that it returns, until it is sent or released.
+    pub fn hold_range(&mut self, slice: FileSlice) -> usize {
+        self.ranges.insert(slice)
     }
 
     pub fn take_range(&mut self, range: usize) -> Result<Box<dyn FileRange>, EngineError> {

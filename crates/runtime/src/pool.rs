@@ -131,7 +131,7 @@ mod tests {
         let all_running = Arc::new(Barrier::new(5));
         for _ in 0..4 {
             let all_running = Arc::clone(&all_running);
-            pool.submitter().submit(move || drop(all_running.wait()));
+            pool.submitter().submit(move || _ = all_running.wait());
         }
         all_running.wait();
         assert!(pool.busy_time() > Duration::ZERO);

@@ -33,6 +33,14 @@ pub struct EpochEnd {
     pub end_offset: i64,
 }
 
+/// What opening a log had to do.
+#[napi(object, object_from_js = false)]
+pub struct LogRecovery {
+    pub scanned_bytes: f64,
+    pub cut_bytes: f64,
+    pub set_aside: Option<String>,
+}
+
 #[napi]
 impl NativeEngine {
     /// Fills `results` and gives the job's token: -1 when no job has ended, and -2 for a failure
@@ -75,6 +83,18 @@ impl NativeEngine {
         self.with(|engine| {
             engine.storage.open_log(token, (topic, partition), topic_id, options.try_into()?);
             Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn recovery_of(&self, log: u32) -> Result<LogRecovery> {
+        self.with(|engine| {
+            let recovery = engine.storage.log(log as usize).map_err(js_error)?.recovery();
+            Ok(LogRecovery {
+                scanned_bytes: recovery.scanned_bytes as f64,
+                cut_bytes: recovery.cut_bytes as f64,
+                set_aside: recovery.set_aside.as_ref().map(|path| path.display().to_string()),
+            })
         })
     }
 

@@ -1,7 +1,7 @@
 //! Writes a job's result into the array that `ts/native/job-result.ts` reads.
 
 use klamm_engine::{Done, Storage};
-use klamm_log::{LogError, Offsets};
+use klamm_log::{FileSlice, LogError, Offsets};
 
 use super::NativeEngine;
 
@@ -30,9 +30,10 @@ impl NativeEngine {
                 write(results, DETAILS, details);
             }
             Ok(Done::Read(read)) => {
-                let held = storage.hold_range(read);
-                write_offsets(results, &held.offsets);
-                write(results, DETAILS, [held.range as i64, held.bytes as i64, 0]);
+                write_offsets(results, &read.offsets);
+                let bytes = read.slice.as_ref().map_or(0, FileSlice::len) as i64;
+                let range = read.slice.map_or(0, |slice| storage.hold_range(slice)) as i64;
+                write(results, DETAILS, [range, bytes, read.stopped_at_segment_end.into()]);
             }
             Ok(Done::Found(found)) => {
                 let found = found.map(|at| [at.offset, at.timestamp_ms, at.leader_epoch.into()]);

@@ -1,0 +1,70 @@
+// Leadership and the ISR do not change on one running node, so these drive a Partition directly.
+
+import test from 'ava'
+import { BrokerConfig } from '#dist/config/broker-config.js'
+import { TopicConfig } from '#dist/config/topic-config.js'
+import { errorName } from '#dist/protocol/errors.js'
+import { ACKS_ALL, DelayedProduce } from '#dist/replication/delayed-produce.js'
+import { Partition } from '#dist/replication/partition.js'
+import { Purgatory } from '#dist/replication/purgatory.js'
+import { SystemClock } from '#dist/time/system-clock.js'
+
+class LogStandIn {
+  logStartOffset = 0
+  logEndOffset = 0
+  highWatermark = 0
+
+  becomeLeader() {
+    return Promise.resolve(this)
+  }
+
+  setHighWatermark(_epoch, offset) {
+    this.highWatermark = offset
+  }
+
+  append(_source, _records, _epoch, done) {
+    done({ errorCode: 0, logStartOffset: 0, logEndOffset: ++this.logEndOffset })
+  }
+}
+
+async function leaderWith(t, isr, overrides = {}) {
+  const clock = new SystemClock((error) => t.fail(error.message))
+  t.teardown(() => clock.stop())
+  const purgatory = new Purgatory(clock, () => queueMicrotask(() => purgatory.resumeReady()))
+  const config = TopicConfig.resolve(BrokerConfig.from({}), overrides)
+  const partition = new Partition(new LogStandIn(), config, { nodeId: 1, clock, purgatory })
+  const become = (change) =>
+    partition.reconcile({ leader: 1, leaderEpoch: 0, replicas: [1, 2], isr, ...change }, config)
+  await become({})
+  const produce = () =>
+    new Promise((resolve) => {
+      partition.append({}, {}, () => {})
+      let errorCode = 0
+      const fail = (code) => (errorCode = code)
+      const batch = { partition, leaderEpoch: 0, lastOffset: 0, acks: ACKS_ALL, fail }
+      new DelayedProduce([batch], () => resolve(errorName(errorCode))).start(purgatory, 60_000)
+    })
+  return { partition, become, produce }
+}
+
+test('acks=all waits for every in-sync replica, until the ISR shrinks', async (t) => {
+  const { partition, become, produce } = await leaderWith(t, [1, 2])
+  const outcome = produce()
+  t.is(partition.highWatermark, 0)
+  await become({ isr: [1] })
+  t.is(await outcome, 'NONE')
+  t.is(partition.log.highWatermark, 1)
+})
+
+test('the high watermark stands still below min.insync.replicas', async (t) => {
+  const { partition, produce } = await leaderWith(t, [1], { 'min.insync.replicas': '2' })
+  void produce()
+  t.like(partition, { hasMinIsr: false, logEndOffset: 1, highWatermark: 0 })
+})
+
+test('a waiting produce fails when its epoch ends, even if this broker leads the next', async (t) => {
+  const { become, produce } = await leaderWith(t, [1, 2])
+  const outcome = produce()
+  await become({ leaderEpoch: 2, isr: [1] })
+  t.is(await outcome, 'NOT_LEADER_OR_FOLLOWER')
+})

@@ -1,0 +1,122 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import test from 'ava'
+import { FetchApi, MetadataApi, ProduceApi } from '#dist/protocol/generated/apis.js'
+import { startTestBroker } from '../support/broker.mjs'
+import { encodeFrame } from '../support/client.mjs'
+import {
+  batchOf,
+  fetch,
+  fetchRequest,
+  produce,
+  produceRequest,
+  readAll,
+  valuesOf,
+} from '../support/requests.mjs'
+import { until } from '../support/until.mjs'
+
+const HOUR_MS = 3_600_000
+const topics = { t: {}, other: {} }
+const metadata = (client) => client.send(MetadataApi, 12, { topics: [] })
+
+test('a waiting fetch holds back what was sent behind it, and answers keep their order', async (t) => {
+  const broker = await startTestBroker(t, { topics })
+  const [client, observer] = [await broker.connect(), await broker.connect()]
+  const fetched = fetch(client, 't', 0, { maxWaitMs: HOUR_MS })
+  client.sendOnly(ProduceApi, 9, produceRequest('other', batchOf(['unanswered']), { acks: 0 }))
+  const last = metadata(client)
+  await until(() => broker.stats().requestsInProgress === 1)
+  t.deepEqual(await readAll(observer, 'other'), [])
+  await produce(observer, 't', batchOf(['wake']))
+  t.deepEqual(valuesOf(await fetched), ['wake'])
+  await last
+  t.deepEqual(await readAll(observer, 'other'), ['unanswered'])
+})
+
+test('a client that sends and closes at once loses no record', async (t) => {
+  const broker = await startTestBroker(t, { topics })
+  const client = await broker.connect()
+  const values = Array.from({ length: 2000 }, (_, index) => String(index))
+  const frames = values.map((value) =>
+    encodeFrame(ProduceApi, 9, produceRequest('t', batchOf([value]), { acks: 0 })),
+  )
+  client.socket.end(Buffer.concat(frames))
+  await client.closed
+  t.deepEqual(await readAll(await broker.connect(), 't'), values)
+})
+
+test('a client that closes only its sending side still gets its answer', async (t) => {
+  const broker = await startTestBroker(t, { topics })
+  const client = await broker.connect()
+  const answer = produce(client, 't', batchOf(['a']))
+  client.socket.end()
+  t.is((await answer).error, 'NONE')
+})
+
+for (const leave of ['destroy', 'resetAndDestroy']) {
+  test(`a parked fetch ends with its connection (${leave}), and no later one gets its answer`, async (t) => {
+    const broker = await startTestBroker(t, { topics, config: { 'num.network.threads': 1 } })
+    const first = await broker.connect()
+    first.sendOnly(FetchApi, 12, fetchRequest('t', 0, { maxWaitMs: HOUR_MS }))
+    await until(() => broker.stats().requestsInProgress === 1)
+    first.socket[leave]()
+    await until(() => broker.stats().requestsInProgress + broker.stats().openConnections === 0)
+    const second = await broker.connect()
+    t.is((await produce(second, 't', batchOf(['a']))).error, 'NONE')
+    t.deepEqual(await readAll(second, 't'), ['a'])
+  })
+}
+
+test('an idle connection is closed, and one that waits for the broker is not', async (t) => {
+  const broker = await startTestBroker(t, { topics })
+  const [idle, waiting] = [await broker.connect(), await broker.connect()]
+  await metadata(idle)
+  const fetched = fetch(waiting, 't', 0, { maxWaitMs: 500 * HOUR_MS })
+  await until(() => broker.stats().requestsInProgress === 1)
+  await until(() => {
+    broker.server.advanceClock(60_000)
+    return idle.socket.destroyed
+  })
+  await produce(await broker.connect(), 't', batchOf(['a']))
+  t.deepEqual(valuesOf(await fetched), ['a'])
+})
+
+test('a request that stops arriving is given up, with its memory', async (t) => {
+  const broker = await startTestBroker(t, { config: { 'connections.max.idle.ms': 1000 * HOUR_MS } })
+  const client = await broker.connect()
+  client.socket.write(Buffer.concat([Buffer.from('05000000', 'hex'), Buffer.alloc(100_000)]))
+  await until(() => broker.stats().heldRequestBytes === 0x05000000)
+  await until(() => {
+    broker.server.advanceClock(10_000)
+    return broker.logs.some(({ cause }) => /stopped arriving/.test(cause))
+  })
+  await client.closed
+  t.is(broker.stats().heldRequestBytes, 0)
+})
+
+test('beyond max.connections a client waits until another leaves', async (t) => {
+  const broker = await startTestBroker(t, { config: { 'max.connections': 2 } })
+  const [first, second] = [await broker.connect(), await broker.connect()]
+  await Promise.all([metadata(first), metadata(second)])
+  const third = metadata(await broker.connect())
+  await until(() => broker.logs.some(({ cause }) => /max\.connections/.test(cause)))
+  t.is(broker.stats().openConnections, 2)
+  await first.close()
+  t.is((await third).brokers.length, 1)
+})
+
+test.serial('threads have names that say their job, and end with the broker', async (t) => {
+  const ourThreads = () =>
+    readdirSync('/proc/self/task')
+      .map((task) => readFileSync(`/proc/self/task/${task}/comm`, 'utf8').trim())
+      .filter((name) => name.startsWith('klamm-'))
+  const config = { 'num.network.threads': 2, 'num.io.threads': 3 }
+  const broker = await startTestBroker(t, { config })
+  const names = ['accept-0', 'flush-0', 'flush-1', 'io-0', 'io-1', 'io-2', 'net-0-0', 'net-0-1']
+  await until(() => ourThreads().length === names.length)
+  t.deepEqual(
+    ourThreads().toSorted(),
+    names.map((name) => `klamm-${name}`),
+  )
+  await broker.stop()
+  await until(() => ourThreads().length === 0)
+})

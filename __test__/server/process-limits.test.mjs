@@ -1,0 +1,77 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import test from 'ava'
+import { FetchApi, MetadataApi } from '#dist/protocol/generated/apis.js'
+import { scratchFolder } from '../support/scratch-folder.mjs'
+import { connect } from '../support/client.mjs'
+import { ROOT, spawnKlamm } from '../support/node-process.mjs'
+import { batchOf, fetchRequest, MIB, produce } from '../support/requests.mjs'
+
+const large = batchOf([Buffer.alloc(600_000)])
+
+async function connectTo(t, address) {
+  const client = await connect(address)
+  t.teardown(() => client.close())
+  return client
+}
+
+const createTopic = (client) =>
+  client.send(MetadataApi, 12, { topics: [{ name: 't' }], allowAutoTopicCreation: true })
+
+test('with 128 descriptors and 200 clients, producing and rolling still work', async (t) => {
+  const dataDir = scratchFolder(t)
+  const settings = ['log.segment.bytes=1048576', 'num.partitions=60']
+  const klamm = [process.execPath, join(ROOT, 'bin/klamm.js'), '--port', '0', '--data-dir', dataDir]
+  const overrides = settings.flatMap((setting) => ['--override', setting])
+  const child = spawn('sh', ['-c', 'ulimit -n 128 && exec "$@"', 'sh', ...klamm, ...overrides])
+  t.teardown(() => child.kill('SIGKILL') && once(child, 'exit'))
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
+  const logged = async (text) => {
+    for (;;) {
+      const { value } = await lines.next()
+      if (value.includes(text)) return JSON.parse(value)
+    }
+  }
+  const [address] = (await logged('Klamm is ready')).bootstrapServers
+  const producer = await connectTo(t, address)
+  await createTopic(producer)
+
+  const crowd = await Promise.all(Array.from({ length: 200 }, () => connectTo(t, address)))
+  t.regex((await logged('New connections have to wait')).cause, /open-file limit/)
+  for (let partition = 0; partition < 60; partition++) {
+    t.is((await produce(producer, 't', batchOf(['a']), { partition })).error, 'NONE')
+  }
+  for (let round = 0; round < 4; round++) t.is((await produce(producer, 't', large)).error, 'NONE')
+  t.is((await readdir(join(dataDir, 't-0'))).filter((name) => name.endsWith('.log')).length, 4)
+
+  await Promise.all(crowd.map((client) => client.close()))
+  t.is((await createTopic(await connectTo(t, address))).topics.length, 1)
+})
+
+test('a peer that resets in the middle of a fetch cannot kill the process by SIGPIPE', async (t) => {
+  // Node gives a signal its default action back when the last listener goes.
+  const restore = 'const f = () => {}; process.on("SIGPIPE", f).off("SIGPIPE", f)'
+  const nodeArgs = ['--import', `data:text/javascript,${restore}`]
+  const klamm = spawnKlamm(t, ['--port', '0', '--data-dir', scratchFolder(t)], { nodeArgs })
+  const [address] = (await klamm.ready()).bootstrapServers
+  const producer = await connectTo(t, address)
+  await createTopic(producer)
+  for (let round = 0; round < 40; round++) await produce(producer, 't', large)
+
+  for (let round = 0; round < 30; round++) {
+    const { socket } = await connectTo(t, address).then((client) => {
+      client.sendOnly(FetchApi, 12, fetchRequest('t', 0, { partitionMaxBytes: 50 * MIB }))
+      return client
+    })
+    // Writing to a peer that has both closed and reset is what raises the signal.
+    socket.end()
+    await once(socket, 'data')
+    socket.destroy()
+  }
+  t.is((await produce(producer, 't', batchOf(['alive']))).error, 'NONE')
+  klamm.child.kill('SIGPIPE')
+  t.is((await klamm.ended).signal, 'SIGPIPE', 'the signal was fatal all along')
+})
