@@ -66,6 +66,7 @@ function timeLog(suite: Suite, engine: Engine, log: NativeLog, frame: number, re
   const finish = () => {
     calls++
     if (pending) handedOver++
+    // oxlint-disable-next-line no-unmodified-loop-condition -- the callback of the job clears it
     while (pending) engine.jobs.complete(1)
   }
 

@@ -156,8 +156,10 @@ impl Engine {
         self.pools.first().map_or(Duration::ZERO, Pool::busy_time)
     }
 
-    /// Finishes the queued jobs, syncs every log and marks the folder clean.
+    /// Syncs every log and marks the folder clean. Appends that are still queued may fail.
     pub fn close(mut self) -> Result<(), LogError> {
+        self.stop_network();
+        self.storage.close_logs();
         self.join_threads();
         self.storage.dir.close()
     }

@@ -137,6 +137,14 @@ impl Storage {
         Ok(Box::new(SegmentRange(slice)))
     }
 
+    /// On all the I/O threads, as each log takes several syncs. Closing the folder afterwards
+    /// reports what failed.
+    pub(crate) fn close_logs(&mut self) {
+        for appender in self.logs.drain() {
+            self.workers.io.submit(move || drop(appender.log.close()));
+        }
+    }
+
     fn appender(&self, log: usize) -> Result<&Arc<Appender>, EngineError> {
         self.logs.get(log).ok_or(EngineError::Unknown("log"))
     }
