@@ -1,0 +1,53 @@
+import { setTimeout as delay } from 'node:timers/promises'
+
+import { startBroker } from '#dist/index.js'
+import { FindCoordinatorApi, InitProducerIdApi } from '#dist/protocol/generated/apis.js'
+import { startKafka } from '#scripts/jvm/kafka.js'
+
+import { connect } from '../../support/client.mjs'
+
+const SHARED_CONFIG = { 'node.id': 1, 'offsets.topic.num.partitions': 1 }
+const POLL_INTERVAL_MS = 50
+const WARM_UP_TIMEOUT_MS = 60_000
+
+export async function startOracle() {
+  const config = {
+    ...SHARED_CONFIG,
+    'transaction.state.log.num.partitions': 1,
+    'share.coordinator.state.topic.num.partitions': 1,
+  }
+  const kafka = await startKafka({ config })
+  try {
+    await awaitCoordinators(kafka.address)
+    return kafka
+  } catch (error) {
+    await kafka.stop()
+    throw error
+  }
+}
+
+export async function startKlamm() {
+  const config = { ...SHARED_CONFIG, listeners: 'PLAINTEXT://127.0.0.1:0' }
+  const broker = await startBroker({ config })
+  return { address: broker.bootstrapServers[0], stop: () => broker.stop() }
+}
+
+/** Kafka sets up its coordinators on first use, and refuses requests until they have loaded. */
+async function awaitCoordinators(address) {
+  const client = await connect(address)
+  const deadline = AbortSignal.timeout(WARM_UP_TIMEOUT_MS)
+  try {
+    for (; !deadline.aborted; await delay(POLL_INTERVAL_MS)) {
+      const transaction = { transactionalId: 'warm-up', transactionTimeoutMs: 1000 }
+      const answers = await Promise.all([
+        client.send(FindCoordinatorApi, 3, { key: 'warm-up', keyType: 0 }),
+        client.send(FindCoordinatorApi, 3, { key: 'warm-up', keyType: 1 }),
+        client.send(InitProducerIdApi, 3, transaction),
+      ])
+      if (answers.every(({ errorCode }) => errorCode === 0)) return
+    }
+    throw new Error(`Kafka's coordinators had not loaded after ${WARM_UP_TIMEOUT_MS} ms`)
+  } finally {
+    await client.close()
+  }
+}

@@ -1,0 +1,102 @@
+// Sends the same requests to Kafka 4.4 and to Klamm, and compares the answers.
+
+import { readFileSync } from 'node:fs'
+import { isDeepStrictEqual } from 'node:util'
+
+import test from 'ava'
+
+import { ApiVersionsApi } from '#dist/protocol/generated/apis.js'
+
+import { connect } from '../../support/client.mjs'
+import { startKlamm, startOracle } from './brokers.mjs'
+import { CASES } from './cases.mjs'
+import { errorsIn, transcribe } from './conversation.mjs'
+
+const CASE_TIMEOUT_MS = 60_000
+/** Marks a row of the table that no case can reach, such as one that needs a restart. */
+const NOT_COMPARED = '†'
+
+let kafka
+let klamm
+
+test.before(async () => {
+  klamm = await startKlamm()
+  kafka = await startOracle()
+})
+
+test.after.always(() => Promise.all([kafka?.stop(), klamm?.stop()]))
+
+for (const [index, oracleCase] of CASES.entries()) {
+  test.serial(oracleCase.title, async (t) => {
+    t.timeout(CASE_TIMEOUT_MS)
+    const { versions, errors, differences } = oracleCase
+    const runOn = ({ address }) =>
+      Promise.all(versions.map((v) => transcribe(address, oracleCase, v, `case${index}v${v}-`)))
+    if (oracleCase.unansweredByKafka)
+      return t.deepEqual(distinct(errorsIn(await runOn(klamm))), distinct(errors))
+
+    const [expected, actual] = await Promise.all([runOn(kafka), runOn(klamm)])
+    t.deepEqual(distinct(errorsIn(expected)), distinct(errors), "the errors in Kafka's answers")
+
+    for (const { name, adapt } of differences) {
+      const before = structuredClone(expected)
+      for (const transcript of expected) for (const entry of transcript) adapt(entry, transcript)
+      t.false(isDeepStrictEqual(before, expected), `the case shows the difference "${name}"`)
+      t.log(`Allowed difference: ${name}`)
+    }
+    for (const [at, version] of versions.entries()) {
+      t.deepEqual(actual[at], expected[at], `version ${version} (- Klamm, + Kafka)`)
+    }
+  })
+}
+
+test('every API and version that Klamm advertises has a case', async (t) => {
+  const client = await connect(klamm.address)
+  t.teardown(() => client.close())
+  for (const { apiKey, minVersion, maxVersion } of (await client.send(ApiVersionsApi, 0)).apiKeys) {
+    const cases = CASES.filter(({ api, isFraming }) => api.key === apiKey && !isFraming)
+    t.true(cases.length > 0, `API ${apiKey} has cases`)
+    // Produce is advertised from 0 and served from 3, in Kafka too.
+    const first = Math.max(minVersion, cases[0].api.minVersion)
+    const served = Array.from({ length: maxVersion - first + 1 }, (_, step) => first + step)
+    t.deepEqual(distinct(cases.flatMap(({ versions }) => versions)), distinct(served))
+  }
+})
+
+test('docs/compatibility.md lists the advertised versions', async (t) => {
+  const client = await connect(klamm.address)
+  t.teardown(() => client.close())
+  const { apiKeys } = await client.send(ApiVersionsApi, 0)
+  t.deepEqual(
+    tableUnder('APIs').map(([, key, versions]) => [key, versions]),
+    apiKeys
+      .toSorted((a, b) => a.apiKey - b.apiKey)
+      .map(({ apiKey, minVersion, maxVersion }) => [`${apiKey}`, `${minVersion}-${maxVersion}`]),
+  )
+})
+
+test('docs/compatibility.md lists the differences that the cases allow, and no other', (t) => {
+  const names = tableUnder('Intended differences').map(([name]) => name)
+  t.deepEqual(
+    distinct(names.filter((name) => !name.endsWith(NOT_COMPARED))),
+    distinct(CASES.flatMap(({ differences }) => differences.map(({ name }) => name))),
+  )
+})
+
+/** In a fixed order, since ava compares even sets by their order. */
+function distinct(values) {
+  return [...new Set(values)].map(String).toSorted((a, b) => a.localeCompare(b))
+}
+
+/** The cells of the table in one section of the page, without its head. */
+function tableUnder(heading) {
+  const sections = readFileSync('docs/compatibility.md', 'utf8').split(/^## /m)
+  const lines = sections.find((section) => section.startsWith(`${heading}\n`)).split('\n')
+  const rows = lines.filter((line) => line.startsWith('|')).slice(2)
+  return rows.map((row) =>
+    row
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.trim()),
+  )
+}
