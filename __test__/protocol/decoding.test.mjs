@@ -63,7 +63,7 @@ test('the elements of a message are capped', (t) => {
   t.is(coordinatorKeys.length, MAX_MESSAGE_ELEMENTS)
   t.throws(() => decode(FindCoordinatorApi, 4, withKeys(MAX_MESSAGE_ELEMENTS + 1)), {
     instanceOf: MalformedMessageError,
-    message: /more than 1000000 elements/,
+    message: /more than 100000 elements/,
   })
 })
 

@@ -1,9 +1,9 @@
-// Leadership and the ISR do not change on one running node, so these drive a Partition directly.
+// These drive a Partition directly, through changes and orders that a socket cannot bring about.
 
 import test from 'ava'
 import { BrokerConfig } from '#dist/config/broker-config.js'
 import { TopicConfig } from '#dist/config/topic-config.js'
-import { errorName } from '#dist/protocol/errors.js'
+import { ErrorCode, errorName } from '#dist/protocol/errors.js'
 import { ACKS_ALL, DelayedProduce } from '#dist/replication/delayed-produce.js'
 import { Partition } from '#dist/replication/partition.js'
 import { Purgatory } from '#dist/replication/purgatory.js'
@@ -19,11 +19,15 @@ class LogStandIn {
   }
 
   setHighWatermark(_epoch, offset) {
-    this.highWatermark = offset
+    return (this.highWatermark = offset)
   }
 
   append(_source, _records, _epoch, done) {
-    done({ errorCode: 0, logStartOffset: 0, logEndOffset: ++this.logEndOffset })
+    done({ errorCode: 0, lastOffset: this.logEndOffset++, ...this.nextResult })
+  }
+
+  sync(done) {
+    this.endSync = done
   }
 }
 
@@ -41,7 +45,14 @@ async function leaderWith(t, isr, overrides = {}) {
       partition.append({}, {}, () => {})
       let errorCode = 0
       const fail = (code) => (errorCode = code)
-      const batch = { partition, leaderEpoch: 0, lastOffset: 0, acks: ACKS_ALL, fail }
+      const batch = {
+        partition,
+        leaderEpoch: 0,
+        failedSyncs: 0,
+        lastOffset: 0,
+        acks: ACKS_ALL,
+        fail,
+      }
       new DelayedProduce([batch], () => resolve(errorName(errorCode))).start(purgatory, 60_000)
     })
   return { partition, become, produce }
@@ -67,4 +78,22 @@ test('a waiting produce fails when its epoch ends, even if this broker leads the
   const outcome = produce()
   await become({ leaderEpoch: 2, isr: [1] })
   t.is(await outcome, 'NOT_LEADER_OR_FOLLOWER')
+})
+
+test('a sync does not acknowledge an append whose own result has yet to arrive', async (t) => {
+  const { partition, produce } = await leaderWith(t, [1])
+  partition.log.nextResult = { syncDue: true, syncedOffset: 0 }
+  const outcome = produce()
+  partition.log.endSync({ errorCode: 0, syncedOffset: 1, logEndOffset: 2 })
+  t.is(await outcome, 'NONE')
+  t.like(partition, { highWatermark: 1, durableOffset: 1 })
+})
+
+test('a produce that waits for a sync fails with it', async (t) => {
+  const { partition, produce } = await leaderWith(t, [1])
+  partition.log.nextResult = { syncDue: true, syncedOffset: 0 }
+  const outcome = produce()
+  partition.log.endSync({ errorCode: ErrorCode.KAFKA_STORAGE_ERROR })
+  t.is(await outcome, 'KAFKA_STORAGE_ERROR')
+  t.is(partition.highWatermark, 0)
 })

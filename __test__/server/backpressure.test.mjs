@@ -53,7 +53,7 @@ test.serial(
     const { broker, samples, sent } = await floodStalled(
       t,
       {},
-      { connections: 20, valueBytes: 8000 },
+      { connections: 40, valueBytes: 8000 },
     )
     t.is(Math.max(...samples.map((sample) => sample.queuedRequests)), 500)
     t.is(samples.at(-1).queuedRequests, 500)

@@ -66,6 +66,17 @@ for (const leave of ['destroy', 'resetAndDestroy']) {
   })
 }
 
+test('a request behind a parked fetch does not keep a closed connection alive', async (t) => {
+  const broker = await startTestBroker(t, { topics })
+  const client = await broker.connect()
+  client.sendOnly(FetchApi, 12, fetchRequest('t', 0, { maxWaitMs: HOUR_MS }))
+  client.sendOnly(MetadataApi, 12, { topics: [] })
+  await until(() => broker.stats().requestsInProgress === 1)
+  await client.close()
+  await until(() => broker.stats().openConnections === 0)
+  t.pass()
+})
+
 test('an idle connection is closed, and one that waits for the broker is not', async (t) => {
   const broker = await startTestBroker(t, { topics })
   const [idle, waiting] = [await broker.connect(), await broker.connect()]
@@ -83,8 +94,8 @@ test('an idle connection is closed, and one that waits for the broker is not', a
 test('a request that stops arriving is given up, with its memory', async (t) => {
   const broker = await startTestBroker(t, { config: { 'connections.max.idle.ms': 1000 * HOUR_MS } })
   const client = await broker.connect()
-  client.socket.write(Buffer.concat([Buffer.from('05000000', 'hex'), Buffer.alloc(100_000)]))
-  await until(() => broker.stats().heldRequestBytes === 0x05000000)
+  client.socket.write(Buffer.concat([Buffer.from('05000000', 'hex'), Buffer.alloc(200_000)]))
+  await until(() => broker.stats().heldRequestBytes === 512 * 1024)
   await until(() => {
     broker.server.advanceClock(10_000)
     return broker.logs.some(({ cause }) => /stopped arriving/.test(cause))

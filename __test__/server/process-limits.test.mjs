@@ -47,6 +47,15 @@ test('with 128 descriptors and 200 clients, producing and rolling still work', a
   for (let round = 0; round < 4; round++) t.is((await produce(producer, 't', large)).error, 'NONE')
   t.is((await readdir(join(dataDir, 't-0'))).filter((name) => name.endsWith('.log')).length, 4)
 
+  // One fetch of every partition would pin more files than may be open.
+  const partitions = Array.from({ length: 60 }, (_, partition) => ({
+    partition,
+    partitionMaxBytes: MIB,
+  }))
+  const { responses } = await producer.send(FetchApi, 12, { topics: [{ topic: 't', partitions }] })
+  t.true(responses[0].partitions.every(({ errorCode }) => errorCode === 0))
+  t.is(responses[0].partitions.filter(({ records }) => records.length > 0).length, 32)
+
   await Promise.all(crowd.map((client) => client.close()))
   t.is((await createTopic(await connectTo(t, address))).topics.length, 1)
 })

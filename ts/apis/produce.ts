@@ -26,6 +26,8 @@ const FIRST_VERSION_WITH_ZSTD = 7
 const FIRST_VERSION_WITH_TOPIC_IDS = 13
 const ACKS_NONE = 0
 const ACKS_LEADER = 1
+/** Further refused batches get only their code, so that an answer stays near its request's size. */
+const MAX_EXPLAINED_FAILURES = 100
 const NO_RECORDS: RecordsRef = { ref: 0, length: 0 }
 
 export const produceHandler: ApiHandler<ProduceRequest, ProduceResponse> = {
@@ -42,6 +44,7 @@ class ProduceOperation implements AppendSource {
   private responses: TopicProduceResponse[] = []
   /** Appends that have not ended, plus one until all have begun. */
   private unfinished = 1
+  private explained = 0
   private unacknowledged: UnacknowledgedBatch[] | undefined
 
   constructor(
@@ -118,7 +121,6 @@ class ProduceOperation implements AppendSource {
     result: AppendResult,
   ): void {
     if (result.errorCode !== ErrorCode.NONE) {
-      const { message, recordErrors } = result.failure()
       // Kafka takes a transactional batch without a transactional id for an unauthorized one.
       const unauthorized =
         result.errorCode === ErrorCode.INVALID_TXN_STATE && this.request.transactionalId === null
@@ -127,6 +129,8 @@ class ProduceOperation implements AppendSource {
         unauthorized ? ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED : result.errorCode,
       )
       response.logStartOffset = partition.logStartOffset
+      if (this.explained++ >= MAX_EXPLAINED_FAILURES) return
+      const { message, recordErrors } = result.failure()
       response.recordErrors = recordErrors
       response.errorMessage = message
       return
@@ -141,7 +145,8 @@ class ProduceOperation implements AppendSource {
       return
     const fail = (errorCode: number) => this.fail(response, errorCode)
     this.unacknowledged ??= []
-    this.unacknowledged.push({ partition, leaderEpoch, lastOffset, acks, fail })
+    const { failedSyncs } = partition
+    this.unacknowledged.push({ partition, leaderEpoch, failedSyncs, lastOffset, acks, fail })
   }
 
   private fail(response: PartitionProduceResponse, errorCode: number): void {

@@ -105,9 +105,8 @@ const NETWORK_SETTINGS = {
   },
   'socket.send.buffer.bytes': {
     type: orMinusOne(int(1)),
-    default: '-1',
-    kafkaDefault: '102400',
-    meaning: "A socket's send buffer. With -1 the kernel tunes it.",
+    default: '102400',
+    meaning: "A socket's send buffer. With -1 the kernel tunes it, which suits distant consumers.",
   },
   'socket.receive.buffer.bytes': {
     type: orMinusOne(int(1)),

@@ -10,14 +10,14 @@ const INTERNAL_TOPICS = new Set([
 ])
 
 /** Leaves room for a dash and five digits in a folder name of 255 bytes. */
-const MAX_NAME_LENGTH = 249
+export const MAX_TOPIC_NAME_LENGTH = 249
 
 /** Says what is wrong with a topic name, if anything. A name that passes is safe in a path. */
 export function checkTopicName(name: string): string | undefined {
   if (name === '') return 'A topic name cannot be empty.'
   if (name === '.' || name === '..') return `A topic name cannot be '${name}'.`
-  if (name.length > MAX_NAME_LENGTH) {
-    return `A topic name has at most ${MAX_NAME_LENGTH} characters, and this has ${name.length}.`
+  if (name.length > MAX_TOPIC_NAME_LENGTH) {
+    return `A topic name has at most ${MAX_TOPIC_NAME_LENGTH} characters, and this has ${name.length}.`
   }
   if (/[^a-zA-Z0-9._-]/.test(name)) {
     return `A topic name has only ASCII letters, digits, '.', '_' and '-', unlike ${JSON.stringify(name)}.`

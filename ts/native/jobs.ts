@@ -15,6 +15,8 @@ export class Jobs {
   /** To name the next job. It is used up only by `await`. */
   token = 0
   private readonly callbacks = new Map<number, Callback>()
+  private readonly rejecters = new Set<(fault: Error) => void>()
+  private fault: Error | undefined
 
   constructor(
     private readonly native: NativeEngine,
@@ -32,11 +34,20 @@ export class Jobs {
   /** Like `await`, for jobs off the hot path. A failure rejects with an ApiError. */
   promise<Value>(read: (result: JobResult) => Value): Promise<Value> {
     return new Promise((resolve, reject) => {
+      if (this.fault !== undefined) return reject(this.fault)
+      this.rejecters.add(reject)
       this.await((result) => {
+        this.rejecters.delete(reject)
         if (result.errorCode === ErrorCode.NONE) resolve(read(result))
         else reject(new ApiError(result.errorCode, result.failure().message))
       })
     })
+  }
+
+  /** Rejects every promise, now and later: after a fault, a job may never end. */
+  abandon(fault: Error): void {
+    this.fault = fault
+    for (const reject of this.rejecters) reject(fault)
   }
 
   /** Gives `callback` the result that the engine has just written. */

@@ -66,8 +66,9 @@ export class NativeLog {
     return this.jobs.promise(copyOffsets)
   }
 
-  setHighWatermark(leaderEpoch: number, offset: number): void {
-    this.native.setHighWatermark(this.handle, leaderEpoch, offset)
+  /** Gives the new high watermark, which stays below records that must be synced first. */
+  setHighWatermark(leaderEpoch: number, offset: number): number {
+    return this.native.setHighWatermark(this.handle, leaderEpoch, offset)
   }
 
   append(

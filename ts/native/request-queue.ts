@@ -13,11 +13,14 @@ const Entry = {
   MALFORMED_PRODUCE: 2,
   DISCONNECTED: 3,
   NOTICES: 4,
+  HUNG_UP: 5,
 } as const
 
 export interface RequestSink {
   /** `envelope` is the request without its records, or undefined if those cannot be found. */
   onRequest(slot: number, connectionId: number, envelope: Reader | undefined): void
+  /** The client has left, but requests that it sent may still come. */
+  onHangUp(connectionId: number): void
   onDisconnect(connectionId: number): void
   onNotice(notice: NetworkNotice): void
 }
@@ -60,6 +63,8 @@ export class RequestQueue {
       }
       case Entry.MALFORMED_PRODUCE:
         return sink.onRequest(slot, connectionId, undefined)
+      case Entry.HUNG_UP:
+        return sink.onHangUp(connectionId)
       case Entry.DISCONNECTED:
         return sink.onDisconnect(connectionId)
       case Entry.NOTICES:

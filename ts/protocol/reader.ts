@@ -1,5 +1,10 @@
 import { stringAt, uuidAt } from './interning.js'
-import { MAX_MESSAGE_ELEMENTS, MAX_STRING_BYTES } from './limits.js'
+import {
+  LONG_STRING_BYTES,
+  MAX_LONG_STRINGS,
+  MAX_MESSAGE_ELEMENTS,
+  MAX_STRING_BYTES,
+} from './limits.js'
 import type { Records } from './records.js'
 import { UUID_BYTES } from './uuid.js'
 
@@ -18,6 +23,7 @@ export class Reader {
   private recordsCut = false
   private cutBytes = 0
   private elementsLeft = MAX_MESSAGE_ELEMENTS
+  private longStrings = 0
   private readonly view: DataView
 
   constructor(readonly buffer: Buffer) {
@@ -36,6 +42,7 @@ export class Reader {
     this.recordsCut = recordsCut
     this.cutBytes = 0
     this.elementsLeft = MAX_MESSAGE_ELEMENTS
+    this.longStrings = 0
   }
 
   get remaining(): number {
@@ -95,9 +102,7 @@ export class Reader {
   nullableString(flexible: boolean): string | null {
     const length = flexible ? this.unsignedVarint() - 1 : this.int16()
     if (length < 0) return null
-    if (length > MAX_STRING_BYTES) {
-      throw new MalformedMessageError(`a string has ${length} bytes, over ${MAX_STRING_BYTES}`)
-    }
+    if (length > LONG_STRING_BYTES) this.admitLongString(length)
     return stringAt(this.buffer, this.take(length), length)
   }
 
@@ -193,6 +198,17 @@ export class Reader {
       if (byte >= 0) return value >>> 0
     }
     throw new MalformedMessageError('a varint is longer than 5 bytes')
+  }
+
+  private admitLongString(length: number): void {
+    if (length > MAX_STRING_BYTES) {
+      throw new MalformedMessageError(`a string has ${length} bytes, over ${MAX_STRING_BYTES}`)
+    }
+    if (++this.longStrings > MAX_LONG_STRINGS) {
+      throw new MalformedMessageError(
+        `more than ${MAX_LONG_STRINGS} strings have over ${LONG_STRING_BYTES} bytes`,
+      )
+    }
   }
 
   /** Every element takes at least one byte. */

@@ -4,6 +4,9 @@ import { PartitionRead } from './partition-read.js'
 import { NO_LEADER_EPOCH, type Partition } from './partition.js'
 import type { DelayedOperation, ParkedOperation, Purgatory } from './purgatory.js'
 
+/** Over all parked fetches, in about 200 MB. A further fetch is answered without waiting. */
+const MAX_PARKED_TARGETS = 500_000
+
 export interface FetchPlan {
   readonly targets: readonly FetchTarget[]
   readonly minBytes: number
@@ -53,6 +56,7 @@ export class DelayedFetch implements DelayedOperation {
   }
 
   resume(expired: boolean): void {
+    if (this.parked !== undefined) this.purgatory.parkedFetchTargets -= this.reads.length
     this.parked = undefined
     if (expired) this.mayWait = false
     this.start()
@@ -107,7 +111,8 @@ export class DelayedFetch implements DelayedOperation {
       return plan.done(reads)
     }
     const partitions = reads.flatMap((read) => read.partition ?? [])
-    if (partitions.length === 0) return plan.done(reads)
+    const isFull = this.purgatory.parkedFetchTargets + reads.length > MAX_PARKED_TARGETS
+    if (partitions.length === 0 || isFull) return plan.done(reads)
     // A waiting fetch pins no file.
     for (const read of reads) read.release()
     const nowMs = this.clock.monotonicMs()
@@ -115,6 +120,7 @@ export class DelayedFetch implements DelayedOperation {
     this.deadlineMs ??= nowMs + plan.maxWaitMs
     // Records may have come while an I/O thread was reading.
     if (nowMs >= this.deadlineMs || this.isReady()) return this.resume(nowMs >= this.deadlineMs)
+    this.purgatory.parkedFetchTargets += reads.length
     this.parked = this.purgatory.park(this, partitions, this.deadlineMs - nowMs)
   }
 }

@@ -9,6 +9,8 @@ export interface UnacknowledgedBatch {
   readonly partition: Partition
   /** The epoch in which it was appended. In a later one it may have been overwritten. */
   readonly leaderEpoch: number
+  /** The partition's count when it was appended. */
+  readonly failedSyncs: number
   readonly lastOffset: number
   readonly acks: number
   fail(errorCode: number): void
@@ -45,7 +47,9 @@ export class DelayedProduce implements DelayedOperation {
 /** Gives whether the batch has its outcome. */
 function settle(batch: UnacknowledgedBatch): boolean {
   const { partition, leaderEpoch, lastOffset, acks } = batch
-  if (partition.leaderEpoch === leaderEpoch) return isAcknowledgeable(partition, lastOffset, acks)
-  batch.fail(ErrorCode.NOT_LEADER_OR_FOLLOWER)
+  if (partition.leaderEpoch !== leaderEpoch) batch.fail(ErrorCode.NOT_LEADER_OR_FOLLOWER)
+  else if (isAcknowledgeable(partition, lastOffset, acks)) return true
+  else if (partition.failedSyncs === batch.failedSyncs) return false
+  else batch.fail(ErrorCode.KAFKA_STORAGE_ERROR)
   return true
 }

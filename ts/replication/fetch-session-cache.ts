@@ -1,6 +1,8 @@
 import { randomInt } from 'node:crypto'
+import { MAX_TOPIC_NAME_LENGTH } from '../metadata/topic-name.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { FetchRequest } from '../protocol/generated/fetch.js'
+import { MAX_MESSAGE_ELEMENTS } from '../protocol/limits.js'
 import type { Clock } from '../time/clock.js'
 import { FetchSession, type FetchTarget, targetsOf } from './fetch-session.js'
 
@@ -10,7 +12,7 @@ const FINAL_EPOCH = -1
 /** Kafka's: a session in use is not evicted for another, so that clients cannot thrash the cache. */
 const MIN_EVICTION_MS = 120_000
 /** Over all sessions: a thousand consumers of five hundred partitions each, in about 100 MB. */
-export const MAX_CACHED_PARTITIONS = 500_000
+const MAX_CACHED_PARTITIONS = 500_000
 
 /** What a Fetch request asks for, once its session has filled in what it left out. */
 export interface FetchScope {
@@ -35,10 +37,12 @@ export class FetchSessionCache {
   scopeOf(request: FetchRequest, usesTopicIds: boolean): FetchScope | number {
     const { sessionId, sessionEpoch } = request
     const known = this.sessions.get(sessionId)
+    const isCacheable = request.topics.every(({ topic }) => topic.length <= MAX_TOPIC_NAME_LENGTH)
     if (sessionEpoch === INITIAL_EPOCH || sessionEpoch === FINAL_EPOCH) {
       if (known !== undefined) this.remove(known)
       const targets = targetsOf(request, usesTopicIds)
-      const session = sessionEpoch === FINAL_EPOCH ? undefined : this.open(targets, usesTopicIds)
+      const wantsSession = sessionEpoch === INITIAL_EPOCH && isCacheable
+      const session = wantsSession ? this.open(targets, usesTopicIds) : undefined
       return { targets: [...targets.values()], session, incremental: false }
     }
     if (known === undefined) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND
@@ -47,7 +51,7 @@ export class FetchSessionCache {
     this.remove(known)
     known.advance(request)
     if (known.targets.size === 0) return { targets: [], session: undefined, incremental: false }
-    if (!this.admit(known)) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND
+    if (!isCacheable || !this.admit(known)) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND
     return { targets: [...known.targets.values()], session: known, incremental: true }
   }
 
@@ -61,6 +65,7 @@ export class FetchSessionCache {
   }
 
   private admit(session: FetchSession): boolean {
+    if (session.targets.size > MAX_MESSAGE_ELEMENTS) return false
     const nowMs = this.clock.monotonicMs()
     while (
       this.sessions.size >= this.maxSessions ||

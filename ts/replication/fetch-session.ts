@@ -1,3 +1,4 @@
+import { MAX_TOPIC_NAME_LENGTH } from '../metadata/topic-name.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { FetchPartition, FetchRequest, PartitionData } from '../protocol/generated/fetch.js'
 
@@ -36,8 +37,9 @@ function addTargets(
   return targets
 }
 
+/** A longer name is no topic's, and must not be copied for each partition. */
 function keyOf(topic: string, partition: number): string {
-  return `${partition} ${topic}`
+  return `${partition} ${topic.slice(0, MAX_TOPIC_NAME_LENGTH + 1)}`
 }
 
 /** The partitions that one client fetches, so that requests and responses carry only changes. */

@@ -1,10 +1,10 @@
-import type { AppendResult, LogOffsets } from '../native/job-result.js'
+import type { AppendResult } from '../native/job-result.js'
 import type { NativeLog } from '../native/native-log.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { Clock } from '../time/clock.js'
 
 /** For a sync that could not be tried. One that the disk failed stops the broker instead. */
-const RETRY_DELAY_MS = 100
+const RETRY_DELAY_MS = 1000
 
 /**
  * Syncs one log when `flush.messages` or `flush.ms` says so. One sync runs at a time, and the next
@@ -12,6 +12,7 @@ const RETRY_DELAY_MS = 100
  */
 export class LogFlusher {
   flushMs = Infinity
+  failures = 0
   private syncedOffset = 0
   /** No record is acknowledged beyond the synced offset until that has reached this one. */
   private requiredOffset = 0
@@ -22,22 +23,27 @@ export class LogFlusher {
   constructor(
     private readonly log: NativeLog,
     private readonly clock: Clock,
-    private readonly onSynced: (offsets: LogOffsets) => void,
+    private readonly onSyncEnd: () => void,
   ) {}
 
   /** How much of a log that ends at `logEndOffset` is as durable as the topic demands. */
   durableOffset(logEndOffset: number): number {
-    return this.syncedOffset < this.requiredOffset ? this.syncedOffset : logEndOffset
+    const isBehind = this.syncedOffset < this.requiredOffset
+    return isBehind ? Math.min(this.syncedOffset, logEndOffset) : logEndOffset
   }
 
   noteAppend(result: AppendResult): void {
     if (result.syncDue) {
       this.syncedOffset = Math.max(this.syncedOffset, result.syncedOffset)
-      this.requiredOffset = Math.max(this.requiredOffset, result.lastOffset + 1)
-      if (!this.syncing) this.sync()
+      this.require(result.lastOffset + 1)
     } else if (this.flushMs !== Infinity) {
       this.syncWithin(this.flushMs)
     }
+  }
+
+  require(offset: number): void {
+    this.requiredOffset = Math.max(this.requiredOffset, offset)
+    if (!this.syncing) this.sync()
   }
 
   private syncWithin(delayMs: number): void {
@@ -54,14 +60,15 @@ export class LogFlusher {
     this.syncing = true
     this.syncAgain = false
     this.log.sync((result) => {
-      if (result.errorCode !== ErrorCode.NONE) {
-        this.clock.after(RETRY_DELAY_MS, () => this.sync())
-        return
-      }
       this.syncing = false
-      this.syncedOffset = Math.max(this.syncedOffset, result.syncedOffset)
-      this.onSynced(result)
-      if (this.syncAgain || this.syncedOffset < this.requiredOffset) this.sync()
+      if (result.errorCode === ErrorCode.NONE) {
+        this.syncedOffset = Math.max(this.syncedOffset, result.syncedOffset)
+        if (this.syncAgain || this.syncedOffset < this.requiredOffset) this.sync()
+      } else {
+        this.failures++
+        this.syncWithin(RETRY_DELAY_MS)
+      }
+      this.onSyncEnd()
     })
   }
 }

@@ -1,6 +1,6 @@
 import type { TopicConfig } from '../config/topic-config.js'
 import type { PartitionImage } from '../metadata/image.js'
-import type { AppendResult, LogOffsets } from '../native/job-result.js'
+import type { AppendResult } from '../native/job-result.js'
 import type { AppendSource, NativeLog } from '../native/native-log.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { RecordsRef } from '../protocol/records.js'
@@ -40,7 +40,7 @@ export class Partition implements Watched {
     private config: TopicConfig,
     private readonly services: PartitionServices,
   ) {
-    this.flusher = new LogFlusher(log, services.clock, (offsets) => this.noteOffsets(offsets))
+    this.flusher = new LogFlusher(log, services.clock, () => this.noteProgress())
     this.readConfig()
   }
 
@@ -64,8 +64,7 @@ export class Partition implements Watched {
       this.logEndOffset = offsets.logEndOffset
       this.highWatermark = offsets.highWatermark
     }
-    this.advanceHighWatermark()
-    this.services.purgatory.noteChange(this)
+    this.noteProgress()
   }
 
   /** The error for a client that takes `leaderEpoch` to be current, or NONE if it is served here. */
@@ -86,6 +85,11 @@ export class Partition implements Watched {
     return this.flusher.durableOffset(this.logEndOffset)
   }
 
+  /** Rises whenever a sync fails, so that those who waited for it can tell. */
+  get failedSyncs(): number {
+    return this.flusher.failures
+  }
+
   /** No transaction can be open, so nothing holds it below the high watermark. */
   get lastStableOffset(): number {
     return this.highWatermark
@@ -101,16 +105,16 @@ export class Partition implements Watched {
     this.log.append(source, records, leaderEpoch, (result) => {
       if (result.errorCode === ErrorCode.NONE && leaderEpoch === this.leaderEpoch) {
         this.flusher.noteAppend(result)
-        this.noteOffsets(result)
+        // Not the result's log end: that may cover an append whose result, and with it the demand
+        // for a sync, has yet to arrive from an I/O thread.
+        this.logEndOffset = Math.max(this.logEndOffset, result.lastOffset + 1)
+        this.noteProgress()
       }
       done(result)
     })
   }
 
-  /** Results from different threads can arrive out of order, so offsets only move forward. */
-  private noteOffsets(offsets: LogOffsets): void {
-    this.logStartOffset = Math.max(this.logStartOffset, offsets.logStartOffset)
-    this.logEndOffset = Math.max(this.logEndOffset, offsets.logEndOffset)
+  private noteProgress(): void {
     this.advanceHighWatermark()
     this.services.purgatory.noteChange(this)
   }
@@ -123,8 +127,9 @@ export class Partition implements Watched {
       if (replica !== this.services.nodeId) lowest = Math.min(lowest, this.highWatermark)
     }
     if (lowest <= this.highWatermark) return
-    this.highWatermark = lowest
-    this.log.setHighWatermark(this.leaderEpoch, lowest)
+    this.highWatermark = this.log.setHighWatermark(this.leaderEpoch, lowest)
+    // `flush.messages` has become 1 since those records were appended.
+    if (this.highWatermark < lowest) this.flusher.require(lowest)
   }
 
   private readConfig(): void {

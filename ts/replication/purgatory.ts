@@ -33,6 +33,8 @@ export class ParkedOperation {
 
 /** Holds requests that wait for offsets to move. They take no thread and no place in the queue. */
 export class Purgatory {
+  /** The partitions that parked fetches name, summed. They keep it, and bound their memory by it. */
+  parkedFetchTargets = 0
   private readonly changed = new Set<Watched>()
 
   /** `onChange` must see to it that `resumeReady` is called soon. */

@@ -53,7 +53,7 @@ export class BrokerServer {
       server.fail(error)
       return failed
     })
-    return server
+    return server.stopping === undefined ? server : failed
   }
 
   private constructor({ config, logger, faultyDisk = false }: BrokerServerOptions) {
@@ -90,6 +90,7 @@ export class BrokerServer {
     const onFailure = (error: unknown) => this.fail(error)
     const folderClusterId = control.clusterId() ?? undefined
     const plane = await ControlPlane.open({ config, clock, logger, folderClusterId, onFailure })
+    if (this.stopping !== undefined) return plane.close()
     this.controlPlane = plane
     if (folderClusterId === undefined) orStartError(() => control.bindClusterId(plane.clusterId))
 
@@ -125,6 +126,8 @@ export class BrokerServer {
 
   private fail(cause: unknown): void {
     const fault = (this.fault ??= cause instanceof Error ? cause : new Error(String(cause)))
+    this.loop.stop()
+    this.engine.jobs.abandon(fault)
     const report = () => this.reportFailure(fault)
     this.stop().then(report, report)
   }

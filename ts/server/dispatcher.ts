@@ -31,8 +31,12 @@ export class Dispatcher implements RequestSink {
     if (refusal !== undefined) closeConnection(this.transport, slot, connection, refusal)
   }
 
-  onDisconnect(connectionId: number): void {
+  onHangUp(connectionId: number): void {
     this.connections.get(connectionId)?.noteDisconnect()
+  }
+
+  onDisconnect(connectionId: number): void {
+    this.onHangUp(connectionId)
     this.connections.delete(connectionId)
   }
 

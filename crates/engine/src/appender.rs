@@ -7,7 +7,7 @@ use klamm_net::Frame;
 use klamm_runtime::Submitter;
 use parking_lot::Mutex;
 
-use crate::completions::{Completion, Completions, Done};
+use crate::completions::{Completion, Completions};
 use crate::disk_speed::DiskSpeed;
 
 /// Checking and writing this much takes about as long as handing it to another thread and back.
@@ -78,9 +78,7 @@ impl Appender {
         while let Some(append) = self.next_queued() {
             let token = append.token;
             let result = self.write(append).inspect(|info| self.maintain_if_due(info));
-            self.workers
-                .completions
-                .push(Completion::Job { token, result: result.map(Done::Appended) });
+            self.workers.completions.push(Completion::Append { token, result });
             // A busy partition must not keep its thread from the others.
             if self.workers.io.has_backlog() {
                 return self.schedule();

@@ -20,6 +20,10 @@ pub enum Completion {
         token: u32,
         result: Result<Done, LogError>,
     },
+    Append {
+        token: u32,
+        result: Result<AppendInfo, LogError>,
+    },
     MaintenanceFailed(LogError),
     Panicked(String),
 }

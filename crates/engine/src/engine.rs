@@ -132,13 +132,13 @@ impl Engine {
     }
 
     /// How many requests the handlers may take now.
-    pub fn room(&self) -> usize {
+    pub fn room(&mut self) -> usize {
         (self.config.io_threads * JOBS_PER_IO_THREAD)
             .saturating_sub(self.storage.outstanding_jobs())
     }
 
     /// Asks to be woken for new work. Returns false if some is waiting already.
-    pub fn sleep(&self) -> bool {
+    pub fn sleep(&mut self) -> bool {
         self.doorbell.arm();
         let has_work = self.storage.has_completions()
             || (self.room() > 0 && !self.requests.channel.is_empty());

@@ -9,6 +9,7 @@ use crate::EngineError;
 
 pub enum Taken<'a> {
     Request { slot: usize, connection_id: u64, frame: &'a Frame },
+    HungUp { connection_id: u64 },
     Disconnected { connection_id: u64 },
 }
 
@@ -55,6 +56,7 @@ impl Requests {
                     self.slots.insert(InProgress { responder, frame: Some(Arc::new(frame)) });
                     self.with_frames.push(slot);
                 }
+                Inbound::HungUp { connection_id } => visit(Taken::HungUp { connection_id }),
                 Inbound::Disconnected { connection_id } => {
                     visit(Taken::Disconnected { connection_id });
                 }

@@ -1,7 +1,7 @@
 use std::io;
 use std::ops::Range;
 use std::os::fd::BorrowedFd;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use klamm_log::{
     AppendInfo, AppendOptions, FileSlice, Log, LogConfig, LogDir, LogError, ReadOptions, ReadResult,
@@ -25,17 +25,30 @@ pub struct Storage {
     workers: Arc<Workers>,
     logs: Slab<Arc<Appender>>,
     ranges: Slab<FileSlice>,
-    outstanding_jobs: usize,
+    /// Jobs other than appends.
+    other_jobs: usize,
+    /// The frames of requests that may still have an append queued.
+    appending: Vec<Weak<Frame>>,
 }
 
 impl Storage {
     pub(crate) fn new(dir: Arc<LogDir>, workers: Workers) -> Self {
         let workers = Arc::new(workers);
-        Self { dir, workers, logs: Slab::new(), ranges: Slab::new(), outstanding_jobs: 0 }
+        Self {
+            dir,
+            workers,
+            logs: Slab::new(),
+            ranges: Slab::new(),
+            other_jobs: 0,
+            appending: Vec::new(),
+        }
     }
 
-    pub fn outstanding_jobs(&self) -> usize {
-        self.outstanding_jobs
+    /// The work with the I/O threads. A request's appends count as one, so that no single request
+    /// can take all the room.
+    pub fn outstanding_jobs(&mut self) -> usize {
+        self.appending.retain(|frame| frame.strong_count() > 0);
+        self.appending.len() + self.other_jobs
     }
 
     /// Ranges that were read and not yet sent or released.
@@ -46,7 +59,7 @@ impl Storage {
     pub fn next_completion(&mut self) -> Option<Completion> {
         let completion = self.workers.completions.pop()?;
         if matches!(completion, Completion::Job { .. }) {
-            self.outstanding_jobs -= 1;
+            self.other_jobs -= 1;
         }
         Some(completion)
     }
@@ -90,7 +103,10 @@ impl Storage {
     ) -> Result<Option<Result<AppendInfo, LogError>>, EngineError> {
         frame.get(records.clone()).ok_or(EngineError::Unknown("range of records"))?;
         let result = self.appender(log)?.append(token, frame, records, options);
-        self.outstanding_jobs += usize::from(result.is_none());
+        let is_listed = |listed: &Weak<Frame>| listed.as_ptr() == Arc::as_ptr(frame);
+        if result.is_none() && !self.appending.last().is_some_and(is_listed) {
+            self.appending.push(Arc::downgrade(frame));
+        }
         Ok(result)
     }
 
@@ -166,7 +182,7 @@ impl Storage {
         job: impl FnOnce() -> Result<Done, LogError> + Send + 'static,
     ) {
         let completions = Arc::clone(&self.workers.completions);
-        self.outstanding_jobs += 1;
+        self.other_jobs += 1;
         self.workers.io.submit(move || completions.push(Completion::Job { token, result: job() }));
     }
 }

@@ -1,7 +1,9 @@
 //! A bounded cache whose hits take no shared lock. Each owner keeps its own `Slot`, and the cache
-//! only decides which slots to empty, by second chance.
+//! only decides which slots to empty, by second chance. It keeps a value that is in use elsewhere,
+//! as dropping that would free nothing, so its weight is what is really held.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -31,6 +33,7 @@ impl<T: ?Sized> Slot<T> {
 pub(crate) struct Cache<T: ?Sized> {
     max_weight: usize,
     filled: Mutex<Filled<T>>,
+    is_overfull: AtomicBool,
 }
 
 struct Filled<T: ?Sized> {
@@ -40,7 +43,8 @@ struct Filled<T: ?Sized> {
 
 impl<T: ?Sized> Cache<T> {
     pub(crate) fn new(max_weight: usize) -> Self {
-        Self { max_weight, filled: Mutex::new(Filled { slots: VecDeque::new(), weight: 0 }) }
+        let filled = Mutex::new(Filled { slots: VecDeque::new(), weight: 0 });
+        Self { max_weight, filled, is_overfull: AtomicBool::new(false) }
     }
 
     /// Fills the slot, unless another thread was first, and returns what it then holds.
@@ -51,25 +55,46 @@ impl<T: ?Sized> Cache<T> {
         if let Some(present) = slot.get() {
             return present;
         }
-        let mut second_chances = filled.slots.len();
-        while filled.weight + weight > self.max_weight
-            && let Some((oldest, its_weight)) = filled.slots.pop_front()
-        {
-            if let Some(content) = oldest.upgrade() {
-                let mut content = content.lock();
-                if std::mem::take(&mut content.used) && second_chances > 0 {
-                    second_chances -= 1;
-                    filled.slots.push_back((oldest, its_weight));
-                    continue;
-                }
-                evicted.push(content.value.take());
-            }
-            filled.weight -= its_weight;
-        }
+        let fits = self.evict(&mut filled, weight, &mut evicted);
+        self.is_overfull.store(!fits, Relaxed);
         *slot.0.lock() = Content { value: Some(Arc::clone(&value)), used: false };
         filled.slots.push_back((Arc::downgrade(&slot.0), weight));
         filled.weight += weight;
         value
+    }
+
+    /// Returns whether `weight` more would fit, which it does not while all the rest is in use.
+    pub(crate) fn make_room(&self, weight: usize) -> bool {
+        let mut evicted = Vec::new();
+        let mut filled = self.filled.lock();
+        let fits = self.evict(&mut filled, weight, &mut evicted);
+        self.is_overfull.store(filled.weight > self.max_weight, Relaxed);
+        fits
+    }
+
+    pub(crate) fn is_overfull(&self) -> bool {
+        self.is_overfull.load(Relaxed)
+    }
+
+    fn evict(&self, filled: &mut Filled<T>, wanted: usize, evicted: &mut Vec<Arc<T>>) -> bool {
+        let count = filled.slots.len();
+        for visit in 0..2 * count {
+            if filled.weight + wanted <= self.max_weight {
+                break;
+            }
+            let Some((oldest, its_weight)) = filled.slots.pop_front() else { break };
+            if let Some(content) = oldest.upgrade() {
+                let mut content = content.lock();
+                let in_use = content.value.as_ref().is_some_and(|it| Arc::strong_count(it) > 1);
+                if (std::mem::take(&mut content.used) && visit < count) || in_use {
+                    filled.slots.push_back((oldest, its_weight));
+                    continue;
+                }
+                evicted.extend(content.value.take());
+            }
+            filled.weight -= its_weight;
+        }
+        filled.weight + wanted <= self.max_weight
     }
 
     pub(crate) fn clear(&self) {

@@ -21,9 +21,10 @@ pub(crate) struct Capacity {
     queued_requests: AtomicUsize,
     /// Of requests that are queued, with a handler or with an I/O thread.
     admitted_bytes: AtomicUsize,
-    /// Of large requests that are still arriving. These hold back other large requests only, so
-    /// that a client that announces much and sends nothing cannot stop the broker.
+    /// Of large requests that are still arriving. These hold back other large requests only.
     arriving_bytes: AtomicUsize,
+    /// One arriving request may pass the limit, or several halves could wait for each other.
+    is_overdrawn: AtomicBool,
     has_waiters: AtomicBool,
     waiters: Mutex<Vec<Arc<Mailbox>>>,
     pub(crate) buffers: BufferPool,
@@ -32,7 +33,8 @@ pub(crate) struct Capacity {
 /// Bytes set aside for a large request while it arrives.
 pub(crate) struct Reservation {
     capacity: Arc<Capacity>,
-    bytes: usize,
+    pub(crate) bytes: usize,
+    may_overdraw: bool,
 }
 
 impl Capacity {
@@ -42,6 +44,7 @@ impl Capacity {
             queued_requests: AtomicUsize::new(0),
             admitted_bytes: AtomicUsize::new(0),
             arriving_bytes: AtomicUsize::new(0),
+            is_overdrawn: AtomicBool::new(false),
             has_waiters: AtomicBool::new(false),
             waiters: Mutex::default(),
             buffers: BufferPool::default(),
@@ -70,14 +73,6 @@ impl Capacity {
             self.admitted_bytes.fetch_add(bytes, SeqCst);
         }
         admitted
-    }
-
-    pub(crate) fn try_reserve(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
-        let admitted = self.admitted_bytes.load(SeqCst);
-        let add =
-            |arriving| (admitted + arriving < self.limits.max_bytes).then_some(arriving + bytes);
-        self.arriving_bytes.fetch_update(SeqCst, SeqCst, add).ok()?;
-        Some(Reservation { capacity: Arc::clone(self), bytes })
     }
 
     pub(crate) fn release_places(&self, requests: usize) {
@@ -113,8 +108,32 @@ impl Capacity {
     }
 }
 
+impl Reservation {
+    pub(crate) fn empty(capacity: &Arc<Capacity>) -> Self {
+        Self { capacity: Arc::clone(capacity), bytes: 0, may_overdraw: false }
+    }
+
+    pub(crate) fn try_grow_to(&mut self, bytes: usize) -> bool {
+        let (capacity, more) = (&self.capacity, bytes - self.bytes);
+        let left = capacity.limits.max_bytes.saturating_sub(capacity.admitted_bytes.load(SeqCst));
+        let add = |arriving| (arriving + more <= left).then_some(arriving + more);
+        if capacity.arriving_bytes.fetch_update(SeqCst, SeqCst, add).is_err() {
+            self.may_overdraw = self.may_overdraw || !capacity.is_overdrawn.swap(true, SeqCst);
+            if !self.may_overdraw {
+                return false;
+            }
+            capacity.arriving_bytes.fetch_add(more, SeqCst);
+        }
+        self.bytes = bytes;
+        true
+    }
+}
+
 impl Drop for Reservation {
     fn drop(&mut self) {
+        if self.may_overdraw {
+            self.capacity.is_overdrawn.store(false, SeqCst);
+        }
         self.capacity.arriving_bytes.fetch_sub(self.bytes, SeqCst);
         self.capacity.wake_waiters();
     }

@@ -26,6 +26,10 @@ pub enum Notice {
 
 pub enum Inbound {
     Request(Request),
+    /// The client has closed, but requests that it sent are still to come.
+    HungUp {
+        connection_id: u64,
+    },
     /// Follows the last request of a connection that sent any.
     Disconnected {
         connection_id: u64,

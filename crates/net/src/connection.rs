@@ -1,5 +1,6 @@
 use std::cell::RefCell;
 use std::io::{self, ErrorKind};
+use std::mem;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,8 +10,8 @@ use parking_lot::Mutex;
 
 use crate::acceptor::ConnectionPermit;
 use crate::frame::api_key_of;
-use crate::framer::{FrameError, Framer};
-use crate::mailbox::{Command, Mailbox};
+use crate::framer::{FrameError, Framer, Window};
+use crate::mailbox::Mailbox;
 use crate::metrics::RequestTimes;
 use crate::outbox::{Outbox, Progress};
 use crate::pipeline::Pipeline;
@@ -70,6 +71,7 @@ pub(crate) struct Session {
     input_ended: bool,
     /// Nothing more will be written after the outbox.
     output_ended: bool,
+    told_handlers_of_hang_up: bool,
     told_handlers_of_end: bool,
     /// Why the broker is closing the connection, when that is worth a line in the log.
     pub(crate) fault: Option<String>,
@@ -78,25 +80,21 @@ pub(crate) struct Session {
 }
 
 impl Connection {
-    /// Writes `reply` on the caller's thread if that needs no waiting. Returns what is left for
-    /// the processor.
+    /// Writes `replies` on the caller's thread, or takes none of them if that needs waiting.
+    /// Returns false if it has left the connection with work for its processor.
     pub(crate) fn try_reply_directly(
-        self: &Arc<Self>,
-        reply: Reply,
+        &self,
+        replies: impl Iterator<Item = Reply>,
         metrics: &RequestMetrics,
-    ) -> Option<Command> {
-        let Some(mut guard) = self.session.try_lock() else { return Some(Command::Reply(reply)) };
-        let session = guard.as_mut()?;
+    ) -> bool {
+        let Some(mut guard) = self.session.try_lock() else { return true };
         // An earlier answer may hold a range that is large, or no longer in the page cache.
-        if !session.outbox.is_empty() {
-            return Some(Command::Reply(reply));
-        }
-        session.accept(reply);
+        let Some(session) = guard.as_mut().filter(|it| it.outbox.is_empty()) else { return true };
+        replies.for_each(|reply| session.accept(reply));
         let mut budget = TURN_BUDGET_BYTES;
-        let settled = session.write(metrics, &mut budget) == Progress::Done
+        session.write(metrics, &mut budget) == Progress::Done
             && session.framer.complete.is_empty()
-            && !(session.input_ended || session.output_ended);
-        (!settled).then(|| Command::Resume(Arc::clone(self)))
+            && !(session.input_ended || session.output_ended)
     }
 }
 
@@ -119,6 +117,7 @@ impl Session {
             last_read_was_large: false,
             input_ended: false,
             output_ended: false,
+            told_handlers_of_hang_up: false,
             told_handlers_of_end: false,
             fault: None,
             active: true,
@@ -153,6 +152,13 @@ impl Session {
         if !self.output_ended {
             let next = self.read(connection, channel, inbound, budget);
             if !self.input_ended || !self.framer.complete.is_empty() {
+                // Else a parked request would keep those behind it, and the socket, waiting.
+                if self.peer_hung_up
+                    && self.pipeline.awaits_handlers()
+                    && !mem::replace(&mut self.told_handlers_of_hang_up, true)
+                {
+                    inbound.push(Inbound::HungUp { connection_id: connection.id });
+                }
                 return next;
             }
             self.report_end(connection, inbound);
@@ -243,7 +249,7 @@ impl Session {
             let request = &self.framer.complete.front()?.bytes;
             let api_key = api_key_of(request);
             let is_produce = api_key == PRODUCE_API_KEY;
-            if !self.pipeline.can_admit(is_produce) {
+            if !self.writable || !self.pipeline.can_admit(is_produce) {
                 return Some(Next::Wait);
             }
             if !channel.capacity.try_admit(request.len()) {
@@ -267,16 +273,22 @@ impl Session {
     /// The bytes read, or `None` when the queue has no room for more.
     fn read_once(&mut self, channel: &RequestChannel) -> Result<Option<usize>, FrameError> {
         let capacity = &channel.capacity;
-        if !capacity.has_room() || !self.framer.reserve(capacity)? {
+        if !capacity.has_room() || !self.framer.reserve(capacity) {
             return Ok(None);
         }
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.clear();
             let mut no_request = Vec::new();
-            let (request, missing) = self.framer.partial().unwrap_or((&mut no_request, 0));
+            let between_requests =
+                Window { request: &mut no_request, bytes: 0, ends_request: true };
+            let Window { request, bytes: missing, ends_request } =
+                self.framer.window().unwrap_or(between_requests);
             let is_large = request.len() + missing > READ_BYTES;
-            let expect_large = is_large || self.last_read_was_large;
-            let overflow_bytes = if expect_large { READ_AHEAD_BYTES } else { READ_BYTES };
+            let overflow_bytes = match (ends_request, is_large || self.last_read_was_large) {
+                (false, _) => 0,
+                (true, true) => READ_AHEAD_BYTES,
+                (true, false) => READ_BYTES,
+            };
             let mut received = 0;
             match receive(&self.stream, (request, missing), (scratch, overflow_bytes)) {
                 Ok(0) => self.end_input(),

@@ -5,8 +5,10 @@ use crate::capacity::{Capacity, Reservation};
 
 /// API key, version, correlation id and the length of the client id.
 const MIN_REQUEST_BYTES: usize = 10;
-/// A larger request gets its memory only once the byte limit has room for all of it.
-const UNRESERVED_MAX_BYTES: usize = 128 << 10;
+/// Beyond this much, a request counts against the byte limit while it arrives.
+const UNRESERVED_BYTES: usize = 128 << 10;
+/// It reserves this many times what has come, so that announcing a size takes no room from others.
+const RESERVATION_GROWTH: usize = 4;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(crate) enum FrameError {
@@ -23,6 +25,20 @@ pub(crate) struct Received {
     pub(crate) bytes: Vec<u8>,
     size: usize,
     reservation: Option<Reservation>,
+}
+
+impl Received {
+    /// How much of it may be read before more is reserved.
+    fn allowed(&self) -> usize {
+        self.reservation.as_ref().map_or(0, |it| it.bytes).max(UNRESERVED_BYTES).min(self.size)
+    }
+}
+
+/// Where the next bytes of a request that is arriving go.
+pub(crate) struct Window<'a> {
+    pub(crate) request: &'a mut Vec<u8>,
+    pub(crate) bytes: usize,
+    pub(crate) ends_request: bool,
 }
 
 /// Cuts a connection's bytes into requests.
@@ -50,31 +66,30 @@ impl Framer {
         self.prefix_bytes > 0 || self.partial.is_some()
     }
 
-    /// Gets the memory for a large request. `Ok(false)` means that there is no room for it yet.
-    pub(crate) fn reserve(&mut self, capacity: &Arc<Capacity>) -> Result<bool, FrameError> {
-        let Some(partial) = &mut self.partial else { return Ok(true) };
-        if partial.size <= UNRESERVED_MAX_BYTES || partial.reservation.is_some() {
-            return Ok(true);
+    /// Makes room for more of a large request. Returns false if the byte limit has none.
+    pub(crate) fn reserve(&mut self, capacity: &Arc<Capacity>) -> bool {
+        let Some(partial) = &mut self.partial else { return true };
+        let arrived = partial.bytes.len();
+        if arrived < partial.allowed() {
+            return true;
         }
-        let Some(reservation) = capacity.try_reserve(partial.size) else { return Ok(false) };
-        let mut bytes = allocate(capacity, partial.size)?;
-        bytes.extend_from_slice(&partial.bytes);
-        partial.bytes = bytes;
-        partial.reservation = Some(reservation);
-        Ok(true)
+        let reservation = partial.reservation.get_or_insert_with(|| Reservation::empty(capacity));
+        reservation.try_grow_to(partial.size.min(arrived * RESERVATION_GROWTH))
     }
 
-    /// The request that is arriving and the bytes that it lacks, to be read straight into it.
-    /// Call [`Self::push`] afterwards, even with nothing.
-    pub(crate) fn partial(&mut self) -> Option<(&mut Vec<u8>, usize)> {
+    /// For reading straight into the request that is arriving. Call [`Self::reserve`] before, and
+    /// [`Self::push`] afterwards, even with nothing.
+    pub(crate) fn window(&mut self) -> Option<Window<'_>> {
         let partial = self.partial.as_mut()?;
-        let missing = partial.size - partial.bytes.len();
-        Some((&mut partial.bytes, missing))
+        let (allowed, size) = (partial.allowed(), partial.size);
+        let bytes = allowed - partial.bytes.len();
+        Some(Window { request: &mut partial.bytes, bytes, ends_request: allowed == size })
     }
 
     pub(crate) fn push(&mut self, mut input: &[u8], capacity: &Capacity) -> Result<(), FrameError> {
         loop {
-            if let Some((bytes, missing)) = self.partial() {
+            if let Some(Received { bytes, size, .. }) = &mut self.partial {
+                let missing = *size - bytes.len();
                 let (body, rest) = input.split_at(missing.min(input.len()));
                 bytes.extend_from_slice(body);
                 if body.len() < missing {
@@ -92,8 +107,8 @@ impl Framer {
             self.prefix_bytes = 0;
             input = rest;
             let size = self.announced_size()?;
-            let unreserved = size <= UNRESERVED_MAX_BYTES;
-            let bytes = if unreserved { allocate(capacity, size)? } else { Vec::new() };
+            // Pages cost memory only once they are written.
+            let bytes = capacity.buffers.take(size).ok_or(FrameError::OutOfMemory(size))?;
             self.partial = Some(Received { bytes, size, reservation: None });
         }
     }
@@ -118,10 +133,6 @@ impl Framer {
         }
         Ok(size)
     }
-}
-
-fn allocate(capacity: &Capacity, size: usize) -> Result<Vec<u8>, FrameError> {
-    capacity.buffers.take(size).ok_or(FrameError::OutOfMemory(size))
 }
 
 #[cfg(test)]
@@ -157,11 +168,11 @@ mod tests {
         }
 
         #[test]
-        fn never_holds_more_than_it_was_given(noise in vec(prop_oneof![Just(0), any::<u8>()], 0..64)) {
-            let mut framer = Framer::new(100 << 20);
-            let _ = framer.push(&noise, &capacity(1));
-            let held = framer.partial().map_or(0, |(bytes, _)| bytes.capacity());
-            prop_assert!(held <= UNRESERVED_MAX_BYTES);
+        fn announcing_a_size_reserves_nothing(noise in vec(prop_oneof![Just(0), any::<u8>()], 0..64)) {
+            let (mut framer, capacity) = (Framer::new(100 << 20), capacity(1));
+            let _ = framer.push(&noise, &capacity);
+            prop_assert!(framer.reserve(&capacity));
+            prop_assert_eq!(capacity.held_bytes(), 0);
         }
     }
 
@@ -176,17 +187,28 @@ mod tests {
     }
 
     #[test]
-    fn a_large_request_waits_for_room_under_the_byte_limit() {
+    fn of_large_requests_that_fill_the_byte_limit_one_can_always_finish() {
         let capacity = capacity(1 << 20);
-        let [mut first, mut second] = [(); 2].map(|()| {
+        let mut framers = [(); 4].map(|()| {
             let mut framer = Framer::new(100 << 20);
-            framer.push(&(2i32 << 20).to_be_bytes(), &capacity).unwrap();
+            framer.push(&(3i32 << 20).to_be_bytes(), &capacity).unwrap();
             framer
         });
-        assert_eq!(first.reserve(&capacity), Ok(true));
-        assert_eq!(second.reserve(&capacity), Ok(false));
-        assert!(capacity.has_room(), "small requests still pass");
-        first.drop_partial();
-        assert_eq!(second.reserve(&capacity), Ok(true));
+        for left in (0..framers.len()).rev() {
+            for _ in 0..5 {
+                for framer in &mut framers {
+                    if framer.reserve(&capacity)
+                        && let Some(Window { request, bytes, .. }) = framer.window()
+                    {
+                        request.resize(request.len() + bytes, 0);
+                        framer.push(&[], &capacity).unwrap();
+                    }
+                }
+            }
+            assert!(capacity.held_bytes() <= 4 << 20);
+            assert!(capacity.has_room(), "small requests still pass");
+            assert_eq!(framers.iter().filter(|framer| framer.is_mid_request()).count(), left);
+            framers.iter_mut().for_each(|framer| framer.complete.clear());
+        }
     }
 }

@@ -25,6 +25,5 @@ pub use channel::{Inbound, Notice, Request, RequestChannel};
 pub use frame::{Frame, PRODUCE_API_KEY};
 pub use listener::{BindError, Listener, SocketOptions};
 pub use metrics::{ApiTimes, RequestMetrics};
-pub use pipeline::MAX_PIPELINED_REQUESTS;
 pub use reply::{Action, FileRange, Reply, Responder, Response, send_replies};
 pub use server::{NetworkConfig, SocketServer};

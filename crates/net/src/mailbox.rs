@@ -36,14 +36,16 @@ impl Mailbox {
     }
 
     /// Queues without waking the processor, so that a batch costs one wake-up.
-    pub(crate) fn put(&self, command: Command) {
-        if let Some(commands) = &mut *self.commands.lock() {
-            commands.push(command);
+    pub(crate) fn put(&self, more: Vec<Command>) {
+        if !more.is_empty()
+            && let Some(commands) = &mut *self.commands.lock()
+        {
+            commands.extend(more);
         }
     }
 
     pub(crate) fn send(&self, command: Command) {
-        self.put(command);
+        self.put(vec![command]);
         self.doorbell.ring();
     }
 

@@ -181,6 +181,20 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_file_that_ends_before_its_range_is_an_error() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let stream = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let file = Arc::new(tempfile::tempfile().unwrap());
+        file.write_all_at(&[0; 100], 0).unwrap();
+        let mut outbox = Outbox::default();
+        outbox
+            .push(Response { bytes: vec![0], ranges: vec![(1, Box::new(Range(file, 0, 20_000)))] });
+        let mut socket = mio::net::TcpStream::from_std(stream);
+        let error = outbox.write(&mut socket, &mut Vec::new(), &mut 50_000).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::UnexpectedEof);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             cases: 64,

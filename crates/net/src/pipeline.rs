@@ -1,8 +1,8 @@
 use std::collections::VecDeque;
 
 /// Produce requests that one connection may have unanswered. Clients keep 5 in flight, or many
-/// more without idempotence.
-pub const MAX_PIPELINED_REQUESTS: usize = 32;
+/// more without idempotence. One connection can take half the room of eight I/O threads.
+const MAX_PIPELINED_REQUESTS: usize = 16;
 
 /// Keeps a connection's requests in order. Produce requests overlap; any other request runs
 /// alone, as every request does in Kafka. A request counts until its answer has been written, so

@@ -4,7 +4,7 @@ use std::mem;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mio::event::Event;
 use mio::net::TcpStream;
@@ -20,6 +20,8 @@ use crate::{Inbound, Notice};
 
 const WAKER: Token = Token(usize::MAX);
 const EVENTS_PER_POLL: usize = 256;
+/// What one poll brings goes to the handlers in one batch, unless serving it takes this long.
+const MAX_GATHER_TIME: Duration = Duration::from_micros(200);
 /// How often silent connections are looked for, and so how much later than due they may close.
 const SWEEP_INTERVAL_MS: u64 = 1000;
 /// A request that stops arriving holds memory, so it gets less patience than an idle client.
@@ -45,6 +47,7 @@ pub(crate) struct Processor {
     starved: VecDeque<usize>,
     awaits_room: bool,
     inbound: Vec<Inbound>,
+    woke_at: Instant,
     swept_at_ms: u64,
 }
 
@@ -61,6 +64,7 @@ impl Processor {
             starved: VecDeque::new(),
             awaits_room: false,
             inbound: Vec::new(),
+            woke_at: Instant::now(),
             swept_at_ms: 0,
         })
     }
@@ -71,6 +75,7 @@ impl Processor {
         let mut turns = Vec::new();
         loop {
             self.wait(&mut events);
+            self.woke_at = Instant::now();
             self.mailbox.take(&mut commands);
             for command in commands.drain(..) {
                 match command {
@@ -98,6 +103,7 @@ impl Processor {
                 self.feed_starved();
             }
             self.sweep();
+            self.shared.channel.publish(&mut self.inbound);
         }
     }
 
@@ -180,7 +186,9 @@ impl Processor {
         let next = connection.session.lock().as_mut().map_or(Next::Close, |session| {
             session.turn(connection, &self.shared.channel, &mut self.inbound)
         });
-        self.shared.channel.publish(&mut self.inbound);
+        if !self.inbound.is_empty() && self.woke_at.elapsed() > MAX_GATHER_TIME {
+            self.shared.channel.publish(&mut self.inbound);
+        }
         match next {
             Next::Wait => {}
             Next::AnotherTurn => self.mark_ready(key),
@@ -203,7 +211,6 @@ impl Processor {
             self.shared.channel.notify(Notice::Closed { listener, peer, cause });
         }
         session.report_end(&connection, &mut self.inbound);
-        self.shared.channel.publish(&mut self.inbound);
     }
 
     /// Closes the connections on which the client has been silent for too long.

@@ -1,16 +1,14 @@
-use std::io;
 use std::net::SocketAddr;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 use std::time::Instant;
+use std::{io, iter};
 
 use crate::RequestChannel;
 use crate::connection::Connection;
 use crate::mailbox::{Command, Mailbox};
 use crate::metrics::RequestTimes;
 
-/// With more replies than this at once the handlers are busy, and leave writing to the processors.
-const MAX_DIRECT_REPLIES: usize = 4;
 /// A larger answer takes longer to write than a processor takes to wake.
 const MAX_DIRECT_BYTES: u64 = 16 << 10;
 
@@ -81,22 +79,25 @@ impl Action {
 /// else to do, the caller's thread tries the write itself and saves that wake-up.
 pub fn send_replies(replies: &mut Vec<Reply>, channel: &RequestChannel) {
     let now = Instant::now();
-    let idle = replies.len() <= MAX_DIRECT_REPLIES && channel.queued_requests() == 0;
+    let direct = channel.queued_requests() == 0;
     let mut to_wake: Vec<Arc<Mailbox>> = Vec::new();
-    for reply in replies.drain(..) {
-        channel.metrics.record_reply(&reply.responder.times, now);
-        let connection = Arc::clone(&reply.responder.connection);
-        let command = if idle && reply.action.is_small() {
-            connection.try_reply_directly(reply, &channel.metrics)
-        } else {
-            Some(Command::Reply(reply))
-        };
-        let Some(command) = command else { continue };
+    replies.iter().for_each(|reply| channel.metrics.record_reply(&reply.responder.times, now));
+    replies.sort_by_key(|reply| reply.responder.connection.id);
+    let mut replies = replies.drain(..).peekable();
+    while let Some(first) = replies.peek() {
+        let connection = Arc::clone(&first.responder.connection);
+        let is_ours = |reply: &Reply| reply.responder.connection.id == connection.id;
+        let small = iter::from_fn(|| replies.next_if(|it| is_ours(it) && it.action.is_small()));
+        let mut commands = Vec::new();
+        if direct && !connection.try_reply_directly(small, &channel.metrics) {
+            commands.push(Command::Resume(Arc::clone(&connection)));
+        }
+        commands.extend(iter::from_fn(|| replies.next_if(is_ours)).map(Command::Reply));
         let mailbox = &connection.mailbox;
-        mailbox.put(command);
-        if !to_wake.iter().any(|listed| Arc::ptr_eq(listed, mailbox)) {
+        if !commands.is_empty() && !to_wake.iter().any(|listed| Arc::ptr_eq(listed, mailbox)) {
             to_wake.push(Arc::clone(mailbox));
         }
+        mailbox.put(commands);
     }
     for mailbox in to_wake {
         mailbox.doorbell.ring();

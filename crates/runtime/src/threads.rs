@@ -27,6 +27,7 @@ impl Supervisor {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 // sendfile has no flag against SIGPIPE, and the host process may not ignore it.
                 SigSet::from(Signal::SIGPIPE).thread_block().expect("SIGPIPE can be blocked");
+                let_others_finish();
                 body();
             }));
             if let Err(panic) = outcome {
@@ -37,6 +38,25 @@ impl Supervisor {
         })
     }
 }
+
+/// Keeps this thread from interrupting a running one when it wakes; an idle core still takes it at
+/// once. Where cores are scarce, work then gathers into batches instead of costing a context switch
+/// for each request: on two cores, small produces take a quarter less CPU.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "nix does not wrap the scheduling policy")]
+fn let_others_finish() {
+    use nix::libc::{SCHED_BATCH, SCHED_OTHER, pthread_self, pthread_setschedparam};
+    // SAFETY: zero is a valid `sched_param`, and it outlives the call. A refusal does no harm.
+    unsafe {
+        // Any other policy was chosen by the operator.
+        if nix::libc::sched_getscheduler(0) == SCHED_OTHER {
+            pthread_setschedparam(pthread_self(), SCHED_BATCH, &std::mem::zeroed());
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn let_others_finish() {}
 
 #[cfg(test)]
 mod tests {

@@ -51,6 +51,9 @@ impl NativeEngine {
             let (token, result) = match engine.storage.next_completion() {
                 None => return Ok(NO_COMPLETION),
                 Some(Completion::Job { token, result }) => (token as i32, result),
+                Some(Completion::Append { token, result }) => {
+                    (token as i32, result.map(Done::Appended))
+                }
                 Some(Completion::MaintenanceFailed(error)) => (MAINTENANCE_FAILED, Err(error)),
                 Some(Completion::Panicked(message)) => return Err(js_error(message)),
             };
@@ -113,12 +116,12 @@ impl NativeEngine {
         })
     }
 
+    /// Gives the high watermark that the log has then, which may be lower.
     #[napi(catch_unwind)]
-    pub fn set_high_watermark(&self, log: u32, leader_epoch: i32, offset: i64) -> Result<()> {
+    pub fn set_high_watermark(&self, log: u32, leader_epoch: i32, offset: i64) -> Result<i64> {
         self.with(|engine| {
             let log = engine.storage.log(log as usize).map_err(js_error)?;
-            log.set_high_watermark(leader_epoch, offset);
-            Ok(())
+            Ok(log.set_high_watermark(leader_epoch, offset))
         })
     }
 

@@ -20,6 +20,7 @@ enum Entry {
     MalformedProduce = 2,
     Disconnected = 3,
     Notices = 4,
+    HungUp = 5,
 }
 
 const SEND: u32 = 0;
@@ -62,6 +63,9 @@ impl NativeEngine {
                     let start = used;
                     let kind = copy_into_arena(frame, arena, &mut used);
                     describe(kind, slot, connection_id, [start, used]);
+                }
+                Taken::HungUp { connection_id } => {
+                    describe(Entry::HungUp, 0, connection_id, [0, 0])
                 }
                 Taken::Disconnected { connection_id } => {
                     describe(Entry::Disconnected, 0, connection_id, [0, 0]);

@@ -34,7 +34,7 @@ const KAFKA_FILES: [&str; 5] = [
 #[derive(Debug, Clone, Copy)]
 pub struct LogDirOptions {
     pub node_id: i32,
-    /// How many segment files stay open. A `FileSlice` keeps its file open beyond that.
+    /// How many segment files stay open, those that a `FileSlice` holds included.
     pub max_open_files: usize,
     pub producer_id_expiration_ms: i64,
 }

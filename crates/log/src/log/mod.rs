@@ -117,8 +117,8 @@ impl Log {
     }
 
     /// Raises the high watermark, at most to the log end, and with `flush.messages=1` at most to
-    /// the synced offset. A call for another epoch is ignored. Does not block.
-    pub fn set_high_watermark(&self, leader_epoch: i32, offset: i64) {
+    /// the synced offset. A call for another epoch is ignored. Returns the result. Does not block.
+    pub fn set_high_watermark(&self, leader_epoch: i32, offset: i64) -> i64 {
         let mut state = self.state.lock();
         if state.leader_epoch == Some(leader_epoch) {
             let is_durable = state.config.flush_messages <= 1;
@@ -127,6 +127,7 @@ impl Log {
             offsets.high_watermark = offsets.high_watermark.max(offset.min(ceiling));
             offsets.last_stable = offsets.high_watermark;
         }
+        state.offsets.high_watermark
     }
 
     /// The epoch in which an offset was written, or will be. Does not block.

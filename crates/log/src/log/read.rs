@@ -104,6 +104,9 @@ impl Log {
     /// Like `read`, without any I/O: it returns `None` unless the answer is an error, is empty, or
     /// lies in the recently written tail.
     pub fn try_read(&self, options: ReadOptions) -> Option<Result<ReadResult>> {
+        if self.disk.open_files.is_overfull() {
+            return None;
+        }
         self.read_tail(&options).transpose()
     }
 
@@ -127,6 +130,7 @@ impl Log {
 
     /// Finds the records from an offset on, within one segment, and brings them into the page
     /// cache, so that sending them does not wait for the disk. Damage stops the partition.
+    /// While slices hold every file that may be open, a read of another finds nothing.
     pub fn read(&self, options: ReadOptions) -> Result<ReadResult> {
         let state = self.live_state()?;
         let offsets = state.offsets;
@@ -140,6 +144,11 @@ impl Log {
             let before = |offset| index.before_offset(summary.base_offset, offset);
             (before(options.offset), stop_offset.map(|offset| (before(offset), offset)))
         })?;
+        // Slices that readers have not sent yet must not take the descriptors that appends need.
+        let descriptors = usize::from(segment.file_if_open().is_none());
+        if !self.disk.open_files.make_room(descriptors) {
+            return Ok(ReadResult::empty(offsets));
+        }
         let file = segment.file(&self.disk)?;
         let find_range = || {
             let seek = |from, offset| Scanner::new(&*file, from, summary.size).seek(offset);

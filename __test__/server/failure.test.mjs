@@ -1,0 +1,18 @@
+import test from 'ava'
+import { CreateTopicsApi } from '#dist/protocol/generated/apis.js'
+import { startTestBroker } from '../support/broker.mjs'
+import { batchOf, produce, readAll } from '../support/requests.mjs'
+
+test('a panic in a native call stops the broker, spares the process and loses nothing', async (t) => {
+  const broker = await startTestBroker(t, { topics: { t: {} } })
+  const client = await broker.connect()
+  await produce(client, 't', batchOf(['kept']))
+  // Rust panics when the array for a job's result is too short.
+  broker.server.engine.jobs.result.fields = new Float64Array(0)
+  const topics = [{ name: 'opening', numPartitions: 50, replicationFactor: 1 }]
+  await t.throwsAsync(client.send(CreateTopicsApi, 5, { timeoutMs: 60_000, topics }))
+  t.regex((await broker.server.failure).message, /out of bounds/)
+  await broker.restart()
+  t.false(broker.server.engine.control.wasCleanShutdown())
+  t.deepEqual(await readAll(await broker.connect(), 't'), ['kept'])
+})
