@@ -113,7 +113,12 @@ function recordsOf(envelope: Reader | undefined): RecordsRef {
 }
 
 function sinkOf(onRequest: RequestSink['onRequest']): RequestSink {
-  return { onRequest, onDisconnect: ignore, onNotice: ({ cause }) => assert.fail(cause) }
+  return {
+    onRequest,
+    onHangUp: ignore,
+    onDisconnect: ignore,
+    onNotice: ({ cause }) => assert.fail(cause),
+  }
 }
 
 async function complete<Value>(engine: Engine, job: Promise<Value>): Promise<Value> {
