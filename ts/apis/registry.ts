@@ -1,8 +1,10 @@
+import { ADMIN_HANDLERS } from './admin/index.js'
 import { apiVersionsHandler } from './api-versions.js'
 import { createTopicsHandler } from './create-topics.js'
 import { describeClusterHandler } from './describe-cluster.js'
 import { fetchHandler } from './fetch.js'
 import { findCoordinatorHandler } from './find-coordinator.js'
+import { GROUP_HANDLERS } from './groups/index.js'
 import type { ApiHandler } from './handler.js'
 import { initProducerIdHandler } from './init-producer-id.js'
 import { listOffsetsHandler } from './list-offsets.js'
@@ -14,6 +16,8 @@ export type AnyHandler = ApiHandler<unknown, unknown>
 
 /** Both dispatch and ApiVersions come from this list, so they cannot disagree. */
 const HANDLERS: readonly AnyHandler[] = [
+  ...ADMIN_HANDLERS,
+  ...GROUP_HANDLERS,
   createTopicsHandler,
   describeClusterHandler,
   fetchHandler,

@@ -5,8 +5,14 @@ import { FindCoordinatorApi, InitProducerIdApi } from '#dist/protocol/generated/
 import { startKafka } from '#scripts/jvm/kafka.js'
 
 import { connect } from '../../support/client.mjs'
+import { CONFIG as GROUP_CONFIG } from './cases/groups/index.mjs'
 
-const SHARED_CONFIG = { 'node.id': 1, 'offsets.topic.num.partitions': 1 }
+const SHARED_CONFIG = {
+  'node.id': 1,
+  'offsets.topic.num.partitions': 1,
+  'group.initial.rebalance.delay.ms': 0,
+  ...GROUP_CONFIG,
+}
 const POLL_INTERVAL_MS = 50
 const WARM_UP_TIMEOUT_MS = 60_000
 

@@ -9,11 +9,13 @@
 import { parseVersions } from '#scripts/codegen/description.js'
 
 import { encodeFrame } from '../../support/client.mjs'
+import * as admin from './cases/admin/index.mjs'
 import * as apiVersions from './cases/api-versions.mjs'
 import * as createTopics from './cases/create-topics.mjs'
 import * as describeCluster from './cases/describe-cluster.mjs'
 import * as fetch from './cases/fetch.mjs'
 import * as findCoordinator from './cases/find-coordinator.mjs'
+import * as groups from './cases/groups/index.mjs'
 import * as initProducerId from './cases/init-producer-id.mjs'
 import * as listOffsets from './cases/list-offsets.mjs'
 import * as metadata from './cases/metadata.mjs'
@@ -22,6 +24,8 @@ import * as produce from './cases/produce.mjs'
 import { CLOSED } from './conversation.mjs'
 
 const FILES = [
+  ...admin.FILES,
+  ...groups.FILES,
   apiVersions,
   createTopics,
   describeCluster,

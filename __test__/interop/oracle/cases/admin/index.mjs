@@ -1,0 +1,3 @@
+export const FILES = []
+
+export const DIFFERENCES = []

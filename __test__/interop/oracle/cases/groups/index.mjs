@@ -1,0 +1,5 @@
+export const FILES = []
+
+export const DIFFERENCES = []
+
+export const CONFIG = {}
