@@ -1,0 +1,48 @@
+import type { KeyValue } from '../replication/internal-log.js'
+
+/** The moment of an operation, on both of the broker's clocks. */
+export interface Now {
+  /** For what is stored: the ages of offsets and of empty groups. */
+  readonly wallMs: number
+  /** For deadlines, which a step of the wall clock must not move. */
+  readonly monotonicMs: number
+}
+
+/** Stands for a request that awaits its answer. The shard only keeps it and hands it back. */
+export interface ReplyToken<Response> {
+  send(response: Response): void
+}
+
+/** What the shard needs to know of a request besides its body. */
+export interface Call<Response> {
+  readonly version: number
+  /** Empty if the request's header has none. */
+  readonly clientId: string
+  /** As DescribeGroups shows it, such as "/127.0.0.1". */
+  readonly clientHost: string
+  readonly now: Now
+  /** Comes back in exactly one reply: of this outcome or, for JoinGroup and SyncGroup, a later one. */
+  readonly token: ReplyToken<Response>
+}
+
+export interface Reply<Response = unknown> {
+  readonly token: ReplyToken<Response>
+  readonly response: Response
+}
+
+/** Records that must go into one batch, which may hold other sets too. */
+export interface RecordSet {
+  readonly records: readonly KeyValue[]
+  /** No less than what they add to a batch, and with the batch's header within the limit. */
+  readonly bytes: number
+}
+
+/** What an operation leaves to do. Its records have already changed the shard. */
+export interface Outcome {
+  /** To be appended in this order, after those of every earlier outcome. */
+  readonly recordSets: readonly RecordSet[]
+  /** To be sent only when these records and those of every earlier outcome are committed. */
+  readonly replies: readonly Reply[]
+  /** For the broker's log: why a group rebalances, or lost a member. They quote clients' text. */
+  readonly notes: readonly string[]
+}
