@@ -36,6 +36,7 @@ export class BrokerConfig extends BrokerValues {
       throw new StartError('node.id and broker.id mean the same but differ. Remove broker.id.')
     }
     refuseKraftCluster(this)
+    checkGroupSettings(this)
     this.replace('queued.max.request.bytes', this.#queueLimitBytes())
     this.dataDir = resolve(dataDir ?? onlyFolder(this.get('log.dirs')))
     this.#plan = planListeners(this, port)
@@ -64,6 +65,29 @@ export class BrokerConfig extends BrokerValues {
       )
     }
     return Math.max(queueBytes, requestBytes)
+  }
+}
+
+/** Each of these would let the broker start, and then keep every consumer out of its group. */
+function checkGroupSettings(values: BrokerValues): void {
+  const shortestMs = values.get('group.min.session.timeout.ms')
+  const longestMs = values.get('group.max.session.timeout.ms')
+  if (shortestMs > longestMs) {
+    throw new StartError(
+      `group.min.session.timeout.ms (${shortestMs}) is above group.max.session.timeout.ms ` +
+        `(${longestMs}). Lower the first or raise the second.`,
+    )
+  }
+  const heartbeatMs = values.get('group.consumer.heartbeat.interval.ms')
+  const sessionMs = values.get('group.consumer.session.timeout.ms')
+  if (heartbeatMs >= sessionMs) {
+    throw new StartError(
+      `group.consumer.heartbeat.interval.ms (${heartbeatMs}) is not below ` +
+        `group.consumer.session.timeout.ms (${sessionMs}). Lower the first or raise the second.`,
+    )
+  }
+  if (values.get('group.consumer.assignors').length === 0) {
+    throw new StartError('group.consumer.assignors is empty. Name uniform, range or both.')
   }
 }
 

@@ -1,4 +1,5 @@
 import { LOG_LEVELS } from '../logging/log-level.js'
+import { GROUP_SETTINGS } from './group-settings.js'
 import {
   listenerAddresses,
   listenerNames,
@@ -16,12 +17,13 @@ import {
   oneOf,
   optionalText,
   orMinusOne,
+  short,
 } from './value-types.js'
 
 /** Far above any machine's need. A slip of the keyboard should not exhaust the system's threads. */
 const THREADS_MAX = 1024
 
-const replicationFactor = int(1, 32767)
+const replicationFactor = short(1)
 
 /** No shell reads the file, so a leading quote or tilde would become the name of a new folder. */
 const folders = listOf('a path without quotes or a leading ~', (text) => {
@@ -138,6 +140,11 @@ const REQUEST_SETTINGS = {
     default: 'true',
     meaning: 'Whether asking for a missing topic may create it.',
   },
+  'delete.topic.enable': {
+    type: boolean,
+    default: 'true',
+    meaning: 'Whether clients may delete topics.',
+  },
   'num.partitions': {
     type: int(1),
     default: '1',
@@ -168,6 +175,11 @@ const REQUEST_SETTINGS = {
     default: '57671680',
     meaning: 'Record bytes in one Fetch response. The first batch is sent whole even if larger.',
   },
+  'max.request.partition.size.limit': {
+    type: int(1),
+    default: '2000',
+    meaning: 'Partitions in one page of a DescribeTopicPartitions response.',
+  },
   'max.incremental.fetch.session.cache.slots': {
     type: int(0),
     default: '1000',
@@ -177,6 +189,34 @@ const REQUEST_SETTINGS = {
     type: int(1),
     default: '86400000',
     meaning: 'How long a partition remembers an idempotent producer that has stopped writing.',
+  },
+} as const satisfies Record<string, Setting>
+
+const CLEANUP_SETTINGS = {
+  'log.retention.check.interval.ms': {
+    type: long(1),
+    default: '300000',
+    meaning: 'How often the broker looks for segments that retention deletes.',
+  },
+  'log.cleaner.enable': {
+    type: boolean,
+    default: 'true',
+    meaning: 'With `false` nothing is compacted, and `__consumer_offsets` grows without end.',
+  },
+  'log.cleaner.threads': {
+    type: int(0, THREADS_MAX),
+    default: '1',
+    meaning: 'Partitions that are compacted at once. With 0 none is.',
+  },
+  'log.cleaner.backoff.ms': {
+    type: long(0),
+    default: '15000',
+    meaning: 'How long the cleaner rests when it finds nothing to compact.',
+  },
+  'log.cleaner.dedupe.buffer.size': {
+    type: long(1),
+    default: '134217728',
+    meaning: "Bytes for the cleaner's tables of keys, all threads together.",
   },
 } as const satisfies Record<string, Setting>
 
@@ -218,6 +258,8 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
   Listeners: LISTENER_SETTINGS,
   'Network and threads': NETWORK_SETTINGS,
   'Topics and requests': REQUEST_SETTINGS,
+  'Consumer groups': GROUP_SETTINGS,
+  'Retention and compaction': CLEANUP_SETTINGS,
   'Kept from a KRaft file': KRAFT_SETTINGS,
 }
 
@@ -226,5 +268,7 @@ export const BROKER_SETTINGS = {
   ...LISTENER_SETTINGS,
   ...NETWORK_SETTINGS,
   ...REQUEST_SETTINGS,
+  ...GROUP_SETTINGS,
+  ...CLEANUP_SETTINGS,
   ...KRAFT_SETTINGS,
 }

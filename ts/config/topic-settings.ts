@@ -21,6 +21,54 @@ const MINUTE_MS = 60_000
 const HOUR_MS = 60 * MINUTE_MS
 
 export const EFFECTIVE_TOPIC_SETTINGS = {
+  'cleanup.policy': {
+    brokerName: 'log.cleanup.policy',
+    type: listOfChoices('compact', 'delete'),
+    default: 'delete',
+    meaning:
+      '`delete` drops old segments. `compact` keeps the last record of each key, and refuses ' +
+      'records without one. A topic may have both, or neither.',
+  },
+  'retention.ms': {
+    brokerName: 'log.retention.ms',
+    synonyms: [
+      { name: 'log.retention.minutes', unitMs: MINUTE_MS },
+      { name: 'log.retention.hours', unitMs: HOUR_MS },
+    ],
+    type: long(-1),
+    default: '604800000',
+    meaning: 'A segment is deleted once its newest record is this old; -1 is never.',
+  },
+  'retention.bytes': {
+    brokerName: 'log.retention.bytes',
+    type: long(),
+    default: '-1',
+    meaning: 'Old segments are deleted while a partition keeps this many bytes; -1 is no limit.',
+  },
+  'delete.retention.ms': {
+    brokerName: 'log.cleaner.delete.retention.ms',
+    type: long(0),
+    default: '86400000',
+    meaning: 'How long a tombstone outlives the compaction that first meets it.',
+  },
+  'min.compaction.lag.ms': {
+    brokerName: 'log.cleaner.min.compaction.lag.ms',
+    type: long(0),
+    default: '0',
+    meaning: 'A record is not compacted until it is this old.',
+  },
+  'max.compaction.lag.ms': {
+    brokerName: 'log.cleaner.max.compaction.lag.ms',
+    type: long(1),
+    default: NEVER,
+    meaning: 'A record this old makes its partition due for compaction, whatever the ratio.',
+  },
+  'min.cleanable.dirty.ratio': {
+    brokerName: 'log.cleaner.min.cleanable.ratio',
+    type: ratio,
+    default: '0.5',
+    meaning: 'The uncompacted share of a partition at which it is due for compaction.',
+  },
   'segment.bytes': {
     brokerName: 'log.segment.bytes',
     type: int(1024 * 1024),
@@ -116,8 +164,6 @@ export const EFFECTIVE_TOPIC_SETTINGS = {
   },
 } as const satisfies Record<string, TopicSetting>
 
-const NOTHING_DELETED = 'Nothing is deleted.'
-const NOTHING_COMPACTED = 'Nothing is compacted.'
 const ONE_REPLICA = 'A partition has one replica.'
 const NO_REMOTE_STORAGE = 'There is no remote storage.'
 
@@ -127,57 +173,11 @@ const throttledReplicas = listOf('* or a list of partition:broker', (text) => {
 
 /** Checked, stored and reported as by Kafka, so that applications can create their topics. */
 export const STORED_TOPIC_SETTINGS = {
-  'cleanup.policy': {
-    brokerName: 'log.cleanup.policy',
-    type: listOfChoices('compact', 'delete'),
-    default: 'delete',
-    meaning: 'Nothing is deleted or compacted. `compact` refuses records without a key.',
-  },
-  'retention.ms': {
-    brokerName: 'log.retention.ms',
-    synonyms: [
-      { name: 'log.retention.minutes', unitMs: MINUTE_MS },
-      { name: 'log.retention.hours', unitMs: HOUR_MS },
-    ],
-    type: long(-1),
-    default: '604800000',
-    meaning: NOTHING_DELETED,
-  },
-  'retention.bytes': {
-    brokerName: 'log.retention.bytes',
-    type: long(),
-    default: '-1',
-    meaning: NOTHING_DELETED,
-  },
   'file.delete.delay.ms': {
     brokerName: 'log.segment.delete.delay.ms',
     type: long(0),
     default: '60000',
-    meaning: NOTHING_DELETED,
-  },
-  'delete.retention.ms': {
-    brokerName: 'log.cleaner.delete.retention.ms',
-    type: long(0),
-    default: '86400000',
-    meaning: NOTHING_COMPACTED,
-  },
-  'min.compaction.lag.ms': {
-    brokerName: 'log.cleaner.min.compaction.lag.ms',
-    type: long(0),
-    default: '0',
-    meaning: NOTHING_COMPACTED,
-  },
-  'max.compaction.lag.ms': {
-    brokerName: 'log.cleaner.max.compaction.lag.ms',
-    type: long(1),
-    default: NEVER,
-    meaning: NOTHING_COMPACTED,
-  },
-  'min.cleanable.dirty.ratio': {
-    brokerName: 'log.cleaner.min.cleanable.ratio',
-    type: ratio,
-    default: '0.5',
-    meaning: NOTHING_COMPACTED,
+    meaning: 'A deleted segment goes at once; a fetch that is reading it finishes unharmed.',
   },
   'compression.lz4.level': {
     brokerName: 'compression.lz4.level',

@@ -7,8 +7,6 @@ import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS, type TopicSetting } from './topi
 /** At this distance no setting of Kafka's is taken for a misspelling of one of ours. */
 const MISSPELLING_EDITS_MAX = 2
 
-const CLEANUP_NAME = /^log\.(retention|cleaner|cleanup|segment\.delete)\./
-
 const KNOWN_NAMES = [
   ...[...ALL_BROKER_SETTINGS].flatMap(([name, setting]) => namesOf(name, setting)),
   ...Object.keys(REFUSED_SETTINGS).map((name) => ({ name })),
@@ -22,11 +20,10 @@ const STORED_ONLY_NAMES = Object.values<TopicSetting>(STORED_TOPIC_SETTINGS)
 
 /**
  * Names each setting that has no effect, once. A likely mistake gets a warning of its own; the rest
- * share two, so that a file written for Kafka stays quiet. Values are left out: some are passwords.
+ * share one, so that a file written for Kafka stays quiet. Values are left out: some are passwords.
  */
 export function warnOfUnusedSettings(settings: Settings): string[] {
   const mistakes: string[] = []
-  const cleanup: string[] = []
   const others: string[] = []
   for (const name of Object.keys(settings)) {
     const isKnown = KNOWN_NAMES.includes(name)
@@ -37,22 +34,11 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
         `${quoted(name)} is not a broker setting and is ignored. Did you mean ${meant}?`,
       )
     } else {
-      const group = CLEANUP_NAME.test(name) ? cleanup : others
-      group.push(/^[\w.-]{1,200}$/.test(name) ? name : quoted(name))
+      others.push(/^[\w.-]{1,200}$/.test(name) ? name : quoted(name))
     }
   }
-  return [
-    ...mistakes,
-    ...listed(
-      'Klamm does not yet delete or compact records, so these settings have no effect:',
-      cleanup,
-    ),
-    ...listed('These settings have no effect in Klamm:', others),
-  ]
-}
-
-function listed(introduction: string, names: readonly string[]): string[] {
-  return names.length === 0 ? [] : [`${introduction} ${names.join(', ')}.`]
+  if (others.length === 0) return mistakes
+  return [...mistakes, `These settings have no effect in Klamm: ${others.join(', ')}.`]
 }
 
 function likelyMeant(name: string): string | undefined {

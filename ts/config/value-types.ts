@@ -1,5 +1,9 @@
+/** The types of Kafka's settings, as DescribeConfigs tells them apart. */
+export type ValueKind = 'boolean' | 'string' | 'int' | 'short' | 'long' | 'double' | 'list'
+
 /** The values that a setting takes, and how its text becomes one of them. */
 export interface ValueType<Value> {
+  readonly kind: ValueKind
   /** Completes the sentence "It must be ...". */
   readonly expected: string
   /** Takes trimmed text, and gives undefined where that is no such value. */
@@ -11,8 +15,9 @@ export const INT_MAX = 2 ** 31 - 1
 /** Java's Long.MAX_VALUE, which Kafka uses for "never". As a number it rounds to 2 ** 63. */
 export const LONG_MAX = 2n ** 63n - 1n
 
-function integer(min: bigint, max: bigint, expected: string): ValueType<number> {
+function integer(kind: ValueKind, min: bigint, max: bigint, expected: string): ValueType<number> {
   return {
+    kind,
     expected,
     parse(text) {
       if (!/^[+-]?\d{1,64}$/.test(text)) return undefined
@@ -23,24 +28,30 @@ function integer(min: bigint, max: bigint, expected: string): ValueType<number> 
 }
 
 export function int(min: number, max = INT_MAX): ValueType<number> {
-  return integer(BigInt(min), BigInt(max), `an integer from ${min} to ${max}`)
+  return integer('int', BigInt(min), BigInt(max), `an integer from ${min} to ${max}`)
+}
+
+export function short(min: number): ValueType<number> {
+  return { ...int(min, 2 ** 15 - 1), kind: 'short' }
 }
 
 export function long(min?: number): ValueType<number> {
   return min === undefined
-    ? integer(-LONG_MAX - 1n, LONG_MAX, 'a 64-bit integer')
-    : integer(BigInt(min), LONG_MAX, `a 64-bit integer of at least ${min}`)
+    ? integer('long', -LONG_MAX - 1n, LONG_MAX, 'a 64-bit integer')
+    : integer('long', BigInt(min), LONG_MAX, `a 64-bit integer of at least ${min}`)
 }
 
 /** Adds -1, which in Kafka leaves the choice to a library or to the kernel. */
 export function orMinusOne(type: ValueType<number>): ValueType<number> {
   return {
+    kind: type.kind,
     expected: `-1 or ${type.expected}`,
     parse: (text) => (text === '-1' ? -1 : type.parse(text)),
   }
 }
 
 export const ratio: ValueType<number> = {
+  kind: 'double',
   expected: 'a number from 0 to 1',
   parse(text) {
     const isDecimal = /^\+?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text)
@@ -49,20 +60,28 @@ export const ratio: ValueType<number> = {
 }
 
 export const boolean: ValueType<boolean> = {
+  kind: 'boolean',
   expected: 'true or false',
   parse: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
 }
 
 export const optionalText: ValueType<string | null> = {
+  kind: 'string',
   expected: 'text',
   parse: (text) => (text === '' ? null : text),
 }
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): ValueType<Choice> {
   return {
+    kind: 'string',
     expected: `one of ${choices.join(', ')}`,
     parse: (text) => choices.find((choice) => choice === text),
   }
+}
+
+/** For choices in lower case. */
+export function inAnyCase<Choice>(type: ValueType<Choice>): ValueType<Choice> {
+  return { ...type, parse: (text) => type.parse(text.toLowerCase()) }
 }
 
 /** Items are separated by commas. None may be empty, but the list may. */
@@ -71,6 +90,7 @@ export function listOf<Item>(
   parseItem: (text: string) => Item | undefined,
 ): ValueType<readonly Item[]> {
   return {
+    kind: 'list',
     expected,
     parse(text) {
       const items: Item[] = []

@@ -61,6 +61,8 @@ export function checkOptions(options: unknown): CheckedOptions {
 
   const settings = asText('options.config', config)
   settings['klamm.log.level'] = level ?? settings['klamm.log.level'] ?? 'silent'
+  // The delay spares a fleet that starts together some rebalances. It only slows a test down.
+  settings['group.initial.rebalance.delay.ms'] ??= '0'
   const defaultPort = settings['listeners'] === undefined ? 0 : undefined
   return {
     port: port === undefined ? defaultPort : integer('options.port', port, 0, PORT_MAX),

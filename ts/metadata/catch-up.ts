@@ -31,10 +31,14 @@ export async function catchUp(store: MetadataStore, from: LoadedImage): Promise<
     throw new StoreError('damaged', `its records do not replay: ${String(error)}`)
   }
   const firstOffset = snapshot?.endOffset ?? from.image.offset + 1
+  const image = delta.apply(firstOffset + batches.length - 1)
+  const changedTopicIds = delta.changedTopicIds()
+  // A snapshot names the topics that are left, not those that have gone since the last image.
+  if (snapshot) for (const { id } of from.image.topics()) changedTopicIds.add(id)
   return {
-    image: delta.apply(firstOffset + batches.length - 1),
+    image,
     snapshotBytes: snapshot?.data.length ?? from.snapshotBytes,
     bytesSinceSnapshot: batches.reduce((sum, batch) => sum + batch.length, base.bytesSinceSnapshot),
-    changedTopicIds: delta.changedTopicIds(),
+    changedTopicIds,
   }
 }

@@ -1,8 +1,20 @@
 import { collisionKey, MetadataImage, type PartitionImage, type TopicImage } from './image.js'
-import type { MetadataRecord, PartitionRecord, TopicRecord } from './records.js'
+import type {
+  MetadataRecord,
+  NewPartitionsRecord,
+  PartitionRecord,
+  TopicRecord,
+} from './records.js'
 import { isInternalTopic } from './topic-name.js'
 
+/**
+ * Twice what one request may delete. A broker needs an id only until it has removed the folders;
+ * one that falls further behind keeps them, which wastes space and loses nothing.
+ */
+export const MAX_DELETED_TOPIC_IDS = 20_000
+
 interface TopicDraft extends TopicImage {
+  configs: TopicImage['configs']
   readonly partitions: PartitionImage[]
 }
 
@@ -12,9 +24,13 @@ interface TopicDraft extends TopicImage {
  */
 export class MetadataDelta {
   readonly #base: MetadataImage
-  readonly #topics = new Map<string, TopicDraft>()
+  /** By id and by collision key. A deleted topic is there as undefined. */
+  readonly #topics = new Map<string, TopicDraft | undefined>()
+  readonly #topicsByKey = new Map<string, TopicDraft | undefined>()
+  readonly #deletedIds: string[] = []
   #controllerId: number
   #brokers: MetadataImage['brokers']
+  #brokerConfigs: MetadataImage['brokerConfigs']
   #nextProducerId: bigint
   #partitionCount: number
 
@@ -22,12 +38,14 @@ export class MetadataDelta {
     this.#base = base
     this.#controllerId = base.controllerId
     this.#brokers = base.brokers
+    this.#brokerConfigs = base.brokerConfigs
     this.#nextProducerId = base.nextProducerId
     this.#partitionCount = base.partitionCount
   }
 
   changedTopicIds(): Set<string> {
-    return new Set(this.#topics.keys())
+    const inheriting = this.#brokerConfigs === this.#base.brokerConfigs ? [] : this.#base.topics()
+    return new Set([...this.#topics.keys(), ...inheriting.map(({ id }) => id)])
   }
 
   replay(records: readonly MetadataRecord[]): this {
@@ -39,8 +57,20 @@ export class MetadataDelta {
         case 'broker':
           this.#brokers = new Map(this.#brokers).set(record.broker.id, record.broker)
           break
+        case 'brokerConfigs':
+          this.#brokerConfigs = new Map(this.#brokerConfigs).set(record.brokerId, record.configs)
+          break
         case 'topic':
           this.#addTopic(record)
+          break
+        case 'removeTopic':
+          this.#removeTopic(record.id)
+          break
+        case 'topicConfigs':
+          this.#draftOf(record.topicId).configs = record.configs
+          break
+        case 'newPartitions':
+          this.#addPartitions(record)
           break
         case 'partition':
           this.#changePartition(record)
@@ -63,32 +93,65 @@ export class MetadataDelta {
       clusterId: base.clusterId,
       controllerId: this.#controllerId,
       brokers: this.#brokers,
+      brokerConfigs: this.#brokerConfigs,
       nextProducerId: this.#nextProducerId,
       partitionCount: this.#partitionCount,
       topicsById: base.topicsById.with(this.#topics),
-      topicsByKey: base.topicsByKey.with(
-        Array.from(this.#topics.values(), (topic) => [collisionKey(topic.name), topic] as const),
-      ),
+      topicsByKey: base.topicsByKey.with(this.#topicsByKey),
+      deletedTopicIds:
+        this.#deletedIds.length === 0
+          ? base.deletedTopicIds
+          : new Set([...base.deletedTopicIds, ...this.#deletedIds].slice(-MAX_DELETED_TOPIC_IDS)),
     })
   }
 
   #addTopic({ id, name, configs, partitions }: TopicRecord): void {
-    if (this.#topics.has(id) || this.#base.topicById(id) || this.#base.topicCollidingWith(name)) {
-      throw new Error(`topic ${name} (${id}) is created twice`)
-    }
-    const isInternal = isInternalTopic(name)
-    this.#topics.set(id, { name, id, isInternal, configs, partitions: [...partitions] })
+    const key = collisionKey(name)
+    const namesakes = this.#topicsByKey.has(key) ? this.#topicsByKey : this.#base.topicsByKey
+    const isIdUsed = this.#topics.has(id) || this.#base.topicById(id) || this.#base.wasDeleted(id)
+    if (isIdUsed || namesakes.get(key)) throw new Error(`topic ${name} (${id}) is created twice`)
+    this.#keep({
+      name,
+      id,
+      isInternal: isInternalTopic(name),
+      configs,
+      partitions: [...partitions],
+    })
+    this.#partitionCount += partitions.length
+  }
+
+  #removeTopic(id: string): void {
+    this.#deletedIds.push(id)
+    const topic = this.#topics.has(id) ? this.#topics.get(id) : this.#base.topicById(id)
+    if (!topic) return
+    this.#topics.set(id, undefined)
+    this.#topicsByKey.set(collisionKey(topic.name), undefined)
+    this.#partitionCount -= topic.partitions.length
+  }
+
+  #addPartitions({ topicId, partitions }: NewPartitionsRecord): void {
+    const draft = this.#draftOf(topicId)
+    for (const partition of partitions) draft.partitions.push(partition)
     this.#partitionCount += partitions.length
   }
 
   #changePartition({ topicId, index, state }: PartitionRecord): void {
-    let draft = this.#topics.get(topicId)
-    if (!draft) {
-      const topic = this.#base.topicById(topicId)
-      draft = topic && { ...topic, partitions: [...topic.partitions] }
-    }
-    if (!draft?.partitions[index]) throw new Error(`topic ${topicId} has no partition ${index}`)
-    draft.partitions[index] = state
-    this.#topics.set(topicId, draft)
+    const { partitions } = this.#draftOf(topicId)
+    if (!partitions[index]) throw new Error(`topic ${topicId} has no partition ${index}`)
+    partitions[index] = state
+  }
+
+  #draftOf(topicId: string): TopicDraft {
+    const draft = this.#topics.get(topicId)
+    if (draft) return draft
+    const topic = this.#topics.has(topicId) ? undefined : this.#base.topicById(topicId)
+    if (!topic) throw new Error(`there is no topic ${topicId}`)
+    return this.#keep({ ...topic, partitions: [...topic.partitions] })
+  }
+
+  #keep(draft: TopicDraft): TopicDraft {
+    this.#topics.set(draft.id, draft)
+    this.#topicsByKey.set(collisionKey(draft.name), draft)
+    return draft
   }
 }

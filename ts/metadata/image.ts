@@ -1,3 +1,5 @@
+import type { BrokerDefaults } from '../config/broker-defaults.js'
+import type { Settings } from '../config/broker-values.js'
 import type { Endpoint } from '../config/listeners.js'
 import { PersistentMap } from './persistent-map.js'
 
@@ -43,6 +45,10 @@ interface ImageParts {
   readonly topicsById: PersistentMap<TopicImage>
   /** Keyed by `collisionKey` of the name, which no two topics share. */
   readonly topicsByKey: PersistentMap<TopicImage>
+  /** The latest deletions, oldest first. */
+  readonly deletedTopicIds: ReadonlySet<string>
+  /** What clients have set, by broker id. The key null holds what they set for every broker. */
+  readonly brokerConfigs: ReadonlyMap<number | null, Settings>
 }
 
 /** Kafka's metric names turn '.' into '_', so it refuses two topics that differ only in those. */
@@ -65,6 +71,8 @@ export class MetadataImage {
   readonly partitionCount: number
   readonly topicsById: PersistentMap<TopicImage>
   readonly topicsByKey: PersistentMap<TopicImage>
+  readonly deletedTopicIds: ReadonlySet<string>
+  readonly brokerConfigs: ReadonlyMap<number | null, Settings>
 
   constructor(parts: ImageParts) {
     this.offset = parts.offset
@@ -75,6 +83,8 @@ export class MetadataImage {
     this.partitionCount = parts.partitionCount
     this.topicsById = parts.topicsById
     this.topicsByKey = parts.topicsByKey
+    this.deletedTopicIds = parts.deletedTopicIds
+    this.brokerConfigs = parts.brokerConfigs
   }
 
   static empty(clusterId: string): MetadataImage {
@@ -87,6 +97,8 @@ export class MetadataImage {
       partitionCount: 0,
       topicsById: PersistentMap.empty(),
       topicsByKey: PersistentMap.empty(),
+      deletedTopicIds: new Set(),
+      brokerConfigs: new Map(),
     })
   }
 
@@ -102,6 +114,21 @@ export class MetadataImage {
 
   topicById(id: string): TopicImage | undefined {
     return this.topicsById.get(id)
+  }
+
+  /**
+   * Whether the log says that this topic was deleted. Only that permits removing its data: an id
+   * that the image merely lacks may belong to metadata that has been lost.
+   */
+  wasDeleted(topicId: string): boolean {
+    return this.deletedTopicIds.has(topicId)
+  }
+
+  brokerDefaults(brokerId: number): BrokerDefaults {
+    return {
+      ofBroker: this.brokerConfigs.get(brokerId) ?? {},
+      ofCluster: this.brokerConfigs.get(null) ?? {},
+    }
   }
 
   /** In no particular order. */

@@ -32,12 +32,15 @@ export class PersistentMap<Value> {
     return values
   }
 
-  with(entries: Iterable<readonly [string, Value]>): PersistentMap<Value> {
+  /** An entry whose value is undefined removes its key. Of two for one key the last counts. */
+  with(entries: Iterable<readonly [string, Value | undefined]>): PersistentMap<Value> {
     const copies = new Map<number, Map<string, Value>>()
     for (const [key, value] of entries) {
       const index = bucketOf(key)
       const copy = copies.get(index) ?? new Map(this.#buckets[index])
-      copies.set(index, copy.set(key, value))
+      if (value === undefined) copy.delete(key)
+      else copy.set(key, value)
+      copies.set(index, copy)
     }
     if (copies.size === 0) return this
     const buckets = this.#buckets.slice()

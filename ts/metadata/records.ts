@@ -2,7 +2,7 @@ import { StoreError } from '../native/metadata-store.js'
 import type { BrokerRegistration, PartitionImage } from './image.js'
 
 /**
- * Any change to the records below raises this. A controller may write a version only once it is
+ * Any change to the records of a release raises this. A controller may write a version only once it is
  * within every registered broker's `maxRecordVersion`.
  */
 export const RECORD_VERSION = 1
@@ -27,6 +27,33 @@ export interface TopicRecord {
   readonly partitions: readonly PartitionImage[]
 }
 
+/** Ends a topic for good. In a snapshot it stands alone, and only keeps the id. */
+export interface RemoveTopicRecord {
+  readonly type: 'removeTopic'
+  readonly id: string
+}
+
+/** Replaces all of a topic's own settings. */
+export interface TopicConfigsRecord {
+  readonly type: 'topicConfigs'
+  readonly topicId: string
+  readonly configs: Readonly<Record<string, string>>
+}
+
+/** Replaces all that clients have set for one broker or, with a null id, for every broker. */
+export interface BrokerConfigsRecord {
+  readonly type: 'brokerConfigs'
+  readonly brokerId: number | null
+  readonly configs: Readonly<Record<string, string>>
+}
+
+/** Adds partitions behind those that a topic has. */
+export interface NewPartitionsRecord {
+  readonly type: 'newPartitions'
+  readonly topicId: string
+  readonly partitions: readonly PartitionImage[]
+}
+
 /** Replaces the state of a partition that exists. */
 export interface PartitionRecord {
   readonly type: 'partition'
@@ -45,6 +72,10 @@ export type MetadataRecord =
   | ControllerRecord
   | BrokerRecord
   | TopicRecord
+  | RemoveTopicRecord
+  | TopicConfigsRecord
+  | BrokerConfigsRecord
+  | NewPartitionsRecord
   | PartitionRecord
   | ProducerIdsRecord
 

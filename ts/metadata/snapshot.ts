@@ -9,6 +9,10 @@ export function snapshotOf(image: MetadataImage): StoredSnapshot {
     { type: 'producerIds', nextProducerId: image.nextProducerId.toString() },
   ]
   for (const broker of image.brokers.values()) records.push({ type: 'broker', broker })
+  for (const [brokerId, configs] of image.brokerConfigs) {
+    records.push({ type: 'brokerConfigs', brokerId, configs })
+  }
+  for (const id of image.deletedTopicIds) records.push({ type: 'removeTopic', id })
   for (const { id, name, configs, partitions } of image.topics()) {
     records.push({ type: 'topic', id, name, configs, partitions })
   }
