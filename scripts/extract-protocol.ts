@@ -1,21 +1,28 @@
-// Rewrites the committed description of the protocol from the kafka-clients jar. It needs Java, and
+// Rewrites the committed description of the protocol from Kafka's jars. It needs Java, and
 // is run only to move to another release of Kafka: `npm run extract:protocol`.
 
 import { writeFile } from 'node:fs/promises'
 
 import { parse, type ParseError } from 'jsonc-parser'
 
-import { condenseApi, type KafkaApi } from './codegen/condense.js'
-import { DESCRIPTION_PATH, type Description } from './codegen/description.js'
+import {
+  condenseApi,
+  condenseFormat,
+  type KafkaApi,
+  type KafkaMessage,
+} from './codegen/condense.js'
+import { DESCRIPTION_PATH, FORMAT_FILES, type Description } from './codegen/description.js'
 import { runJava } from './jvm/tools.js'
 
 interface KafkaProtocol {
   readonly errors: Description['errors']
   readonly apis: Readonly<Record<string, KafkaApi>>
+  readonly formats: Readonly<Record<string, KafkaMessage>>
 }
 
 async function readKafkaProtocol(): Promise<KafkaProtocol> {
-  const { stdout, stderr, code } = await runJava('scripts/codegen/PrintProtocol.java', [])
+  const formats = Object.values(FORMAT_FILES).flat()
+  const { stdout, stderr, code } = await runJava('scripts/codegen/PrintProtocol.java', formats)
   if (code !== 0) throw new Error(`Java could not print the protocol:\n${stderr}`)
   const errors: ParseError[] = []
   const protocol: KafkaProtocol = parse(stdout, errors, { allowTrailingComma: true })
@@ -30,10 +37,18 @@ function format(description: object): string {
   return `${json.replaceAll(fieldObject, (field) => field.replaceAll(/\s+/g, ' '))}\n`
 }
 
+function mapValues<From, To>(object: Readonly<Record<string, From>>, map: (value: From) => To) {
+  return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, map(value)]))
+}
+
 async function main(): Promise<void> {
-  const { errors, apis } = await readKafkaProtocol()
-  const condensed = Object.entries(apis).map(([name, api]) => [name, condenseApi(api)] as const)
-  await writeFile(DESCRIPTION_PATH, format({ errors, apis: Object.fromEntries(condensed) }))
+  const { errors, apis, formats } = await readKafkaProtocol()
+  const description = {
+    errors,
+    apis: mapValues(apis, condenseApi),
+    formats: mapValues(formats, condenseFormat),
+  }
+  await writeFile(DESCRIPTION_PATH, format(description))
 }
 
 void main()

@@ -3,7 +3,10 @@ import java.io.InputStream;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Prints the error codes and message definitions of kafka-clients, as JSON with comments. */
+/**
+ * Prints Kafka's error codes, the definitions of its APIs and those of the data formats that the
+ * arguments name, as JSON with comments.
+ */
 public class PrintProtocol {
   public static void main(String[] args) throws IOException {
     System.out.println("{ \"errors\": {");
@@ -17,6 +20,12 @@ public class PrintProtocol {
       System.out.printf("%n, \"response\":%n");
       printDefinition(api.name + "Response");
       System.out.printf("%n},%n");
+    }
+    System.out.println("}, \"formats\": {");
+    for (String format : args) {
+      System.out.printf("\"%s\":%n", format);
+      printDefinition(format);
+      System.out.printf("%n,%n");
     }
     System.out.println("} }");
   }

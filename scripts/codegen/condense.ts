@@ -1,7 +1,14 @@
 // Reduces Kafka's message definitions to the facts that codecs need.
 
 import { covers, elementType, intersect, isEmpty, parseVersions } from './description.js'
-import type { ApiDescription, Field, Message, Range, Struct } from './description.js'
+import type {
+  ApiDescription,
+  Field,
+  FormatDescription,
+  Message,
+  Range,
+  Struct,
+} from './description.js'
 
 interface KafkaField {
   readonly name: string
@@ -15,7 +22,7 @@ interface KafkaField {
   readonly fields?: readonly KafkaField[]
 }
 
-interface KafkaMessage {
+export interface KafkaMessage {
   readonly apiKey: number
   readonly name: string
   readonly validVersions: string
@@ -44,6 +51,18 @@ export function condenseApi({ request, response }: KafkaApi): ApiDescription | u
     firstFlexibleVersion: isEmpty(flexible) ? undefined : flexible.min,
     request: condenseMessage(request, served),
     response: condenseMessage(response, served),
+  }
+}
+
+export function condenseFormat(message: KafkaMessage): FormatDescription {
+  const valid = parseVersions(message.validVersions)
+  const flexible = parseVersions(message.flexibleVersions)
+  return {
+    recordType: message.apiKey,
+    minVersion: valid.min,
+    maxVersion: valid.max,
+    firstFlexibleVersion: isEmpty(flexible) ? undefined : flexible.min,
+    message: condenseMessage(message, valid),
   }
 }
 

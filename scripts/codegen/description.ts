@@ -2,6 +2,21 @@
 
 export const DESCRIPTION_PATH = 'scripts/codegen/kafka-protocol.json'
 
+/** The data formats that are described, by the generated file that holds their codecs. */
+export const FORMAT_FILES: Readonly<Record<string, readonly string[]>> = {
+  'consumer-protocol.ts': ['ConsumerProtocolSubscription', 'ConsumerProtocolAssignment'],
+  'group-records.ts': [
+    'OffsetCommit',
+    'GroupMetadata',
+    'ConsumerGroupMetadata',
+    'ConsumerGroupMemberMetadata',
+    'ConsumerGroupTargetAssignmentMetadata',
+    'ConsumerGroupTargetAssignmentMember',
+    'ConsumerGroupCurrentMemberAssignment',
+    'ConsumerGroupRegularExpression',
+  ].flatMap((record) => [`${record}Key`, `${record}Value`]),
+}
+
 /** Kafka's notation: `3`, `3-7` or `3+`. */
 export type Versions = string
 
@@ -22,19 +37,30 @@ export type Struct = Readonly<Record<string, Field>>
 /** Structs by name. The message itself is the first. */
 export type Message = Readonly<Record<string, Struct>>
 
-export interface ApiDescription {
-  readonly key: number
+export interface Versioned {
   readonly minVersion: number
   readonly maxVersion: number
   /** Left out when no version is flexible. */
   readonly firstFlexibleVersion?: number
+}
+
+export interface ApiDescription extends Versioned {
+  readonly key: number
   readonly request: Message
   readonly response: Message
+}
+
+/** A message that is stored, or carried in a bytes field of another. */
+export interface FormatDescription extends Versioned {
+  /** For a coordinator record's key or value: the number that starts the key. */
+  readonly recordType?: number
+  readonly message: Message
 }
 
 export interface Description {
   readonly errors: Readonly<Record<string, number>>
   readonly apis: Readonly<Record<string, ApiDescription>>
+  readonly formats: Readonly<Record<string, FormatDescription>>
 }
 
 /** Both ends are included. It is empty when `min` exceeds `max`. */

@@ -101,7 +101,7 @@ function nullableTest(field: FieldModel): string {
 }
 
 function arrayDecoderName(message: MessageModel, element: string): string {
-  return `decode${capitalize(message.kind)}${capitalize(element)}Array`
+  return `decode${message.name}${capitalize(element)}Array`
 }
 
 /** Kafka has fields named `version` and `default`, which cannot be local names as they are. */

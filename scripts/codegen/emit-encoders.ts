@@ -28,7 +28,7 @@ function structEncoder(message: MessageModel, struct: StructModel): string[] {
 
 function fieldValue(message: MessageModel, field: FieldModel): string {
   const value = `value.${field.name}`
-  if (message.kind === 'response') return value
+  if (message.kind !== 'request') return value
   return `${value} === undefined ? ${message.defaultOf(field)} : ${value}`
 }
 

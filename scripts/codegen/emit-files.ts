@@ -1,10 +1,10 @@
-import type { ApiDescription, Description } from './description.js'
+import { FORMAT_FILES, type ApiDescription, type Description } from './description.js'
 import { emitDecoders } from './emit-decoders.js'
 import { emitEncoders } from './emit-encoders.js'
 import { emitTypes } from './emit-types.js'
 import { block, MessageModel } from './model.js'
 
-/** The source of ts/protocol/generated for the named APIs, by file name. */
+/** The source of ts/protocol/generated for the named APIs and all data formats, by file name. */
 export function emitFiles(description: Description, names: readonly string[]): Map<string, string> {
   const apis = names.map((name) => {
     const api = description.apis[name]
@@ -21,6 +21,9 @@ export function emitFiles(description: Description, names: readonly string[]): M
       ]),
     ],
     ...apis.map(({ name, api }) => [`${kebabCase(name)}.ts`, source(codec(name, api))] as const),
+    ...Object.entries(FORMAT_FILES).map(
+      ([file, formats]) => [file, source(formatCodecs(description, formats))] as const,
+    ),
   ])
 }
 
@@ -42,7 +45,10 @@ function apiConstant(name: string, api: ApiDescription): string[] {
 }
 
 function codec(name: string, api: ApiDescription): string[] {
-  const messages = [new MessageModel(api, 'request'), new MessageModel(api, 'response')]
+  const messages = [
+    new MessageModel('request', api, api.request, [api.response]),
+    new MessageModel('response', api, api.response, [api.request]),
+  ]
   return [
     "import type { Codec, DeepPartial } from '../api.js'",
     "import type { Reader } from '../reader.js'",
@@ -58,6 +64,34 @@ function codec(name: string, api: ApiDescription): string[] {
     ]),
     ...messages.flatMap(emitDecoders),
     ...messages.flatMap(emitEncoders),
+  ]
+}
+
+function formatCodecs({ formats }: Description, names: readonly string[]): string[] {
+  const codecs = names.flatMap((name) => {
+    const format = formats[name]
+    if (!format) throw new Error(`${name} is not described: run npm run extract:protocol`)
+    const neighbours = names
+      .filter((other) => other !== name)
+      .map((other) => formats[other]!.message)
+    const message = new MessageModel('format', format, format.message, neighbours)
+    return [
+      ...emitTypes(message),
+      ...block(`export const ${name}Format =`, [
+        ...(format.recordType === undefined ? [] : [`recordType: ${format.recordType},`]),
+        `maxVersion: ${format.maxVersion},`,
+        `decode: decode${name},`,
+        `encode: encode${name},`,
+      ]),
+      ...emitDecoders(message),
+      ...emitEncoders(message),
+    ]
+  })
+  return [
+    "import type { Reader } from '../reader.js'",
+    "import { ZERO_UUID } from '../uuid.js'",
+    "import { notNull, type Writer } from '../writer.js'",
+    ...codecs,
   ]
 }
 

@@ -1,7 +1,7 @@
 // What the three emitters (types, decoders, encoders) need to know about one message.
 
 import { covers, elementType, intersect, isEmpty, parseVersions } from './description.js'
-import type { ApiDescription, Field, Message, Range } from './description.js'
+import type { Field, Message, Range, Versioned } from './description.js'
 
 interface Primitive {
   readonly typeScript: string
@@ -50,18 +50,20 @@ export class MessageModel {
   /** Source text that says whether `version` is flexible. */
   readonly isFlexible: string
 
+  /** `neighbours` are the other messages of its file. */
   constructor(
-    api: ApiDescription,
-    readonly kind: 'request' | 'response',
+    readonly kind: 'request' | 'response' | 'format',
+    { minVersion, maxVersion, firstFlexibleVersion }: Versioned,
+    message: Message,
+    neighbours: readonly Message[],
   ) {
-    this.versions = { min: api.minVersion, max: api.maxVersion }
-    const flexible = { min: api.firstFlexibleVersion ?? Infinity, max: Infinity }
+    this.versions = { min: minVersion, max: maxVersion }
+    const flexible = { min: firstFlexibleVersion ?? Infinity, max: Infinity }
     this.isFlexible = versionTest(flexible, this.versions)
 
-    const message = api[kind]
-    const other = kind === 'request' ? api.response : api.request
-    // Request and response share a file, so a struct name that both use gets its message's name.
-    const rename = (type: string): string => (type in other ? rootName(message) + type : type)
+    // A struct name that a neighbour uses too gets its message's name.
+    const rename = (type: string): string =>
+      neighbours.some((other) => type in other) ? rootName(message) + type : type
     const modelField = (name: string, field: Field): FieldModel => {
       const versions = intersect(parseVersions(field.versions ?? '0+'), this.versions)
       return {

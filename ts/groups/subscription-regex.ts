@@ -1,0 +1,70 @@
+// Regular expressions that members subscribe with. They come from clients, so they run on an engine
+// whose time is linear in the input, with RE2's syntax as in Kafka.
+
+import type * as Engine from 're2js'
+
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+
+export const MAX_PATTERN_LENGTH = 8192
+/** Characters, classes and operators once repeats are written out: `[a-z]{3}x` has 4. */
+export const MAX_PROGRAM_SIZE = 10_000
+
+export interface SubscriptionRegex {
+  /** Whether the whole name matches. */
+  matches(topicName: string): boolean
+}
+
+/** Throws ApiError with INVALID_REGULAR_EXPRESSION and a message for the client. */
+export function compileSubscriptionRegex(pattern: string): SubscriptionRegex {
+  if (pattern.length > MAX_PATTERN_LENGTH) {
+    throw refusal(`has ${pattern.length} characters, and the limit is ${MAX_PATTERN_LENGTH}`)
+  }
+  if (programSize(pattern) > MAX_PROGRAM_SIZE) {
+    throw refusal(`\`${pattern}\` has over ${MAX_PROGRAM_SIZE} parts with its repeats written out`)
+  }
+  // Loaded here because it is large, and few brokers ever see a pattern.
+  const { RE2JS, RE2JSSyntaxException }: typeof Engine = require('re2js')
+  try {
+    const compiled = RE2JS.compile(pattern)
+    return { matches: (topicName) => compiled.testExact(topicName) }
+  } catch (error) {
+    if (!(error instanceof RE2JSSyntaxException)) throw error
+    throw refusal(`\`${pattern}\` is not a valid regular expression: ${error.getDescription()}`)
+  }
+}
+
+function refusal(reason: string): ApiError {
+  return new ApiError(ErrorCode.INVALID_REGULAR_EXPRESSION, `SubscribedTopicRegex ${reason}.`)
+}
+
+/** Quoted text, an escape, a class, a counted repeat, a change of flags, or one character. */
+const TOKEN =
+  /\\Q(?<quoted>.*?)(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*\]?|\{(?<min>0|[1-9]\d*)(?:,(?<max>0|[1-9]\d*)?)?\}|(?<flags>\(\?[a-zA-Z-]*\))|./gs
+
+/**
+ * The engine tells a program's size only after compiling it, which for a short pattern with large
+ * repeats takes seconds and hundreds of megabytes.
+ */
+function programSize(pattern: string): number {
+  const groupStarts: number[] = []
+  let size = 0
+  let operandSize = 0
+  for (const { 0: token, groups } of pattern.matchAll(TOKEN)) {
+    const { quoted, min, max, flags } = groups!
+    if (flags !== undefined || quoted === '') continue
+    if (min !== undefined) {
+      // The engine refuses a larger count, and says why.
+      const added = operandSize * (Math.max(1, Math.min(Number(max ?? min), 1000)) - 1)
+      size += added
+      operandSize += added
+    } else if (token === '(') {
+      groupStarts.push(size++)
+    } else if (token === ')') {
+      operandSize = size - (groupStarts.pop() ?? 0)
+    } else {
+      size += quoted?.length ?? 1
+      operandSize = '*+?'.includes(token) ? operandSize + 1 : 1
+    }
+  }
+  return size
+}
