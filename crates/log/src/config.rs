@@ -15,7 +15,7 @@ pub enum TimestampType {
 }
 
 /// The topic settings that a log obeys, under Kafka's names. `Default` gives Kafka's defaults.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct LogConfig {
     pub segment_bytes: u64,
     pub segment_ms: i64,
@@ -34,6 +34,16 @@ pub struct LogConfig {
     pub timestamp_after_max_ms: i64,
     /// Whether `cleanup.policy` includes `compact`, so that every record needs a key.
     pub compact: bool,
+    /// Whether `cleanup.policy` includes `delete`, so that the two retention limits apply.
+    pub delete: bool,
+    /// Negative for no limit.
+    pub retention_ms: i64,
+    /// Negative for no limit.
+    pub retention_bytes: i64,
+    pub delete_retention_ms: i64,
+    pub min_compaction_lag_ms: i64,
+    pub max_compaction_lag_ms: i64,
+    pub min_cleanable_dirty_ratio: f64,
 }
 
 impl Default for LogConfig {
@@ -54,6 +64,13 @@ impl Default for LogConfig {
             timestamp_before_max_ms: i64::MAX,
             timestamp_after_max_ms: HOUR_MS,
             compact: false,
+            delete: true,
+            retention_ms: 7 * 24 * HOUR_MS,
+            retention_bytes: -1,
+            delete_retention_ms: 24 * HOUR_MS,
+            min_compaction_lag_ms: 0,
+            max_compaction_lag_ms: i64::MAX,
+            min_cleanable_dirty_ratio: 0.5,
         }
     }
 }

@@ -17,6 +17,7 @@ mod log;
 mod producers;
 mod segment;
 
+pub use batch::KeyValue;
 pub use config::{Compression, LogConfig, TimestampType};
 pub use dir::{LogDir, LogDirOptions, OpenError};
 pub use error::LogError;
@@ -25,3 +26,4 @@ pub use log::{
     AppendInfo, AppendOptions, FileSlice, Isolation, Log, Offsets, ReadOptions, ReadResult,
     Recovery, TimestampedOffset, WRITE_BACK_STEP_BYTES,
 };
+pub use producers::ProducerState;

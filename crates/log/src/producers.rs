@@ -37,6 +37,16 @@ pub(crate) struct StoredBatch {
     pub(crate) max_timestamp_ms: i64,
 }
 
+/// A producer as DescribeProducers shows it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ProducerState {
+    pub producer_id: i64,
+    pub epoch: i16,
+    pub last_sequence: i32,
+    /// The largest timestamp of its last batch.
+    pub last_timestamp_ms: i64,
+}
+
 impl Producer {
     /// Sequences wrap from 2^31 - 1 to 0.
     fn next_sequence(&self) -> i32 {
@@ -114,6 +124,20 @@ impl Producers {
         if self.by_id.len() > MAX_PRODUCERS {
             self.forget_longest_silent();
         }
+    }
+
+    fn live(&self, expired_until_ms: i64) -> impl Iterator<Item = (&i64, &Producer)> {
+        self.by_id.iter().filter(move |(_, producer)| producer.last_write_ms > expired_until_ms)
+    }
+
+    pub(crate) fn describe(&self, expired_until_ms: i64) -> Vec<ProducerState> {
+        let describe = |(&producer_id, producer): (&i64, &Producer)| ProducerState {
+            producer_id,
+            epoch: producer.epoch,
+            last_sequence: producer.next_sequence().wrapping_sub(1) & i32::MAX,
+            last_timestamp_ms: producer.batches.back().map_or(-1, |last| last.max_timestamp_ms),
+        };
+        self.live(expired_until_ms).map(describe).collect()
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -112,6 +112,7 @@ impl TryFrom<LogOptions> for LogConfig {
             timestamp_before_max_ms: options.timestamp_before_max_ms as i64,
             timestamp_after_max_ms: options.timestamp_after_max_ms as i64,
             compact: options.compact,
+            ..LogConfig::default()
         })
     }
 }

@@ -38,6 +38,19 @@ const CONTROL: u8 = 0x20;
 pub(crate) struct Header(pub(crate) [u8; HEADER_BYTES]);
 
 impl Header {
+    /// For uncompressed records that share one timestamp and have no producer. It is not sealed.
+    pub(super) fn new(record_count: i32, timestamp_ms: i64) -> Self {
+        let mut header = Self([0; HEADER_BYTES]);
+        header.0[MAGIC_AT] = MAGIC;
+        header.set(LAST_OFFSET_DELTA, (record_count - 1).to_be_bytes());
+        header.set(BASE_TIMESTAMP, timestamp_ms.to_be_bytes());
+        header.set(MAX_TIMESTAMP, timestamp_ms.to_be_bytes());
+        // The producer's id, epoch and sequence are all -1.
+        header.0[PRODUCER_ID..RECORD_COUNT].fill(0xff);
+        header.set(RECORD_COUNT, record_count.to_be_bytes());
+        header
+    }
+
     fn field<const N: usize>(&self, at: usize) -> [u8; N] {
         std::array::from_fn(|index| self.0[at + index])
     }
@@ -55,7 +68,11 @@ impl Header {
     }
 
     pub(crate) fn last_offset(&self) -> i64 {
-        self.base_offset().wrapping_add(self.last_offset_delta().into())
+        self.offset_of(self.last_offset_delta())
+    }
+
+    pub(super) fn offset_of(&self, offset_delta: i32) -> i64 {
+        self.base_offset().wrapping_add(offset_delta.into())
     }
 
     /// The size of the whole batch, header included.

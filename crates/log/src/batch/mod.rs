@@ -2,6 +2,7 @@
 
 mod decompress;
 mod header;
+mod key_values;
 mod lz4;
 mod rebuild;
 mod records;
@@ -11,6 +12,8 @@ mod validate;
 use std::ops::ControlFlow;
 
 pub(crate) use header::{CRC_START, HEADER_BYTES, Header, MAGIC};
+pub use key_values::KeyValue;
+pub(crate) use key_values::{decode_key_values, encode_key_values};
 pub(crate) use validate::{Batch, ValidBatch};
 
 use crate::error::Result;
@@ -26,7 +29,7 @@ pub(crate) fn first_record_since(
         if record.timestamp_ms < timestamp_ms {
             return ControlFlow::Continue(());
         }
-        found = Some((header.base_offset() + i64::from(record.offset_delta), record.timestamp_ms));
+        found = Some((header.offset_of(record.offset_delta), record.timestamp_ms));
         ControlFlow::Break(())
     })?;
     Ok(found)

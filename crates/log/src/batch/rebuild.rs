@@ -91,7 +91,7 @@ fn renumber(source: &mut impl Source, count: i32, output: &mut impl Write) -> Re
     Ok(())
 }
 
-fn push_varlong(output: &mut Vec<u8>, value: i64) {
+pub(super) fn push_varlong(output: &mut Vec<u8>, value: i64) {
     let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
     while zigzag >= 0x80 {
         output.push(zigzag as u8 | 0x80);

@@ -63,11 +63,14 @@ pub(super) trait Source {
         Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
     }
 
-    /// Skips a key or a value, and returns false if it is null.
+    /// Hands a key or a value to `sink`, piece by piece, and returns false if it is null.
     #[inline]
-    fn skip_field(&mut self) -> Result<bool> {
+    fn field(&mut self, mut sink: impl FnMut(&[u8])) -> Result<bool> {
         let Ok(length) = usize::try_from(self.varint()?) else { return Ok(false) };
-        self.pass(length, |_| Ok(()))?;
+        self.pass(length, |piece| {
+            sink(piece);
+            Ok(())
+        })?;
         Ok(true)
     }
 }
@@ -104,31 +107,51 @@ pub(super) struct Record {
     pub(super) timestamp_ms: i64,
     pub(super) offset_delta: i32,
     pub(super) has_key: bool,
+    pub(super) has_value: bool,
 }
+
+/// Takes the pieces of a record's key and value before the record is visited.
+pub(super) trait Capture {
+    fn key(&mut self, _piece: &[u8]) {}
+    fn value(&mut self, _piece: &[u8]) {}
+}
+
+impl Capture for () {}
 
 /// Visits each record with its index. A walk to the end proves that the body is well formed.
 pub(super) fn for_each(
     header: &Header,
     body: &[u8],
-    visit: impl FnMut(i32, Record) -> ControlFlow<()>,
+    mut visit: impl FnMut(i32, Record) -> ControlFlow<()>,
+) -> Result<()> {
+    for_each_with(header, body, &mut (), |index, record, ()| visit(index, record))
+}
+
+/// Like `for_each`. It is for `visit` to empty the capture.
+pub(super) fn for_each_with<C: Capture>(
+    header: &Header,
+    body: &[u8],
+    capture: &mut C,
+    visit: impl FnMut(i32, Record, &mut C) -> ControlFlow<()>,
 ) -> Result<()> {
     match header.compression()? {
-        Compression::None => walk(header, &mut Uncompressed::new(body), visit),
-        codec => decompress(codec, body, |source| walk(header, source, visit)),
+        Compression::None => walk(header, &mut Uncompressed::new(body), capture, visit),
+        codec => decompress(codec, body, |source| walk(header, source, capture, visit)),
     }
 }
 
-fn walk(
+fn walk<C: Capture>(
     header: &Header,
     source: &mut impl Source,
-    mut visit: impl FnMut(i32, Record) -> ControlFlow<()>,
+    capture: &mut C,
+    mut visit: impl FnMut(i32, Record, &mut C) -> ControlFlow<()>,
 ) -> Result<()> {
     let base_timestamp_ms = header.base_timestamp_ms();
     let log_append_time_ms = header.has_log_append_time().then(|| header.max_timestamp_ms());
     for index in 0..header.record_count() {
-        let mut record = read_record(source, base_timestamp_ms)?;
+        let mut record = read_record(source, base_timestamp_ms, capture)?;
         record.timestamp_ms = log_append_time_ms.unwrap_or(record.timestamp_ms);
-        if visit(index, record).is_break() {
+        if visit(index, record, capture).is_break() {
             return Ok(());
         }
     }
@@ -139,28 +162,32 @@ fn walk(
 }
 
 #[inline]
-fn read_record(source: &mut impl Source, base_timestamp_ms: i64) -> Result<Record> {
+fn read_record(
+    source: &mut impl Source,
+    base_timestamp_ms: i64,
+    capture: &mut impl Capture,
+) -> Result<Record> {
     let length = source.varint()?;
     let start = source.position();
     let _attributes = source.byte()?;
     let timestamp_ms = base_timestamp_ms.wrapping_add(source.varlong()?);
     let offset_delta = source.varint()?;
-    let has_key = source.skip_field()?;
-    let _has_value = source.skip_field()?;
+    let has_key = source.field(|piece| capture.key(piece))?;
+    let has_value = source.field(|piece| capture.value(piece))?;
     let header_count = source.varint()?;
     if header_count < 0 {
         return Err(invalid("a record has a negative number of headers"));
     }
     for _ in 0..header_count {
-        if !source.skip_field()? {
+        if !source.field(|_| ())? {
             return Err(invalid("a record header has no key"));
         }
-        source.skip_field()?;
+        source.field(|_| ())?;
     }
     if (source.position() - start) as i64 != i64::from(length) {
         return Err(invalid("a record's length disagrees with its fields"));
     }
-    Ok(Record { timestamp_ms, offset_delta, has_key })
+    Ok(Record { timestamp_ms, offset_delta, has_key, has_value })
 }
 
 #[cold]

@@ -2,6 +2,7 @@
 
 mod append;
 mod folder;
+mod key_values;
 mod lookup;
 mod maintain;
 mod read;
@@ -27,9 +28,10 @@ pub use slice::FileSlice;
 use crate::config::LogConfig;
 use crate::disk::Disk;
 use crate::error::{LogError, Result};
+use crate::producers::ProducerState;
 use append::Appender;
 use maintain::Maintainer;
-use state::State;
+use state::{State, size_of_all};
 use sync::Syncer;
 
 /// A log's offsets at one moment: `log_start <= last_stable <= high_watermark <= log_end`.
@@ -92,6 +94,17 @@ impl Log {
     /// Does not block.
     pub fn offsets(&self) -> Offsets {
         self.state.lock().offsets
+    }
+
+    /// The size of the `.log` files. Does not block.
+    pub fn size_bytes(&self) -> u64 {
+        size_of_all(&self.state.lock().segments)
+    }
+
+    /// The idempotent producers that have not expired, by id. Waits for an append in progress.
+    pub fn producers(&self) -> Vec<ProducerState> {
+        let expired_until_ms = self.expired_until_ms(self.disk.clock.wall_ms());
+        self.appender.lock().producers.describe(expired_until_ms)
     }
 
     /// Applies to the appends that start afterwards. Does not block.

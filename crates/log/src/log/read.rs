@@ -85,10 +85,8 @@ impl State {
     /// Checks a read. It has no target if there is nothing to return.
     fn target_of(&self, options: &ReadOptions) -> Result<Option<Target<'_>>> {
         self.check_leader(options.leader_epoch)?;
-        let (offset, Offsets { log_start, log_end, .. }) = (options.offset, self.offsets);
-        if !(log_start..=log_end).contains(&offset) {
-            return Err(LogError::OffsetOutOfRange { offset, log_start, log_end });
-        }
+        let offset = options.offset;
+        self.check_in_range(offset)?;
         let stop_offset = options.isolation.stop_offset(&self.offsets);
         if offset >= stop_offset || (options.max_bytes == 0 && !options.min_one_batch) {
             return Ok(None);

@@ -52,7 +52,7 @@ fn search(mut scanner: Scanner<'_>, since_ms: i64) -> Result<Option<TimestampedO
             continue;
         }
         let found = first_record_since(&header, scanner.body(position, &header)?, since_ms)
-            .map_err(|_| ScanError::BadBatch { position, fault: "has malformed records" })?;
+            .map_err(|_| ScanError::malformed(position))?;
         if let Some((offset, timestamp_ms)) = found {
             let leader_epoch = header.leader_epoch();
             return Ok(Some(TimestampedOffset { offset, timestamp_ms, leader_epoch }));

@@ -59,6 +59,10 @@ impl SegmentEntry {
     }
 }
 
+pub(super) fn size_of_all(segments: &[SegmentEntry]) -> u64 {
+    segments.iter().map(|entry| u64::from(entry.summary.size)).sum()
+}
+
 impl State {
     pub(super) fn new(config: LogConfig) -> Self {
         Self {
@@ -82,6 +86,14 @@ impl State {
             }
             Some(_) => Ok(()),
         }
+    }
+
+    pub(super) fn check_in_range(&self, offset: i64) -> Result<()> {
+        let Offsets { log_start, log_end, .. } = self.offsets;
+        if !(log_start..=log_end).contains(&offset) {
+            return Err(LogError::OffsetOutOfRange { offset, log_start, log_end });
+        }
+        Ok(())
     }
 
     /// The segments that hold this offset or later ones.

@@ -40,6 +40,10 @@ pub(crate) enum ScanError {
 }
 
 impl ScanError {
+    pub(crate) fn malformed(position: u32) -> Self {
+        Self::BadBatch { position, fault: "has malformed records" }
+    }
+
     pub(crate) fn into_damage(self, path: &Path) -> LogError {
         match self {
             Self::Unreadable(cause) => LogError::damaged(path, format!("a read failed: {cause}")),

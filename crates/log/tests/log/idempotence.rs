@@ -114,3 +114,15 @@ fn a_flood_of_producer_ids_pushes_out_the_longest_silent() {
     assert_eq!([send(&node, 0, 0, 50), send(&node, 20_000, 0, 50)], [OUT_OF_ORDER; 2]);
     assert!(send(&node, 1, 0, 50).is_ok());
 }
+
+#[test]
+fn a_log_lists_its_producers_until_they_expire() {
+    let node = Node::new(LogConfig::default());
+    node.append(&Batch::stamped(&[10, 20]).by(7, 1, 0));
+    node.append(&Batch::stamped(&[40, 30]).by(7, 1, 2));
+    let listed =
+        ProducerState { producer_id: 7, epoch: 1, last_sequence: 3, last_timestamp_ms: 40 };
+    assert_eq!(node.log.producers(), [listed]);
+    node.clock.advance(DAY_MS as u64);
+    assert_eq!(node.log.producers(), []);
+}

@@ -8,6 +8,7 @@ mod data_folder;
 mod disk_faults;
 mod epochs;
 mod idempotence;
+mod key_values;
 mod reads;
 mod segments;
 mod support;
