@@ -122,7 +122,17 @@ test.serial('threads have names that say their job, and end with the broker', as
       .filter((name) => name.startsWith('klamm-'))
   const config = { 'num.network.threads': 2, 'num.io.threads': 3 }
   const broker = await startTestBroker(t, { config })
-  const names = ['accept-0', 'flush-0', 'flush-1', 'io-0', 'io-1', 'io-2', 'net-0-0', 'net-0-1']
+  const names = [
+    'accept-0',
+    'clean-0',
+    'flush-0',
+    'flush-1',
+    'io-0',
+    'io-1',
+    'io-2',
+    'net-0-0',
+    'net-0-1',
+  ]
   await until(() => ourThreads().length === names.length)
   t.deepEqual(
     ourThreads().toSorted(),

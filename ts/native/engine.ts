@@ -65,6 +65,7 @@ function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions
     nodeId: config.nodeId,
     producerIdExpirationMs: config.get('producer.id.expiration.ms'),
     ioThreads: config.get('num.io.threads'),
+    cleanerThreads: config.get('log.cleaner.threads'),
     networkThreads: config.get('num.network.threads'),
     queuedMaxRequests: config.get('queued.max.requests'),
     queuedMaxRequestBytes: config.get('queued.max.request.bytes'),

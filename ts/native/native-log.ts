@@ -1,4 +1,4 @@
-import type { EpochEnd, LogOptions, LogRecovery, NativeEngine } from '#addon'
+import type { ActiveProducer, EpochEnd, LogRecovery, NativeEngine } from '#addon'
 import type { TopicConfig } from '../config/topic-config.js'
 import type { RecordsRef } from '../protocol/records.js'
 import type {
@@ -9,6 +9,8 @@ import type {
   ReadResult,
 } from './job-result.js'
 import type { Jobs } from './jobs.js'
+import { type KeyValue, pack, unpack } from './key-values.js'
+import { logOptions } from './log-options.js'
 
 export interface LogName {
   readonly topic: string
@@ -92,6 +94,35 @@ export class NativeLog {
     else jobs.await(done)
   }
 
+  /** One batch of a coordinator's own records. */
+  appendRecords(
+    records: readonly KeyValue[],
+    epoch: number,
+    done: (result: AppendResult) => void,
+  ): void {
+    this.native.appendRecords(this.jobs.token, this.handle, epoch, pack(records))
+    this.jobs.await(done)
+  }
+
+  /** Decodes whole batches from `offset` on, at least one. */
+  async readRecords(
+    offset: number,
+    maxBytes: number,
+  ): Promise<{ records: KeyValue[]; nextOffset: number }> {
+    this.native.readRecords(this.jobs.token, this.handle, offset, maxBytes)
+    const { packed, nextOffset } = await this.jobs.promise(() => this.native.recordsRead())
+    return { records: unpack(packed), nextOffset }
+  }
+
+  get sizeBytes(): number {
+    return this.native.sizeOf(this.handle)
+  }
+
+  producers(): Promise<ActiveProducer[]> {
+    this.native.listProducers(this.jobs.token, this.handle)
+    return this.jobs.promise(() => this.native.listedProducers())
+  }
+
   /** Puts everything appended so far on the disk. */
   sync(done: (result: OffsetsResult) => void): void {
     this.native.sync(this.jobs.token, this.handle)
@@ -137,28 +168,4 @@ export class NativeLog {
 function copyOffsets(offsets: LogOffsets): LogOffsets {
   const { logStartOffset, logEndOffset, highWatermark, lastStableOffset, syncedOffset } = offsets
   return { logStartOffset, logEndOffset, highWatermark, lastStableOffset, syncedOffset }
-}
-
-/** A topic's partitions share its config, and reading one parses every setting. */
-const optionsByConfig = new WeakMap<TopicConfig, LogOptions>()
-
-function logOptions(config: TopicConfig): LogOptions {
-  const options = optionsByConfig.get(config) ?? {
-    segmentBytes: config.get('segment.bytes'),
-    segmentMs: config.get('segment.ms'),
-    segmentJitterMs: config.get('segment.jitter.ms'),
-    segmentIndexBytes: config.get('segment.index.bytes'),
-    indexIntervalBytes: config.get('index.interval.bytes'),
-    maxMessageBytes: config.get('max.message.bytes'),
-    flushMessages: config.get('flush.messages'),
-    compression: config.get('compression.type'),
-    gzipLevel: config.get('compression.gzip.level'),
-    zstdLevel: config.get('compression.zstd.level'),
-    logAppendTime: config.get('message.timestamp.type') === 'LogAppendTime',
-    timestampBeforeMaxMs: config.get('message.timestamp.before.max.ms'),
-    timestampAfterMaxMs: config.get('message.timestamp.after.max.ms'),
-    compact: config.get('cleanup.policy').includes('compact'),
-  }
-  optionsByConfig.set(config, options)
-  return options
 }

@@ -1,6 +1,7 @@
 import type { TopicConfig } from '../config/topic-config.js'
 import type { PartitionImage } from '../metadata/image.js'
 import type { AppendResult } from '../native/job-result.js'
+import type { KeyValue } from '../native/key-values.js'
 import type { AppendSource, NativeLog } from '../native/native-log.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { RecordsRef } from '../protocol/records.js'
@@ -37,7 +38,7 @@ export class Partition implements Watched {
 
   constructor(
     readonly log: NativeLog,
-    private config: TopicConfig,
+    public config: TopicConfig,
     private readonly services: PartitionServices,
   ) {
     this.flusher = new LogFlusher(log, services.clock, () => this.noteProgress())
@@ -101,8 +102,16 @@ export class Partition implements Watched {
   }
 
   append(source: AppendSource, records: RecordsRef, done: (result: AppendResult) => void): void {
+    this.log.append(source, records, this.leaderEpoch, this.afterAppend(done))
+  }
+
+  appendRecords(records: readonly KeyValue[], done: (result: AppendResult) => void): void {
+    this.log.appendRecords(records, this.leaderEpoch, this.afterAppend(done))
+  }
+
+  private afterAppend(done: (result: AppendResult) => void): (result: AppendResult) => void {
     const { leaderEpoch } = this
-    this.log.append(source, records, leaderEpoch, (result) => {
+    return (result) => {
       if (result.errorCode === ErrorCode.NONE && leaderEpoch === this.leaderEpoch) {
         this.flusher.noteAppend(result)
         // Not the result's log end: that may cover an append whose result, and with it the demand
@@ -111,7 +120,7 @@ export class Partition implements Watched {
         this.noteProgress()
       }
       done(result)
-    })
+    }
   }
 
   private noteProgress(): void {

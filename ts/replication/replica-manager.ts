@@ -5,6 +5,7 @@ import type { MetadataImage, TopicImage } from '../metadata/image.js'
 import type { MetadataPublisher } from '../metadata/publisher.js'
 import type { Engine } from '../native/engine.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { InternalLog } from './internal-log.js'
 import { NO_LEADER_EPOCH, Partition, type PartitionServices } from './partition.js'
 import type { Purgatory } from './purgatory.js'
 
@@ -67,6 +68,12 @@ export class ReplicaManager implements MetadataPublisher {
   leader(topic: string, index: number, leaderEpoch: number): Partition | number {
     const local = this.byName.get(topic)
     return local?.leader(index, leaderEpoch) ?? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+  }
+
+  /** Undefined unless this broker leads that partition. */
+  internalLog(topic: string, index: number): InternalLog | undefined {
+    const partition = this.leader(topic, index, NO_LEADER_EPOCH)
+    return typeof partition === 'number' ? undefined : new InternalLog(partition, this.purgatory)
   }
 
   publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): Promise<void> {

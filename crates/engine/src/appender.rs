@@ -7,7 +7,7 @@ use klamm_net::Frame;
 use klamm_runtime::Submitter;
 use parking_lot::Mutex;
 
-use crate::completions::{Completion, Completions};
+use crate::completions::{Completion, Completions, Done};
 use crate::disk_speed::DiskSpeed;
 
 /// Checking and writing this much takes about as long as handing it to another thread and back.
@@ -17,6 +17,7 @@ const MAX_INLINE_BYTES: usize = 16 << 10;
 pub(crate) struct Workers {
     pub(crate) io: Submitter,
     pub(crate) background: Submitter,
+    pub(crate) cleaners: Submitter,
     pub(crate) completions: Arc<Completions>,
     pub(crate) disk_speed: DiskSpeed,
 }
@@ -78,7 +79,8 @@ impl Appender {
         while let Some(append) = self.next_queued() {
             let token = append.token;
             let result = self.write(append).inspect(|info| self.maintain_if_due(info));
-            self.workers.completions.push(Completion::Append { token, result });
+            let result = result.map(Done::Appended);
+            self.workers.completions.push(Completion::Job { token, result, took_room: false });
             // A busy partition must not keep its thread from the others.
             if self.workers.io.has_backlog() {
                 return self.schedule();
@@ -107,7 +109,7 @@ impl Appender {
         }
     }
 
-    fn maintain_if_due(&self, info: &AppendInfo) {
+    pub(crate) fn maintain_if_due(&self, info: &AppendInfo) {
         if info.maintenance_due {
             let (log, completions) = (Arc::clone(&self.log), Arc::clone(&self.workers.completions));
             self.workers.background.submit(move || {

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -12,6 +13,8 @@ pub enum Done {
     Read(ReadResult),
     Offsets(Offsets),
     Found(Option<TimestampedOffset>),
+    /// For jobs off the hot path, whose callers know the type.
+    Value(Box<dyn Any + Send>),
 }
 
 pub enum Completion {
@@ -19,10 +22,8 @@ pub enum Completion {
     Job {
         token: u32,
         result: Result<Done, LogError>,
-    },
-    Append {
-        token: u32,
-        result: Result<AppendInfo, LogError>,
+        /// Whether it counted against the room of the I/O threads.
+        took_room: bool,
     },
     MaintenanceFailed(LogError),
     Panicked(String),

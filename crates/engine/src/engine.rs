@@ -1,6 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use klamm_log::{FileSystem, LogDir, LogDirOptions, LogError, OpenError};
@@ -29,6 +30,7 @@ pub struct EngineConfig {
     pub node_id: i32,
     pub producer_id_expiration_ms: i64,
     pub io_threads: usize,
+    pub cleaner_threads: usize,
     pub queue: QueueLimits,
     pub network: NetworkConfig,
     pub sockets: SocketOptions,
@@ -50,12 +52,14 @@ pub struct Engine {
     pub clock: Arc<Clock>,
     pub requests: Requests,
     pub storage: Storage,
+    /// Tells a long job, such as a compaction, to give up.
+    pub stopping: Arc<AtomicBool>,
     config: EngineConfig,
     doorbell: Arc<Doorbell>,
     supervisor: Supervisor,
     bound: Vec<Listener>,
     server: Option<SocketServer>,
-    /// The I/O threads, then the background threads, to which they hand work.
+    /// The I/O threads come first, and last the background threads, to which they hand work.
     pools: Vec<Pool>,
 }
 
@@ -80,9 +84,11 @@ impl Engine {
         let supervisor = Supervisor::new(move |message| panics.push(Completion::Panicked(message)));
         let io = Pool::start("klamm-io", config.io_threads, &supervisor)?;
         let background = Pool::start("klamm-flush", BACKGROUND_THREADS, &supervisor)?;
+        let cleaners = Pool::start("klamm-clean", config.cleaner_threads, &supervisor)?;
         let workers = Workers {
             io: io.submitter().clone(),
             background: background.submitter().clone(),
+            cleaners: cleaners.submitter().clone(),
             completions,
             disk_speed: DiskSpeed::default(),
         };
@@ -98,12 +104,13 @@ impl Engine {
                 Arc::clone(&doorbell),
             ))),
             storage: Storage::new(dir, workers),
+            stopping: Arc::default(),
             config,
             doorbell,
             supervisor,
             bound: Vec::new(),
             server: None,
-            pools: vec![io, background],
+            pools: vec![io, cleaners, background],
         })
     }
 
@@ -166,6 +173,7 @@ impl Engine {
 
     fn join_threads(&mut self) {
         self.stop_network();
+        self.stopping.store(true, Relaxed);
         self.pools.clear();
     }
 }

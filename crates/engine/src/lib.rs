@@ -13,4 +13,4 @@ pub use completions::{Completion, Done};
 pub use engine::{Engine, EngineConfig, EngineError};
 pub use envelope::{MalformedProduce, for_each_envelope_part};
 pub use requests::{Requests, Taken};
-pub use storage::{Storage, TimeQuery};
+pub use storage::{Lane, Storage};

@@ -4,7 +4,7 @@ use std::os::fd::BorrowedFd;
 use std::sync::{Arc, Weak};
 
 use klamm_log::{
-    AppendInfo, AppendOptions, FileSlice, Log, LogConfig, LogDir, LogError, ReadOptions, ReadResult,
+    AppendInfo, AppendOptions, FileSlice, KeyValue, Log, LogDir, LogError, ReadOptions, ReadResult,
 };
 use klamm_net::{FileRange, Frame};
 use slab::Slab;
@@ -13,9 +13,13 @@ use crate::EngineError;
 use crate::appender::{Appender, Workers};
 use crate::completions::{Completion, Done};
 
-pub enum TimeQuery {
-    FirstAtOrAfter(i64),
-    Latest,
+/// The threads that a job runs on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lane {
+    /// For what a request waits for. Only these jobs hold back further requests.
+    Io,
+    Background,
+    Cleaner,
 }
 
 /// The logs, as the handlers' thread sees them. No call waits for the disk: what would goes to an
@@ -23,7 +27,8 @@ pub enum TimeQuery {
 pub struct Storage {
     pub dir: Arc<LogDir>,
     workers: Arc<Workers>,
-    logs: Slab<Arc<Appender>>,
+    /// A number is never given out again, so that a late call cannot reach another log.
+    logs: Vec<Option<Arc<Appender>>>,
     ranges: Slab<FileSlice>,
     /// Jobs other than appends.
     other_jobs: usize,
@@ -37,7 +42,7 @@ impl Storage {
         Self {
             dir,
             workers,
-            logs: Slab::new(),
+            logs: Vec::new(),
             ranges: Slab::new(),
             other_jobs: 0,
             appending: Vec::new(),
@@ -58,7 +63,7 @@ impl Storage {
 
     pub fn next_completion(&mut self) -> Option<Completion> {
         let completion = self.workers.completions.pop()?;
-        if matches!(completion, Completion::Job { .. }) {
+        if matches!(completion, Completion::Job { took_room: true, .. }) {
             self.other_jobs -= 1;
         }
         Some(completion)
@@ -68,30 +73,18 @@ impl Storage {
         !self.workers.completions.is_empty()
     }
 
-    pub fn open_log(
-        &mut self,
-        token: u32,
-        name: (String, i32),
-        topic_id: String,
-        config: LogConfig,
-    ) {
-        let dir = Arc::clone(&self.dir);
-        self.submit(token, move || {
-            dir.open_log(&name.0, name.1, &topic_id, config).map(Done::Opened)
-        });
-    }
-
     /// Gives an opened log its number.
     pub fn adopt_log(&mut self, log: Arc<Log>) -> usize {
-        self.logs.insert(Arc::new(Appender::new(log, Arc::clone(&self.workers))))
+        self.logs.push(Some(Arc::new(Appender::new(log, Arc::clone(&self.workers)))));
+        self.logs.len() - 1
+    }
+
+    pub fn forget_log(&mut self, log: usize) {
+        self.logs.get_mut(log).and_then(Option::take);
     }
 
     pub fn log(&self, log: usize) -> Result<&Arc<Log>, EngineError> {
         Ok(&self.appender(log)?.log)
-    }
-
-    pub fn become_leader(&mut self, token: u32, log: usize, epoch: i32) -> Result<(), EngineError> {
-        self.submit_to(token, log, move |log| log.become_leader(epoch).map(Done::Offsets))
     }
 
     pub fn append(
@@ -110,8 +103,21 @@ impl Storage {
         Ok(result)
     }
 
-    pub fn sync(&mut self, token: u32, log: usize) -> Result<(), EngineError> {
-        self.submit_to(token, log, |log| log.sync().map(Done::Offsets))
+    /// For a coordinator, which keeps one append in flight and so needs no queue.
+    pub fn append_records(
+        &mut self,
+        token: u32,
+        log: usize,
+        records: Vec<KeyValue>,
+        leader_epoch: i32,
+    ) -> Result<(), EngineError> {
+        let appender = Arc::clone(self.appender(log)?);
+        self.submit(Lane::Io, token, move |_| {
+            let info = appender.log.append_records(&records, leader_epoch)?;
+            appender.maintain_if_due(&info);
+            Ok(Done::Appended(info))
+        });
+        Ok(())
     }
 
     /// Returns the result if the range is known to be in the page cache.
@@ -123,24 +129,9 @@ impl Storage {
     ) -> Result<Option<Result<ReadResult, LogError>>, EngineError> {
         let result = self.log(log)?.try_read(options);
         if result.is_none() {
-            self.submit_to(token, log, move |log| log.read(options).map(Done::Read))?;
+            self.submit_to(Lane::Io, token, log, move |log| log.read(options).map(Done::Read))?;
         }
         Ok(result)
-    }
-
-    pub fn find_offset(
-        &mut self,
-        token: u32,
-        log: usize,
-        query: TimeQuery,
-    ) -> Result<(), EngineError> {
-        self.submit_to(token, log, move |log| {
-            let found = match query {
-                TimeQuery::FirstAtOrAfter(timestamp_ms) => log.offset_for_timestamp(timestamp_ms),
-                TimeQuery::Latest => log.offset_of_max_timestamp(),
-            };
-            found.map(Done::Found)
-        })
     }
 
     /// Keeps a slice, under the number that it returns, until it is sent or released.
@@ -156,34 +147,46 @@ impl Storage {
     /// On all the I/O threads, as each log takes several syncs. Closing the folder afterwards
     /// reports what failed.
     pub(crate) fn close_logs(&mut self) {
-        for appender in self.logs.drain() {
+        for appender in self.logs.drain(..).flatten() {
             self.workers.io.submit(move || drop(appender.log.close()));
         }
     }
 
     fn appender(&self, log: usize) -> Result<&Arc<Appender>, EngineError> {
-        self.logs.get(log).ok_or(EngineError::Unknown("log"))
+        self.logs.get(log).and_then(Option::as_ref).ok_or(EngineError::Unknown("log"))
     }
 
-    fn submit_to(
+    /// Runs a job on one log.
+    pub fn submit_to(
         &mut self,
+        lane: Lane,
         token: u32,
         log: usize,
         job: impl FnOnce(&Log) -> Result<Done, LogError> + Send + 'static,
     ) -> Result<(), EngineError> {
         let log = Arc::clone(self.log(log)?);
-        self.submit(token, move || job(&log));
+        self.submit(lane, token, move |_| job(&log));
         Ok(())
     }
 
-    fn submit(
+    /// Runs a job on the data folder.
+    pub fn submit(
         &mut self,
+        lane: Lane,
         token: u32,
-        job: impl FnOnce() -> Result<Done, LogError> + Send + 'static,
+        job: impl FnOnce(&LogDir) -> Result<Done, LogError> + Send + 'static,
     ) {
-        let completions = Arc::clone(&self.workers.completions);
-        self.other_jobs += 1;
-        self.workers.io.submit(move || completions.push(Completion::Job { token, result: job() }));
+        let (dir, completions) = (Arc::clone(&self.dir), Arc::clone(&self.workers.completions));
+        let took_room = lane == Lane::Io;
+        self.other_jobs += usize::from(took_room);
+        let threads = match lane {
+            Lane::Io => &self.workers.io,
+            Lane::Background => &self.workers.background,
+            Lane::Cleaner => &self.workers.cleaners,
+        };
+        threads.submit(move || {
+            completions.push(Completion::Job { token, result: job(&dir), took_room })
+        });
     }
 }
 

@@ -3,7 +3,7 @@
 
 #![expect(clippy::too_many_arguments, reason = "numbers cross the boundary faster than objects")]
 
-use klamm_engine::{Completion, Done, TimeQuery};
+use klamm_engine::{Completion, Done, Lane};
 use klamm_log::{AppendOptions, Isolation, ReadOptions};
 use napi::Result;
 use napi_derive::napi;
@@ -27,20 +27,6 @@ pub struct RecordError {
     pub batch_index_error_message: String,
 }
 
-#[napi(object, object_from_js = false)]
-pub struct EpochEnd {
-    pub leader_epoch: i32,
-    pub end_offset: i64,
-}
-
-/// What opening a log had to do.
-#[napi(object, object_from_js = false)]
-pub struct LogRecovery {
-    pub scanned_bytes: f64,
-    pub cut_bytes: f64,
-    pub set_aside: Option<String>,
-}
-
 #[napi]
 impl NativeEngine {
     /// Fills `results` and gives the job's token: -1 when no job has ended, and -2 for a failure
@@ -50,10 +36,7 @@ impl NativeEngine {
         self.with(|engine| {
             let (token, result) = match engine.storage.next_completion() {
                 None => return Ok(NO_COMPLETION),
-                Some(Completion::Job { token, result }) => (token as i32, result),
-                Some(Completion::Append { token, result }) => {
-                    (token as i32, result.map(Done::Appended))
-                }
+                Some(Completion::Job { token, result, .. }) => (token as i32, result),
                 Some(Completion::MaintenanceFailed(error)) => (MAINTENANCE_FAILED, Err(error)),
                 Some(Completion::Panicked(message)) => return Err(js_error(message)),
             };
@@ -83,46 +66,32 @@ impl NativeEngine {
         topic_id: String,
         options: LogOptions,
     ) -> Result<()> {
+        let config = options.try_into()?;
         self.with(|engine| {
-            engine.storage.open_log(token, (topic, partition), topic_id, options.try_into()?);
+            engine.storage.submit(Lane::Io, token, move |dir| {
+                dir.open_log(&topic, partition, &topic_id, config).map(Done::Opened)
+            });
             Ok(())
-        })
-    }
-
-    #[napi(catch_unwind)]
-    pub fn recovery_of(&self, log: u32) -> Result<LogRecovery> {
-        self.with(|engine| {
-            let recovery = engine.storage.log(log as usize).map_err(js_error)?.recovery();
-            Ok(LogRecovery {
-                scanned_bytes: recovery.scanned_bytes as f64,
-                cut_bytes: recovery.cut_bytes as f64,
-                set_aside: recovery.set_aside.as_ref().map(|path| path.display().to_string()),
-            })
         })
     }
 
     #[napi(catch_unwind)]
     pub fn configure_log(&self, log: u32, options: LogOptions) -> Result<()> {
-        self.with(|engine| {
-            engine.storage.log(log as usize).map_err(js_error)?.set_config(options.try_into()?);
-            Ok(())
-        })
+        let config = options.try_into()?;
+        self.ask(log, |log| log.set_config(config))
     }
 
     #[napi(catch_unwind)]
     pub fn become_leader(&self, token: u32, log: u32, leader_epoch: i32) -> Result<()> {
-        self.with(|engine| {
-            engine.storage.become_leader(token, log as usize, leader_epoch).map_err(js_error)
+        self.submit_to(Lane::Io, token, log, move |log| {
+            log.become_leader(leader_epoch).map(Done::Offsets)
         })
     }
 
     /// Gives the high watermark that the log has then, which may be lower.
     #[napi(catch_unwind)]
     pub fn set_high_watermark(&self, log: u32, leader_epoch: i32, offset: i64) -> Result<i64> {
-        self.with(|engine| {
-            let log = engine.storage.log(log as usize).map_err(js_error)?;
-            Ok(log.set_high_watermark(leader_epoch, offset))
-        })
+        self.ask(log, |log| log.set_high_watermark(leader_epoch, offset))
     }
 
     /// Appends `length` bytes at `position` of a request's frame.
@@ -152,7 +121,7 @@ impl NativeEngine {
 
     #[napi(catch_unwind)]
     pub fn sync(&self, token: u32, log: u32) -> Result<()> {
-        self.with(|engine| engine.storage.sync(token, log as usize).map_err(js_error))
+        self.submit_to(Lane::Io, token, log, |log| log.sync().map(Done::Offsets))
     }
 
     /// `isolation` is 0 to read up to the high watermark, and 1 up to the last stable offset.
@@ -184,29 +153,5 @@ impl NativeEngine {
     #[napi(catch_unwind)]
     pub fn release_range(&self, range: u32) -> Result<()> {
         self.with(|engine| engine.storage.take_range(range as usize).map(drop).map_err(js_error))
-    }
-
-    /// Finds the first record at or after a time or, given none, the one with the latest time.
-    #[napi(catch_unwind)]
-    pub fn find_offset(&self, token: u32, log: u32, timestamp_ms: Option<f64>) -> Result<()> {
-        let query =
-            timestamp_ms.map_or(TimeQuery::Latest, |ms| TimeQuery::FirstAtOrAfter(ms as i64));
-        self.with(|engine| engine.storage.find_offset(token, log as usize, query).map_err(js_error))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn epoch_of_offset(&self, log: u32, offset: i64) -> Result<Option<i32>> {
-        self.with(|engine| {
-            Ok(engine.storage.log(log as usize).map_err(js_error)?.epoch_of_offset(offset))
-        })
-    }
-
-    #[napi(catch_unwind)]
-    pub fn end_of_epoch(&self, log: u32, leader_epoch: i32) -> Result<Option<EpochEnd>> {
-        self.with(|engine| {
-            let log = engine.storage.log(log as usize).map_err(js_error)?;
-            let end = log.end_offset_for_epoch(leader_epoch);
-            Ok(end.map(|(leader_epoch, end_offset)| EpochEnd { leader_epoch, end_offset }))
-        })
     }
 }

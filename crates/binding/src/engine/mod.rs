@@ -1,13 +1,14 @@
 //! The engine as one JavaScript class. Its hot calls take and return numbers and borrow typed
 //! arrays, so that a request creates no JavaScript object here.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use klamm_engine::Engine;
-use klamm_log::{FaultyFileSystem, FileSystem, LogError, OsFileSystem};
+use klamm_engine::{Done, Engine, Lane};
+use klamm_log::{FaultyFileSystem, FileSystem, Log, LogError, OsFileSystem};
 use napi::bindgen_prelude::Function;
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
 use napi::{Env, Error, Result};
@@ -21,11 +22,15 @@ pub struct NativeEngine {
     faulty_disk: Option<Arc<FaultyFileSystem>>,
     /// The details of the last failure written to a results array.
     last_error: RefCell<Option<LogError>>,
+    /// What the last job yielded that is not numbers.
+    last_value: RefCell<Option<Box<dyn Any + Send>>>,
 }
 
 mod borrowed;
+pub mod inspect;
 pub mod logs;
 pub mod options;
+pub mod records;
 pub mod requests;
 mod results;
 pub mod stats;
@@ -52,7 +57,12 @@ impl NativeEngine {
         env.add_env_cleanup_hook(Rc::downgrade(&engine), |engine| {
             drop(engine.upgrade().and_then(|engine| engine.take()));
         })?;
-        Ok(Self { engine, faulty_disk, last_error: RefCell::default() })
+        Ok(Self {
+            engine,
+            faulty_disk,
+            last_error: RefCell::default(),
+            last_value: RefCell::default(),
+        })
     }
 
     #[napi(catch_unwind)]
@@ -130,6 +140,28 @@ impl NativeEngine {
 }
 
 impl NativeEngine {
+    fn submit_to(
+        &self,
+        lane: Lane,
+        token: u32,
+        log: u32,
+        job: impl FnOnce(&Log) -> std::result::Result<Done, LogError> + Send + 'static,
+    ) -> Result<()> {
+        self.with(|engine| {
+            engine.storage.submit_to(lane, token, log as usize, job).map_err(js_error)
+        })
+    }
+
+    /// For a call that does not block.
+    fn ask<T>(&self, log: u32, call: impl FnOnce(&Log) -> T) -> Result<T> {
+        self.with(|engine| Ok(call(engine.storage.log(log as usize).map_err(js_error)?)))
+    }
+
+    fn take_value<T: Any>(&self) -> Result<T> {
+        let value = self.last_value.take().and_then(|value| value.downcast().ok());
+        value.map(|value| *value).ok_or_else(|| js_error("the last job yielded no such value"))
+    }
+
     fn with<T>(&self, call: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
         call(self.engine.borrow_mut().as_mut().ok_or_else(|| js_error("the broker has stopped"))?)
     }

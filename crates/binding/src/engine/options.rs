@@ -13,6 +13,7 @@ pub struct EngineOptions {
     pub node_id: i32,
     pub producer_id_expiration_ms: f64,
     pub io_threads: u32,
+    pub cleaner_threads: u32,
     pub network_threads: u32,
     pub queued_max_requests: u32,
     pub queued_max_request_bytes: f64,
@@ -43,6 +44,13 @@ pub struct LogOptions {
     pub timestamp_before_max_ms: f64,
     pub timestamp_after_max_ms: f64,
     pub compact: bool,
+    pub delete: bool,
+    pub retention_ms: f64,
+    pub retention_bytes: f64,
+    pub delete_retention_ms: f64,
+    pub min_compaction_lag_ms: f64,
+    pub max_compaction_lag_ms: f64,
+    pub min_cleanable_dirty_ratio: f64,
 }
 
 #[napi(object, object_to_js = false)]
@@ -62,6 +70,7 @@ impl From<EngineOptions> for EngineConfig {
             node_id: options.node_id,
             producer_id_expiration_ms: options.producer_id_expiration_ms as i64,
             io_threads: options.io_threads as usize,
+            cleaner_threads: options.cleaner_threads as usize,
             queue: QueueLimits {
                 max_requests: options.queued_max_requests as usize,
                 max_bytes: if max_bytes > 0.0 { max_bytes as usize } else { usize::MAX },
@@ -112,7 +121,13 @@ impl TryFrom<LogOptions> for LogConfig {
             timestamp_before_max_ms: options.timestamp_before_max_ms as i64,
             timestamp_after_max_ms: options.timestamp_after_max_ms as i64,
             compact: options.compact,
-            ..LogConfig::default()
+            delete: options.delete,
+            retention_ms: options.retention_ms as i64,
+            retention_bytes: options.retention_bytes as i64,
+            delete_retention_ms: options.delete_retention_ms as i64,
+            min_compaction_lag_ms: options.min_compaction_lag_ms as i64,
+            max_compaction_lag_ms: options.max_compaction_lag_ms as i64,
+            min_cleanable_dirty_ratio: options.min_cleanable_dirty_ratio,
         })
     }
 }

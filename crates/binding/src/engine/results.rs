@@ -39,6 +39,7 @@ impl NativeEngine {
                 let found = found.map(|at| [at.offset, at.timestamp_ms, at.leader_epoch.into()]);
                 write(results, DETAILS, found.unwrap_or([-1; 3]));
             }
+            Ok(Done::Value(value)) => *self.last_value.borrow_mut() = Some(value),
             Err(error) => *self.last_error.borrow_mut() = Some(error),
         }
     }
