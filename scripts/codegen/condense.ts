@@ -17,7 +17,7 @@ interface KafkaField {
   readonly nullableVersions?: string
   readonly taggedVersions?: string
   readonly tag?: number
-  readonly default?: string | number | boolean
+  readonly default?: string | number | boolean | null
   readonly entityType?: string
   readonly fields?: readonly KafkaField[]
 }
@@ -90,7 +90,7 @@ function condenseField(field: KafkaField, served: Range): Field {
     throw new Error(`${field.name} is tagged in only some versions, which codecs cannot express`)
   }
   const isProducerId = field.entityType === 'producerId' || field.name === 'ProducerId'
-  const defaultValue = String(field.default ?? '')
+  const defaultValue = field.default === undefined ? '' : String(field.default)
   return {
     type: isProducerId ? field.type.replace('int64', 'producerId') : field.type,
     versions: covers(parseVersions(field.versions), served) ? undefined : field.versions,

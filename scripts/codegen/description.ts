@@ -13,7 +13,6 @@ export const FORMAT_FILES: Readonly<Record<string, readonly string[]>> = {
     'ConsumerGroupTargetAssignmentMetadata',
     'ConsumerGroupTargetAssignmentMember',
     'ConsumerGroupCurrentMemberAssignment',
-    'ConsumerGroupRegularExpression',
   ].flatMap((record) => [`${record}Key`, `${record}Value`]),
 }
 

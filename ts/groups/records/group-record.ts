@@ -23,10 +23,6 @@ export interface GroupRecordTypes {
     Formats.ConsumerGroupCurrentMemberAssignmentKey,
     Formats.ConsumerGroupCurrentMemberAssignmentValue,
   ]
-  regularExpression: [
-    Formats.ConsumerGroupRegularExpressionKey,
-    Formats.ConsumerGroupRegularExpressionValue,
-  ]
 }
 
 export type GroupRecordType = keyof GroupRecordTypes

@@ -58,10 +58,6 @@ const FORMATS: {
     key: Formats.ConsumerGroupCurrentMemberAssignmentKeyFormat,
     value: Formats.ConsumerGroupCurrentMemberAssignmentValueFormat,
   },
-  regularExpression: {
-    key: Formats.ConsumerGroupRegularExpressionKeyFormat,
-    value: Formats.ConsumerGroupRegularExpressionValueFormat,
-  },
 }
 
 const isType = (name: string): name is GroupRecordType => name in FORMATS
