@@ -1,6 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { ControllerClient } from '../controller/controller-client.js'
 import type { ProducerIdPool } from '../controller/producer-id-pool.js'
+import type { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { Api } from '../protocol/api.js'
@@ -18,6 +19,7 @@ export interface BrokerContext {
   readonly producerIds: ProducerIdPool
   readonly replicas: ReplicaManager
   readonly fetchSessions: FetchSessionCache
+  readonly groups: GroupCoordinator
 }
 
 export interface ClientConnection {

@@ -1,6 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { Endpoint, Listener } from '../config/listeners.js'
 import { StartError } from '../config/start-error.js'
+import { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import { messageOf } from '../logging/error-message.js'
 import type { Logger } from '../logging/logger.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
@@ -40,6 +41,7 @@ export class BrokerServer {
   private readonly purgatory = new Purgatory(this.clock, () => this.loop.settleSoon())
   private readonly loop: RequestLoop
   private controlPlane: ControlPlane | undefined
+  private groups: GroupCoordinator | undefined
   private stopping: Promise<void> | undefined
   private fault: Error | undefined
   private reportFailure!: (error: Error) => void
@@ -96,14 +98,16 @@ export class BrokerServer {
 
     const services = { nodeId: config.nodeId, clock, purgatory, onFailure }
     const replicas = new ReplicaManager(config, engine, services, logger)
+    const groups = new GroupCoordinator({ config, clock, logger, replicas, onFailure })
+    this.groups = groups
     const cleanShutdown = control.wasCleanShutdown()
-    await plane.join({ endpoints: this.endpoints, cleanShutdown, publishers: [replicas] })
+    await plane.join({ endpoints: this.endpoints, cleanShutdown, publishers: [replicas, groups] })
     const { metadata, controller, producerIds } = plane
     await createInitialTopics(topics, metadata.image, controller)
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
     const fetchSessions = new FetchSessionCache(sessionSlots, clock)
-    const parts = { metadata, controller, producerIds, replicas, fetchSessions }
+    const parts = { metadata, controller, producerIds, replicas, fetchSessions, groups }
     this.loop.sink = new Dispatcher(engine, { config, clock, logger, ...parts })
     orStartError(() => control.startNetwork())
   }
@@ -136,6 +140,7 @@ export class BrokerServer {
     const { control } = this.engine
     control.stopNetwork()
     this.loop.sink = undefined
+    this.groups?.close()
     try {
       // A publisher may be waiting for the I/O threads, so the loop runs until this has ended.
       await this.controlPlane?.close()
