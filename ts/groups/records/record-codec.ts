@@ -2,16 +2,12 @@ import * as Formats from '../../protocol/generated/group-records.js'
 import { MalformedMessageError } from '../../protocol/reader.js'
 import type { GroupRecord, GroupRecordType, GroupRecordTypes } from './group-record.js'
 import { StoredReader } from './stored-reader.js'
+import { UnreadableRecordError } from './unreadable-record-error.js'
 import { encodeToScratch, type Format } from './versioned.js'
 
 export interface EncodedRecord {
   readonly key: Buffer
   readonly value: Buffer | null
-}
-
-/** A record of the offsets topic that this release cannot read. */
-export class UnreadableRecordError extends Error {
-  override readonly name = 'UnreadableRecordError'
 }
 
 interface RecordFormat<Key, Value> {

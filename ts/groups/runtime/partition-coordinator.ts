@@ -1,0 +1,189 @@
+import type { Logger } from '../../logging/logger.js'
+import type { MetadataImage } from '../../metadata/image.js'
+import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
+import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import type { InternalLog } from '../../replication/internal-log.js'
+import type { ReplicaManager } from '../../replication/replica-manager.js'
+import type { Clock } from '../../time/clock.js'
+import type { GroupSettings } from '../group-settings.js'
+import { UnreadableRecordError } from '../records/unreadable-record-error.js'
+import { Alarm } from './alarm.js'
+import type { Operation } from './operation.js'
+import type * as Running from './running-shard.js'
+import { WaitingRoom } from './waiting-room.js'
+
+const FIRST_RETRY_DELAY_MS = 50
+/** Below MAX_LOAD_WAIT_MS, so that offsets can still be read while the disk is full. */
+const MAX_RETRY_DELAY_MS = 2000
+
+export interface CoordinatorServices {
+  readonly settings: GroupSettings
+  readonly clock: Clock
+  readonly logger: Logger
+  readonly replicas: Pick<ReplicaManager, 'internalLog'>
+  readonly onFailure: (error: unknown) => void
+}
+
+type State =
+  | { readonly name: 'loading' }
+  /** The log is empty and nobody has asked for a group, so there is no shard yet. */
+  | { readonly name: 'vacant'; readonly log: InternalLog }
+  | { readonly name: 'running'; readonly shard: Running.RunningShard }
+  /** After a failed read or write. */
+  | { readonly name: 'resting'; readonly retryAtMs: number }
+  | { readonly name: 'offline'; readonly retryAtMs: number }
+  | { readonly name: 'closed'; readonly errorCode: number }
+
+/** The groups of one partition of the offsets topic, for one epoch in which this broker leads it. */
+export class PartitionCoordinator {
+  private state: State = { name: 'loading' }
+  private readonly alarm: Alarm
+  private readonly waiting = new WaitingRoom()
+  private retryDelayMs = FIRST_RETRY_DELAY_MS
+
+  /** A load starts only after `lastWrite`, or it could miss that write's records. */
+  constructor(
+    private readonly services: CoordinatorServices,
+    private readonly index: number,
+    readonly leaderEpoch: number,
+    private image: MetadataImage,
+    private lastWrite: Promise<void> = Promise.resolve(),
+  ) {
+    this.alarm = new Alarm(services.clock, () => this.onAlarm())
+    this.load()
+  }
+
+  get isVacant(): boolean {
+    return this.state.name === 'vacant'
+  }
+
+  run(operation: Operation<unknown>): void {
+    if (this.state.name === 'offline') this.load()
+    if (this.state.name === 'vacant') this.start(this.createShard(this.state.log))
+    switch (this.state.name) {
+      case 'running':
+        return this.state.shard.run(operation)
+      case 'offline':
+        return operation.fail(ErrorCode.NOT_COORDINATOR)
+      case 'closed':
+        return operation.fail(this.state.errorCode)
+      default:
+        this.waiting.add(operation, this.services.clock.monotonicMs())
+        this.alarm.ringBy(this.waiting.nextDeadlineMs)
+    }
+  }
+
+  publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): void {
+    this.image = image
+    if (this.state.name === 'running') this.state.shard.publish(image, changedTopicIds)
+  }
+
+  /** Fails every request that waits. Resolves when no append is in flight. */
+  close(): Promise<void> {
+    this.enter({ name: 'closed', errorCode: ErrorCode.NOT_COORDINATOR })
+    return this.lastWrite
+  }
+
+  private load(): void {
+    const log = this.services.replicas.internalLog(GROUP_METADATA_TOPIC, this.index)
+    if (log === undefined) {
+      if (this.state.name !== 'offline') this.enter({ name: 'offline', retryAtMs: this.backOff() })
+      return
+    }
+    this.enter({ name: 'loading' })
+    this.replayLog(log).catch(this.services.onFailure)
+  }
+
+  private async replayLog(log: InternalLog): Promise<void> {
+    const isWanted = () => this.state.name === 'loading'
+    let shard: Running.RunningShard | undefined
+    try {
+      await this.lastWrite
+      if (!isWanted()) return
+      await log.read((record) => {
+        if (!isWanted()) throw new ApiError(ErrorCode.NOT_COORDINATOR)
+        shard ??= this.createShard(log)
+        shard.replay(record)
+      })
+    } catch (error) {
+      if (!isWanted()) return
+      if (error instanceof ApiError) return this.reloadLater(error)
+      if (error instanceof UnreadableRecordError) return this.giveUp(error)
+      throw error
+    }
+    if (!isWanted()) return
+    if (shard) this.start(shard)
+    else this.enter({ name: 'vacant', log })
+  }
+
+  private createShard(log: InternalLog): Running.RunningShard {
+    // Loaded here, so that a broker without groups never pays for the state machine's modules.
+    const { RunningShard }: typeof Running = require('./running-shard.js')
+    return new RunningShard({
+      ...this.services,
+      log,
+      alarm: this.alarm,
+      onCommit: () => (this.retryDelayMs = FIRST_RETRY_DELAY_MS),
+      onBroken: (error) => this.reloadLater(error),
+    })
+  }
+
+  private start(shard: Running.RunningShard): void {
+    this.state = { name: 'running', shard }
+    shard.start(this.image)
+    if (this.state.name === 'running') this.admitWaiting()
+  }
+
+  /** Any state but 'running', which `start` enters. */
+  private enter(state: State): void {
+    if (this.state.name === 'running') this.lastWrite = this.state.shard.close()
+    this.state = state
+    if (state.name !== 'loading' && state.name !== 'resting') this.admitWaiting()
+    if (this.state === state) this.resetAlarm()
+  }
+
+  private admitWaiting(): void {
+    for (const operation of this.waiting.takeAll()) this.run(operation)
+  }
+
+  private resetAlarm(): void {
+    const retryAtMs = 'retryAtMs' in this.state ? this.state.retryAtMs : Infinity
+    this.alarm.cancel()
+    this.alarm.ringBy(Math.min(retryAtMs, this.waiting.nextDeadlineMs))
+  }
+
+  private onAlarm(): void {
+    const { state } = this
+    if (state.name === 'running') return state.shard.expire()
+    const nowMs = this.services.clock.monotonicMs()
+    this.waiting.failOverdue(nowMs)
+    if (!('retryAtMs' in state) || state.retryAtMs > nowMs) return this.resetAlarm()
+    this.state = { name: 'loading' }
+    this.load()
+  }
+
+  private reloadLater(error: unknown): void {
+    const { logger } = this.services
+    const partition = this.index
+    if (!(error instanceof ApiError)) {
+      logger.error({ partition, err: error }, 'The group coordinator failed, and reloads')
+    } else if (this.retryDelayMs === FIRST_RETRY_DELAY_MS) {
+      logger.warn({ partition, cause: error.message }, 'Reloading groups after their log failed')
+    }
+    this.enter({ name: 'resting', retryAtMs: this.backOff() })
+  }
+
+  /** To serve the groups without a record could move their offsets back. */
+  private giveUp(error: UnreadableRecordError): void {
+    const fields = { topic: GROUP_METADATA_TOPIC, partition: this.index, cause: error.message }
+    this.services.logger.error(fields, "A partition's groups cannot be loaded")
+    this.enter({ name: 'closed', errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE })
+  }
+
+  /** The time of the next try. */
+  private backOff(): number {
+    const delayMs = this.retryDelayMs
+    this.retryDelayMs = Math.min(delayMs * 2, MAX_RETRY_DELAY_MS)
+    return this.services.clock.monotonicMs() + delayMs
+  }
+}

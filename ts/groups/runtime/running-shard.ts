@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto'
+
+import type { Logger } from '../../logging/logger.js'
+import type { MetadataImage } from '../../metadata/image.js'
+import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import type { InternalLog, KeyValue } from '../../replication/internal-log.js'
+import type { Clock } from '../../time/clock.js'
+import type { GroupSettings } from '../group-settings.js'
+import { GroupShard } from '../group-shard.js'
+import type { Now, Outcome, Reply, ReplyToken } from '../outcome.js'
+import { decodeRecord } from '../records/record-codec.js'
+import type { Alarm } from './alarm.js'
+import type { Operation } from './operation.js'
+import { WriteQueue } from './write-queue.js'
+
+export interface RunningShardOptions {
+  readonly settings: GroupSettings
+  readonly clock: Clock
+  readonly logger: Logger
+  readonly log: InternalLog
+  /** When it rings, its owner calls `expire`. */
+  readonly alarm: Alarm
+  readonly onCommit: () => void
+  /** The state may be ahead of the log, so the owner must close this shard and load another. */
+  readonly onBroken: (error: unknown) => void
+}
+
+/** As in Kafka, a failed write gets a code on which consumers look for their coordinator again. */
+const WRITE_ERRORS = new Map<number, number>([
+  [ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.COORDINATOR_NOT_AVAILABLE],
+  [ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND, ErrorCode.COORDINATOR_NOT_AVAILABLE],
+  [ErrorCode.REQUEST_TIMED_OUT, ErrorCode.COORDINATOR_NOT_AVAILABLE],
+  [ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, ErrorCode.COORDINATOR_NOT_AVAILABLE],
+  [ErrorCode.FENCED_LEADER_EPOCH, ErrorCode.NOT_COORDINATOR],
+  [ErrorCode.KAFKA_STORAGE_ERROR, ErrorCode.NOT_COORDINATOR],
+  [ErrorCode.NOT_LEADER_OR_FOLLOWER, ErrorCode.NOT_COORDINATOR],
+])
+
+/** Drives one GroupShard: gives it the time, writes its records and sends its replies. */
+export class RunningShard {
+  private readonly shard: GroupShard
+  private readonly writes: WriteQueue
+  /** By the token that the shard has for each. */
+  private readonly unanswered = new Map<ReplyToken<never>, Operation<unknown>>()
+
+  constructor(private readonly options: RunningShardOptions) {
+    const { settings, log, onCommit } = options
+    this.shard = new GroupShard({
+      settings,
+      maxBatchBytes: log.maxBatchBytes,
+      randomUuid: randomUUID,
+    })
+    this.writes = new WriteQueue(log, onCommit, (error, replies) =>
+      this.noteFailedWrite(error, replies),
+    )
+  }
+
+  replay({ key, value }: KeyValue): void {
+    this.shard.replay(decodeRecord(key, value))
+  }
+
+  /** Follows the last `replay`. */
+  start(image: MetadataImage): void {
+    this.step((now) => this.shard.onLoaded(image, now))
+  }
+
+  publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): void {
+    this.step((now) => this.shard.onMetadata(image, changedTopicIds, now))
+  }
+
+  expire(): void {
+    this.step((now) => this.shard.expire(now))
+  }
+
+  run<Response>(operation: Operation<Response>): void {
+    if (this.writes.isFull) return operation.fail(ErrorCode.COORDINATOR_NOT_AVAILABLE)
+    const { version, clientId, clientHost } = operation
+    const token: ReplyToken<Response> = {
+      send: (response) => {
+        if (this.unanswered.delete(token)) operation.send(response)
+      },
+    }
+    this.unanswered.set(token, operation)
+    this.step(
+      (now) => operation.apply(this.shard, { version, clientId, clientHost, now, token }),
+      token,
+    )
+  }
+
+  /** Fails every request that waits. Resolves when no append is in flight. */
+  close(): Promise<void> {
+    for (const token of this.unanswered.keys()) this.fail(token, ErrorCode.NOT_COORDINATOR)
+    return this.writes.close()
+  }
+
+  private step(decide: (now: Now) => Outcome, token?: ReplyToken<never>): void {
+    const { clock, logger, log, alarm, onBroken } = this.options
+    let outcome: Outcome
+    try {
+      this.shard.maxBatchBytes = log.maxBatchBytes
+      outcome = decide({ wallMs: clock.wallMs(), monotonicMs: clock.monotonicMs() })
+    } catch (error) {
+      if (token) this.fail(token, ErrorCode.UNKNOWN_SERVER_ERROR)
+      return onBroken(error)
+    }
+    for (const change of outcome.notes) logger.info({ change }, 'A group changed')
+    this.writes.add(outcome.recordSets, outcome.replies)
+    alarm.ringBy(this.shard.nextDeadlineMs ?? Infinity)
+  }
+
+  private noteFailedWrite(error: unknown, replies: readonly Reply[]): void {
+    const errorCode = error instanceof ApiError ? WRITE_ERRORS.get(error.code) : undefined
+    for (const { token } of replies) this.fail(token, errorCode ?? ErrorCode.UNKNOWN_SERVER_ERROR)
+    this.options.onBroken(error)
+  }
+
+  private fail(token: ReplyToken<never>, errorCode: number): void {
+    const operation = this.unanswered.get(token)
+    this.unanswered.delete(token)
+    operation?.fail(errorCode)
+  }
+}
