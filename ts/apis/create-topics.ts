@@ -32,7 +32,8 @@ function describeConfigs(topic: CreatableTopic, broker: BrokerContext): Creatabl
   const overrides = Object.fromEntries(
     topic.configs.flatMap(({ name, value }) => (value === null ? [] : [[name, value]])),
   )
-  return TopicConfig.resolve(broker.config, overrides)
+  const defaults = broker.metadata.image.brokerDefaults(broker.config.nodeId)
+  return TopicConfig.resolve(broker.config, overrides, defaults)
     .entries()
     .map(({ name, value, source }) => ({
       name,

@@ -1,8 +1,29 @@
+import { quoted } from '../logging/printable.js'
 import type { Settings } from './broker-values.js'
+import { checkClientValue } from './setting.js'
+import { TOPIC_SETTINGS_BY_BROKER_NAME } from './topic-settings.js'
 
 /** The defaults for topics that clients have set on a running broker, under the broker's names. */
 export interface BrokerDefaults {
   readonly ofBroker: Settings
   /** Set for every broker. They yield to `ofBroker`. */
   readonly ofCluster: Settings
+}
+
+export const NO_BROKER_DEFAULTS: BrokerDefaults = { ofBroker: {}, ofCluster: {} }
+
+/** Gives the reason why a client may not set these for a broker, if there is one. */
+export function checkBrokerDefaults(defaults: ReadonlyMap<string, string>): string | undefined {
+  for (const [name, text] of defaults) {
+    const setting = TOPIC_SETTINGS_BY_BROKER_NAME.get(name)
+    if (setting === undefined) {
+      return (
+        `${quoted(name)} cannot be set on a running broker. Only the defaults for topics can, ` +
+        'each under its first name, such as log.retention.ms.'
+      )
+    }
+    const fault = checkClientValue(name, setting, text)
+    if (fault !== undefined) return fault
+  }
+  return undefined
 }

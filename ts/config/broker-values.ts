@@ -2,7 +2,7 @@ import { BROKER_SETTINGS } from './broker-settings.js'
 import { invalidValueReason, parseValue } from './setting.js'
 import type { ParsedValue, Setting, Synonym, ValueOf } from './setting.js'
 import { StartError } from './start-error.js'
-import { TOPIC_SETTINGS, type TopicSetting } from './topic-settings.js'
+import { type TOPIC_SETTINGS, TOPIC_SETTINGS_BY_BROKER_NAME } from './topic-settings.js'
 import { int } from './value-types.js'
 
 export type Settings = Readonly<Record<string, string>>
@@ -26,9 +26,7 @@ export type BrokerValue<Name extends BrokerSettingName> = ValueOf<AllBrokerSetti
 /** Every broker setting under its first name, the defaults of topics included. */
 export const ALL_BROKER_SETTINGS: ReadonlyMap<string, Setting> = new Map<string, Setting>([
   ...Object.entries(BROKER_SETTINGS),
-  ...Object.values<TopicSetting>(TOPIC_SETTINGS).flatMap((setting) =>
-    setting.brokerName === undefined ? [] : [[setting.brokerName, setting] as const],
-  ),
+  ...TOPIC_SETTINGS_BY_BROKER_NAME,
 ])
 
 /** A setting's names, from the one that wins to the one that yields. */
@@ -38,10 +36,12 @@ export function namesOf(name: string, setting: Setting): Synonym[] {
 
 /** The broker's settings, each valid by itself, with synonyms and defaults resolved. */
 export class BrokerValues {
+  readonly #settings: Settings
   readonly #given = new Map<string, ParsedValue>()
   readonly #values = new Map<string, unknown>()
 
   constructor(settings: Settings) {
+    this.#settings = settings
     for (const [name, setting] of ALL_BROKER_SETTINGS) {
       // A synonym that yields is checked too: it comes into force when the other line is removed.
       const [given] = namesOf(name, setting).flatMap((synonym) => {
@@ -64,6 +64,11 @@ export class BrokerValues {
   /** What was set under this name or a synonym. */
   given(name: string): ParsedValue | undefined {
     return this.#given.get(name)
+  }
+
+  /** The text that was set under exactly this name. */
+  givenText(name: string): string | undefined {
+    return this.#settings[name]?.trim()
   }
 
   protected replace<Name extends BrokerSettingName>(name: Name, value: BrokerValue<Name>): void {

@@ -1,6 +1,31 @@
 import { quoted } from '../logging/printable.js'
 import type { ValueType } from './value-types.js'
 
+/** Far above any real value. What a client sets is stored in the metadata log for good. */
+const VALUE_CHARACTERS_MAX = 32767
+
+/** Where a value comes from, by the numbers of Kafka's protocol. */
+export const ConfigSource = {
+  DYNAMIC_TOPIC_CONFIG: 1,
+  DYNAMIC_BROKER_CONFIG: 2,
+  DYNAMIC_DEFAULT_BROKER_CONFIG: 3,
+  STATIC_BROKER_CONFIG: 4,
+  DEFAULT_CONFIG: 5,
+} as const
+
+/** The kinds of thing that have settings, by the numbers of Kafka's protocol. */
+export const ResourceType = {
+  TOPIC: 2,
+  BROKER: 4,
+  BROKER_LOGGER: 8,
+  CLIENT_METRICS: 16,
+  GROUP: 32,
+} as const
+
+export function isResourceType(type: number): boolean {
+  return Object.values<number>(ResourceType).includes(type)
+}
+
 /** Another name for a broker setting. It counts only while the names before it are unset. */
 export interface Synonym {
   readonly name: string
@@ -14,7 +39,7 @@ export interface Setting<Value = unknown> {
   /** Set where Kafka's default is another. */
   readonly kafkaDefault?: string
   readonly synonyms?: readonly Synonym[]
-  /** Markdown for docs/configuration.md. */
+  /** Markdown for docs/configuration.md, and the documentation that DescribeConfigs gives. */
   readonly meaning: string
 }
 
@@ -29,6 +54,15 @@ export interface ParsedValue {
 export function parseValue(setting: Setting, text: string): ParsedValue | undefined {
   const value = setting.type.parse(text.trim())
   return value === undefined ? undefined : { text: text.trim(), value }
+}
+
+/** Gives the reason why a client may not set this value, if there is one. */
+export function checkClientValue(name: string, setting: Setting, text: string): string | undefined {
+  if (text.length > VALUE_CHARACTERS_MAX) {
+    return invalidValueReason(name, text, `at most ${VALUE_CHARACTERS_MAX} characters long`)
+  }
+  if (parseValue(setting, text) !== undefined) return undefined
+  return invalidValueReason(name, text, setting.type.expected)
 }
 
 export function invalidValueReason(name: string, text: string, expected: string): string {

@@ -1,30 +1,23 @@
 import { quoted } from '../logging/printable.js'
 import type { BrokerConfig } from './broker-config.js'
+import { type BrokerDefaults, NO_BROKER_DEFAULTS } from './broker-defaults.js'
 import type { Settings } from './broker-values.js'
-import { invalidValueReason, parseValue, type ParsedValue, type ValueOf } from './setting.js'
+import { checkClientValue, ConfigSource, invalidValueReason, parseValue } from './setting.js'
+import type { ParsedValue, ValueOf } from './setting.js'
 import { TOPIC_SETTINGS, type TopicSetting } from './topic-settings.js'
 
 export type TopicSettingName = keyof typeof TOPIC_SETTINGS
 
 type TopicValue<Name extends TopicSettingName> = ValueOf<(typeof TOPIC_SETTINGS)[Name]>
 
-/** Where a value comes from, by the numbers of Kafka's protocol. */
-export const ConfigSource = {
-  DYNAMIC_TOPIC_CONFIG: 1,
-  STATIC_BROKER_CONFIG: 4,
-  DEFAULT_CONFIG: 5,
-} as const
-
 export interface TopicConfigEntry {
   readonly name: string
-  readonly value: string | null
+  readonly value: string
   readonly source: number
 }
 
-/** Far above any real value. What a client sets is stored in the metadata log for good. */
-const VALUE_CHARACTERS_MAX = 32767
-
-const SETTINGS: ReadonlyMap<string, TopicSetting> = new Map(
+/** In the order of the names. */
+export const TOPIC_SETTINGS_BY_NAME: ReadonlyMap<string, TopicSetting> = new Map(
   Object.entries<TopicSetting>(TOPIC_SETTINGS).toSorted(([a], [b]) => (a < b ? -1 : 1)),
 )
 
@@ -32,15 +25,30 @@ const SETTINGS: ReadonlyMap<string, TopicSetting> = new Map(
 export class TopicConfig {
   readonly #broker: BrokerConfig
   readonly #overrides: Settings
+  readonly #defaults: BrokerDefaults
 
-  /** The overrides must have passed `checkTopicOverrides`. */
-  static resolve(broker: BrokerConfig, overrides: Settings): TopicConfig {
-    return new TopicConfig(broker, overrides)
+  /** They must have passed `checkTopicOverrides` and `checkBrokerDefaults`. */
+  static resolve(
+    broker: BrokerConfig,
+    overrides: Settings,
+    defaults = NO_BROKER_DEFAULTS,
+  ): TopicConfig {
+    return new TopicConfig(broker, overrides, defaults)
   }
 
-  private constructor(broker: BrokerConfig, overrides: Settings) {
+  private constructor(broker: BrokerConfig, overrides: Settings, defaults: BrokerDefaults) {
     this.#broker = broker
     this.#overrides = overrides
+    this.#defaults = defaults
+  }
+
+  /** Whether both rest on the same objects, as they do from image to image until one changes. */
+  isSameAs(other: TopicConfig): boolean {
+    return (
+      this.#overrides === other.#overrides &&
+      this.#defaults.ofBroker === other.#defaults.ofBroker &&
+      this.#defaults.ofCluster === other.#defaults.ofCluster
+    )
   }
 
   /** Parses on every call, so a path that runs for each request keeps the result. */
@@ -51,21 +59,26 @@ export class TopicConfig {
 
   /** Every topic setting, in the order of the names. */
   entries(): TopicConfigEntry[] {
-    return [...SETTINGS].map(([name, setting]) => {
+    return [...TOPIC_SETTINGS_BY_NAME].map(([name, setting]) => {
       const { text, source } = this.#lookUp(name, setting)
       return { name, value: text, source }
     })
   }
 
   #lookUp(name: string, setting: TopicSetting): ParsedValue & { source: number } {
-    const own = this.#overrides[name]
-    if (own !== undefined) {
-      return { ...parseValid(name, setting, own), source: ConfigSource.DYNAMIC_TOPIC_CONFIG }
-    }
-    const shared =
-      setting.brokerName === undefined ? undefined : this.#broker.given(setting.brokerName)
-    if (shared !== undefined) return { ...shared, source: ConfigSource.STATIC_BROKER_CONFIG }
-    return { ...parseValid(name, setting, setting.default), source: ConfigSource.DEFAULT_CONFIG }
+    const from = (source: number, text: string | undefined) =>
+      text === undefined ? undefined : { ...parseValid(name, setting, text), source }
+    const inherited = (brokerName: string) =>
+      from(ConfigSource.DYNAMIC_BROKER_CONFIG, this.#defaults.ofBroker[brokerName]) ??
+      from(ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG, this.#defaults.ofCluster[brokerName]) ??
+      from(ConfigSource.STATIC_BROKER_CONFIG, this.#broker.given(brokerName)?.text)
+    return (
+      from(ConfigSource.DYNAMIC_TOPIC_CONFIG, this.#overrides[name]) ??
+      (setting.brokerName === undefined ? undefined : inherited(setting.brokerName)) ?? {
+        ...parseValid(name, setting, setting.default),
+        source: ConfigSource.DEFAULT_CONFIG,
+      }
+    )
   }
 }
 
@@ -81,15 +94,12 @@ export function checkTopicOverrides(
 ): string | undefined {
   const values = new Map<string, unknown>()
   for (const [name, text] of overrides) {
-    const setting = SETTINGS.get(name)
+    const setting = TOPIC_SETTINGS_BY_NAME.get(name)
     if (setting === undefined) return `${quoted(name)} is not a topic setting.`
     if (text === null) return `The topic setting ${name} has no value.`
-    if (text.length > VALUE_CHARACTERS_MAX) {
-      return invalidValueReason(name, text, `at most ${VALUE_CHARACTERS_MAX} characters long`)
-    }
-    const parsed = parseValue(setting, text)
-    if (parsed === undefined) return invalidValueReason(name, text, setting.type.expected)
-    values.set(name, parsed.value)
+    const fault = checkClientValue(name, setting, text)
+    if (fault !== undefined) return fault
+    values.set(name, parseValid(name, setting, text).value)
   }
   if (values.get('remote.storage.enable') === true) {
     return 'remote.storage.enable asks for remote storage, which Klamm does not have.'

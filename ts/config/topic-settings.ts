@@ -252,3 +252,9 @@ export const STORED_TOPIC_SETTINGS = {
 } as const satisfies Record<string, TopicSetting>
 
 export const TOPIC_SETTINGS = { ...EFFECTIVE_TOPIC_SETTINGS, ...STORED_TOPIC_SETTINGS }
+
+export const TOPIC_SETTINGS_BY_BROKER_NAME: ReadonlyMap<string, TopicSetting> = new Map(
+  Object.values<TopicSetting>(TOPIC_SETTINGS).flatMap((setting) =>
+    setting.brokerName === undefined ? [] : [[setting.brokerName, setting] as const],
+  ),
+)

@@ -1,9 +1,5 @@
 import type { MetadataLoader } from '../metadata/loader.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
-import type {
-  CreateTopicsRequest,
-  CreateTopicsResponse,
-} from '../protocol/generated/create-topics.js'
 import { failedTopic } from './create-topics.js'
 import type {
   ControllerChannel,
@@ -40,23 +36,56 @@ export class ControllerClient {
     return (await this.#send('allocateProducerIds', this.#identity)).response
   }
 
+  createTopics(request: RequestOf<'createTopics'>): Promise<ResponseOf<'createTopics'>> {
+    return this.#forward('createTopics', request, ({ errorCode, errorMessage }) => ({
+      throttleTimeMs: 0,
+      topics: request.topics.map(({ name }) => failedTopic(name, errorCode, errorMessage)),
+    }))
+  }
+
+  createPartitions(
+    request: RequestOf<'createPartitions'>,
+  ): Promise<ResponseOf<'createPartitions'>> {
+    return this.#forward('createPartitions', request, (failure) => ({
+      throttleTimeMs: 0,
+      results: request.topics.map(({ name }) => ({ name, ...failure })),
+    }))
+  }
+
+  deleteTopics(topics: RequestOf<'deleteTopics'>): Promise<ResponseOf<'deleteTopics'>> {
+    return this.#forward('deleteTopics', topics, (failure) =>
+      topics.map((topic) => ({ ...topic, ...failure })),
+    )
+  }
+
+  alterConfigs(request: RequestOf<'alterConfigs'>): Promise<ResponseOf<'alterConfigs'>> {
+    return this.#forward('alterConfigs', request, (failure) => ({
+      throttleTimeMs: 0,
+      responses: request.resources.map(({ resourceType, resourceName }) => ({
+        resourceType,
+        resourceName,
+        ...failure,
+      })),
+    }))
+  }
+
   /**
-   * Resolves once this broker's image holds every topic that the response says was created or
-   * exists. A failure of the whole request shows as that error on each topic.
+   * Passes on a client's request, and resolves once this broker's image holds all that the response
+   * rests on. For a failure of the whole request, `refuse` puts that error on each of its parts.
    */
-  async createTopics(request: CreateTopicsRequest): Promise<CreateTopicsResponse> {
-    try {
-      const { offset, response } = await this.#send('createTopics', request)
-      if (await this.#loader.waitFor(offset, PUBLISH_TIMEOUT_MS)) return response
-      throw new ApiError(
-        ErrorCode.REQUEST_TIMED_OUT,
+  async #forward<Name extends Operation>(
+    operation: Name,
+    request: RequestOf<Name>,
+    refuse: (failure: { errorCode: number; errorMessage: string }) => ResponseOf<Name>,
+  ): Promise<ResponseOf<Name>> {
+    const reply = await this.#channel.send(operation, request)
+    if (!reply.ok) return refuse({ errorCode: reply.errorCode, errorMessage: reply.errorMessage })
+    if (await this.#loader.waitFor(reply.offset, PUBLISH_TIMEOUT_MS)) return reply.response
+    return refuse({
+      errorCode: ErrorCode.REQUEST_TIMED_OUT,
+      errorMessage:
         'The controller has stored its decision, but this broker has not applied it yet.',
-      )
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error
-      const topics = request.topics.map(({ name }) => failedTopic(name, error.code, error.message))
-      return { throttleTimeMs: 0, topics }
-    }
+    })
   }
 
   async #send<Name extends Operation>(

@@ -11,7 +11,7 @@ import type {
 } from '../protocol/generated/create-topics.js'
 import { ZERO_UUID } from '../protocol/uuid.js'
 import type { Decision, DecisionContext } from './decision.js'
-import { checkAssignments, placeReplicas, type Replicas } from './placement.js'
+import { checkAssignments, newPartition, placeReplicas, type Replicas } from './placement.js'
 
 /** As in Kafka. */
 export const MAX_PARTITIONS_PER_REQUEST = 10_000
@@ -30,12 +30,7 @@ export function createTopics(
 ): Decision<CreateTopicsResponse> {
   const { candidates, refused } = screenNames(request.topics)
   const partitions = candidates.reduce((sum, topic) => sum + partitionsAsked(topic, context), 0)
-  if (partitions > MAX_PARTITIONS_PER_REQUEST) {
-    throw new ApiError(
-      ErrorCode.POLICY_VIOLATION,
-      `One request creates at most ${MAX_PARTITIONS_PER_REQUEST} partitions, and this asks for ${partitions}.`,
-    )
-  }
+  checkRequestSize(partitions)
   const plan = new TopicPlan(image, context)
   const results = candidates.map((topic) => {
     try {
@@ -49,6 +44,22 @@ export function createTopics(
     records: request.validateOnly ? [] : plan.records(),
     response: { throttleTimeMs: 0, topics: [...results, ...refused] },
   }
+}
+
+export function checkRequestSize(partitions: number): void {
+  if (partitions <= MAX_PARTITIONS_PER_REQUEST) return
+  throw new ApiError(
+    ErrorCode.POLICY_VIOLATION,
+    `One request creates at most ${MAX_PARTITIONS_PER_REQUEST} partitions, and this asks for ${partitions}.`,
+  )
+}
+
+export function checkClusterSize(partitions: number, added: number): void {
+  if (partitions + added <= MAX_PARTITIONS_PER_CLUSTER) return
+  throw new ApiError(
+    ErrorCode.POLICY_VIOLATION,
+    `A cluster has at most ${MAX_PARTITIONS_PER_CLUSTER} partitions, and this one has ${partitions} already.`,
+  )
 }
 
 export function failedTopic(
@@ -128,24 +139,13 @@ class TopicPlan {
     this.#checkName(topic.name)
     const configs = checkConfigs(topic)
     const placement = this.#place(topic)
-    if (this.#partitionCount + placement.length > MAX_PARTITIONS_PER_CLUSTER) {
-      throw new ApiError(
-        ErrorCode.POLICY_VIOLATION,
-        `A cluster has at most ${MAX_PARTITIONS_PER_CLUSTER} partitions, and this one has ${this.#partitionCount} already.`,
-      )
-    }
+    checkClusterSize(this.#partitionCount, placement.length)
     const record: TopicRecord = {
       type: 'topic',
       id: this.#context.randomUuid(),
       name: topic.name,
       configs,
-      partitions: placement.map((replicas) => ({
-        leader: replicas[0],
-        leaderEpoch: 0,
-        partitionEpoch: 0,
-        replicas,
-        isr: replicas,
-      })),
+      partitions: placement.map(newPartition),
     }
     this.#topicsByKey.set(collisionKey(topic.name), record)
     this.#partitionCount += placement.length

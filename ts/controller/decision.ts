@@ -1,4 +1,8 @@
 import type { MetadataRecord } from '../metadata/records.js'
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+
+/** Topics or config resources that one request may change, as in Kafka. */
+const MAX_CHANGES_PER_REQUEST = 10_000
 
 /**
  * What the controller makes of one request. The records become one batch, so all of them land or
@@ -14,4 +18,36 @@ export interface DecisionContext {
   readonly defaultPartitions: number
   readonly defaultReplicationFactor: number
   readonly randomUuid: () => string
+}
+
+export interface Outcome {
+  readonly errorCode: number
+  readonly errorMessage: string | null
+}
+
+/** Decides one part of a request, which fails by itself if it throws ApiError. */
+export function outcomeOf(decidePart: () => void): Outcome {
+  try {
+    decidePart()
+    return { errorCode: ErrorCode.NONE, errorMessage: null }
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error
+    return { errorCode: error.code, errorMessage: error.message }
+  }
+}
+
+export function checkChangeCount(count: number, what: string): void {
+  if (count <= MAX_CHANGES_PER_REQUEST) return
+  throw new ApiError(
+    ErrorCode.POLICY_VIOLATION,
+    `One request changes at most ${MAX_CHANGES_PER_REQUEST} ${what}, and this names ${count}.`,
+  )
+}
+
+/** The keys that come more than once. */
+export function repeatedIn(keys: readonly string[]): Set<string> {
+  const seen = new Set<string>()
+  const repeated = new Set<string>()
+  for (const key of keys) (seen.has(key) ? repeated : seen).add(key)
+  return repeated
 }

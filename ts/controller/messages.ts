@@ -1,8 +1,17 @@
 import type { Endpoint } from '../config/listeners.js'
 import type {
+  CreatePartitionsRequest,
+  CreatePartitionsResponse,
+} from '../protocol/generated/create-partitions.js'
+import type {
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/generated/create-topics.js'
+import type { DeletableTopicResult, DeleteTopicState } from '../protocol/generated/delete-topics.js'
+import type {
+  IncrementalAlterConfigsRequest,
+  IncrementalAlterConfigsResponse,
+} from '../protocol/generated/incremental-alter-configs.js'
 
 export interface RegisterBrokerRequest {
   readonly brokerId: number
@@ -24,11 +33,19 @@ export interface ProducerIdBlock {
   readonly size: number
 }
 
+export interface AlterConfigsRequest extends IncrementalAlterConfigsRequest {
+  /** Whether a resource loses the settings that its edits do not name. */
+  readonly resetsOthers: boolean
+}
+
 /** All that a broker can ask of the controller. Each part is plain, structured-cloneable data. */
 interface Operations {
   registerBroker: { request: RegisterBrokerRequest; response: { readonly brokerEpoch: number } }
   allocateProducerIds: { request: AllocateProducerIdsRequest; response: ProducerIdBlock }
   createTopics: { request: CreateTopicsRequest; response: CreateTopicsResponse }
+  createPartitions: { request: CreatePartitionsRequest; response: CreatePartitionsResponse }
+  deleteTopics: { request: readonly DeleteTopicState[]; response: DeletableTopicResult[] }
+  alterConfigs: { request: AlterConfigsRequest; response: IncrementalAlterConfigsResponse }
 }
 
 export type Operation = keyof Operations

@@ -1,3 +1,4 @@
+import type { PartitionImage } from '../metadata/image.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { CreatableReplicaAssignment } from '../protocol/generated/create-topics.js'
 
@@ -50,24 +51,38 @@ export function checkAssignments(
   const byIndex = new Map<number, Replicas>()
   const replicationFactor = assignments[0]?.brokerIds.length
   for (const { partitionIndex: index, brokerIds: replicas } of assignments) {
-    const [leader, ...followers] = replicas
-    const stranger = replicas.find((id) => !brokerIds.includes(id))
     if (byIndex.has(index)) throw invalid(`has partition ${index} more than once`)
-    if (leader === undefined) throw invalid(`gives partition ${index} no replica`)
-    if (stranger !== undefined) throw invalid(`names broker ${stranger}, which is not registered`)
-    if (new Set(replicas).size < replicas.length) {
-      throw invalid(`names a broker more than once for partition ${index}`)
-    }
-    if (replicas.length !== replicationFactor) {
-      throw invalid(`gives partition ${index} a different number of replicas than those before it`)
-    }
-    byIndex.set(index, [leader, ...followers])
+    byIndex.set(index, checkReplicas(brokerIds, index, replicas, replicationFactor))
   }
   return assignments.map((_, index) => {
     const replicas = byIndex.get(index)
     if (!replicas) throw invalid(`lacks partition ${index}: partitions count from 0, with no gap`)
     return replicas
   })
+}
+
+/** Checks the brokers that a client chose for one partition. */
+export function checkReplicas(
+  brokerIds: readonly number[],
+  index: number,
+  replicas: readonly number[],
+  replicationFactor: number | undefined,
+): Replicas {
+  const [leader, ...followers] = replicas
+  const stranger = replicas.find((id) => !brokerIds.includes(id))
+  if (leader === undefined) throw invalid(`gives partition ${index} no replica`)
+  if (stranger !== undefined) throw invalid(`names broker ${stranger}, which is not registered`)
+  if (new Set(replicas).size < replicas.length) {
+    throw invalid(`names a broker more than once for partition ${index}`)
+  }
+  if (replicas.length !== replicationFactor) {
+    throw invalid(`gives partition ${index} a different number of replicas than those before it`)
+  }
+  return [leader, ...followers]
+}
+
+export function newPartition(replicas: Replicas): PartitionImage {
+  return { leader: replicas[0], leaderEpoch: 0, partitionEpoch: 0, replicas, isr: replicas }
 }
 
 function invalid(reason: string): ApiError {

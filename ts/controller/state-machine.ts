@@ -2,8 +2,11 @@ import { MetadataDelta } from '../metadata/delta.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { MetadataRecord } from '../metadata/records.js'
 import { allocateProducerIds } from './allocate-producer-ids.js'
+import { alterConfigs } from './alter-configs.js'
+import { createPartitions } from './create-partitions.js'
 import { createTopics } from './create-topics.js'
 import type { Decision, DecisionContext } from './decision.js'
+import { deleteTopics } from './delete-topics.js'
 import type { Operation, RequestOf, ResponseOf } from './messages.js'
 import { registerBroker } from './register-broker.js'
 
@@ -17,6 +20,9 @@ const DECIDERS: { readonly [Name in Operation]: Decide<Name> } = {
   registerBroker,
   allocateProducerIds,
   createTopics,
+  createPartitions,
+  deleteTopics,
+  alterConfigs,
 }
 
 /** The controller's logic. Its whole state is the image; it does no I/O and changes nothing. */

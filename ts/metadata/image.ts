@@ -1,4 +1,4 @@
-import type { BrokerDefaults } from '../config/broker-defaults.js'
+import { type BrokerDefaults, NO_BROKER_DEFAULTS } from '../config/broker-defaults.js'
 import type { Settings } from '../config/broker-values.js'
 import type { Endpoint } from '../config/listeners.js'
 import { PersistentMap } from './persistent-map.js'
@@ -124,10 +124,15 @@ export class MetadataImage {
     return this.deletedTopicIds.has(topicId)
   }
 
+  /** The registered broker that the name of a config resource stands for. */
+  brokerNamed(resourceName: string): BrokerRegistration | undefined {
+    return /^\d+$/.test(resourceName) ? this.brokers.get(Number(resourceName)) : undefined
+  }
+
   brokerDefaults(brokerId: number): BrokerDefaults {
     return {
-      ofBroker: this.brokerConfigs.get(brokerId) ?? {},
-      ofCluster: this.brokerConfigs.get(null) ?? {},
+      ofBroker: this.brokerConfigs.get(brokerId) ?? NO_BROKER_DEFAULTS.ofBroker,
+      ofCluster: this.brokerConfigs.get(null) ?? NO_BROKER_DEFAULTS.ofCluster,
     }
   }
 

@@ -1,0 +1,120 @@
+import { brokersOn } from '../../metadata/endpoints.js'
+import { type MetadataImage, NO_LEADER, type PartitionImage } from '../../metadata/image.js'
+import { checkTopicName, isInternalTopic } from '../../metadata/topic-name.js'
+import { ErrorCode } from '../../protocol/errors.js'
+import { DescribeTopicPartitionsApi } from '../../protocol/generated/apis.js'
+import type {
+  DescribeTopicPartitionsRequest,
+  DescribeTopicPartitionsResponse,
+  DescribeTopicPartitionsRequestCursor,
+  DescribeTopicPartitionsResponsePartition,
+  DescribeTopicPartitionsResponseTopic,
+} from '../../protocol/generated/describe-topic-partitions.js'
+import { ZERO_UUID } from '../../protocol/uuid.js'
+import { topicOperations } from '../authorized-operations.js'
+import type { ApiHandler } from '../handler.js'
+
+interface PageRequest {
+  readonly names: readonly string[]
+  readonly start: DescribeTopicPartitionsRequestCursor
+  readonly limit: number
+  /** The brokers that have the client's listener. */
+  readonly reachable: ReadonlySet<number>
+}
+
+/** Describes topics in the order of their names, a page at a time (KIP-966). It creates none. */
+export const describeTopicPartitionsHandler: ApiHandler<
+  DescribeTopicPartitionsRequest,
+  DescribeTopicPartitionsResponse
+> = {
+  api: DescribeTopicPartitionsApi,
+  handle(request, exchange, { config, metadata: { image } }) {
+    const asked = request.topics.map(({ name }) => name)
+    const start = request.cursor ?? { topicName: '', partitionIndex: 0 }
+    const isAstray = request.cursor !== null && asked.length > 0 && !asked.includes(start.topicName)
+    if (isAstray || start.partitionIndex < 0) {
+      const topics = asked.map((name) => failedTopic(name, ErrorCode.INVALID_REQUEST, false))
+      return exchange.respond({ throttleTimeMs: 0, topics, nextCursor: null })
+    }
+    const names = asked.length > 0 ? [...new Set(asked)] : image.topics().map(({ name }) => name)
+    const limit = Math.min(
+      request.responsePartitionLimit,
+      config.get('max.request.partition.size.limit'),
+    )
+    const reachable = new Set(
+      brokersOn(image, exchange.connection.listenerName).map(({ id }) => id),
+    )
+    return exchange.respond(page(image, { names, start, limit: Math.max(limit, 1), reachable }))
+  },
+}
+
+function page(
+  image: MetadataImage,
+  { names, start, limit, reachable }: PageRequest,
+): DescribeTopicPartitionsResponse {
+  const topics: DescribeTopicPartitionsResponseTopic[] = []
+  const endAt = (topicName: string, partitionIndex: number) => {
+    return { throttleTimeMs: 0, topics, nextCursor: { topicName, partitionIndex } }
+  }
+  let room = limit
+  for (const name of names.filter((each) => each >= start.topicName).toSorted()) {
+    if (room === 0) return endAt(name, 0)
+    const topic = image.topicByName(name)
+    if (!topic) {
+      const errorCode = checkTopicName(name)
+        ? ErrorCode.INVALID_TOPIC_EXCEPTION
+        : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+      topics.push({ ...failedTopic(name, errorCode, true), isInternal: isInternalTopic(name) })
+      continue
+    }
+    const first = name === start.topicName ? start.partitionIndex : 0
+    const partitions = topic.partitions
+      .slice(first, first + room)
+      .map((state, at) => describePartition(state, first + at, reachable))
+    topics.push({
+      errorCode: ErrorCode.NONE,
+      name,
+      topicId: topic.id,
+      isInternal: topic.isInternal,
+      partitions,
+      topicAuthorizedOperations: topicOperations(true),
+    })
+    if (first + room < topic.partitions.length) return endAt(name, first + room)
+    room -= partitions.length
+  }
+  return { throttleTimeMs: 0, topics, nextCursor: null }
+}
+
+/** Unlike in Metadata, a partition without a leader has no error. */
+function describePartition(
+  { leader, leaderEpoch, replicas, isr }: PartitionImage,
+  partitionIndex: number,
+  reachable: ReadonlySet<number>,
+): DescribeTopicPartitionsResponsePartition {
+  return {
+    errorCode: ErrorCode.NONE,
+    partitionIndex,
+    leaderId: reachable.has(leader) ? leader : NO_LEADER,
+    leaderEpoch,
+    replicaNodes: replicas,
+    isrNodes: isr,
+    eligibleLeaderReplicas: [],
+    lastKnownElr: [],
+    offlineReplicas: replicas.filter((id) => !reachable.has(id)),
+  }
+}
+
+function failedTopic(
+  name: string,
+  errorCode: number,
+  withOperations: boolean,
+): DescribeTopicPartitionsResponseTopic {
+  return {
+    errorCode,
+    name,
+    topicId: ZERO_UUID,
+    isInternal: false,
+    partitions: [],
+    topicAuthorizedOperations: topicOperations(withOperations),
+  }
+}

@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from 'node:util'
+import { checkBrokerDefaults } from '../config/broker-defaults.js'
+import type { Settings } from '../config/broker-values.js'
+import { ResourceType } from '../config/setting.js'
+import { checkTopicOverrides, TOPIC_SETTINGS_BY_NAME } from '../config/topic-config.js'
+import { TOPIC_SETTINGS_BY_BROKER_NAME } from '../config/topic-settings.js'
+import { quoted } from '../logging/printable.js'
+import { existingTopic } from '../metadata/existing-topic.js'
+import type { MetadataImage } from '../metadata/image.js'
+import type { MetadataRecord } from '../metadata/records.js'
+import { checkTopicName, GROUP_METADATA_TOPIC } from '../metadata/topic-name.js'
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+import type {
+  AlterConfigsResource,
+  IncrementalAlterConfigsResponse,
+} from '../protocol/generated/incremental-alter-configs.js'
+import { applyEdits, checkEdits, itemsOf } from './config-edits.js'
+import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
+import type { AlterConfigsRequest } from './messages.js'
+
+const WITHOUT_SETTINGS = new Map<number, string>([
+  [ResourceType.BROKER_LOGGER, 'Klamm has one log level, klamm.log.level, which is read at start.'],
+  [ResourceType.CLIENT_METRICS, 'Klamm does not collect metrics from clients.'],
+  [ResourceType.GROUP, "Klamm has no settings for single groups: all follow the broker's."],
+])
+
+/** Each resource gets all of its edits or none. Edits that change nothing store nothing. */
+export function alterConfigs(
+  image: MetadataImage,
+  { resources, validateOnly, resetsOthers }: AlterConfigsRequest,
+): Decision<IncrementalAlterConfigsResponse> {
+  checkChangeCount(resources.length, 'resources')
+  const keyOf = ({ resourceType, resourceName }: AlterConfigsResource) => {
+    const broker =
+      resourceType === ResourceType.BROKER ? image.brokerNamed(resourceName) : undefined
+    return `${resourceType} ${broker?.id ?? resourceName}`
+  }
+  const repeated = repeatedIn(resources.map(keyOf))
+  const records: MetadataRecord[] = []
+
+  const alter = (resource: AlterConfigsResource): MetadataRecord[] => {
+    if (repeated.has(keyOf(resource)))
+      throw invalid('The request has this resource more than once.')
+    checkEdits(resource.configs)
+    const { resourceType: type } = resource
+    if (type === ResourceType.TOPIC) return alterTopic(image, resource, resetsOthers)
+    if (type === ResourceType.BROKER) return alterBroker(image, resource, resetsOthers)
+    throw invalid(WITHOUT_SETTINGS.get(type) ?? `There is no resource type ${type}.`)
+  }
+  const responses = resources.map((resource) => ({
+    resourceType: resource.resourceType,
+    resourceName: resource.resourceName,
+    ...outcomeOf(() => records.push(...alter(resource))),
+  }))
+  return { records: validateOnly ? [] : records, response: { throttleTimeMs: 0, responses } }
+}
+
+/** The checks run in Kafka's order: the name, the values, and only then whether the topic exists. */
+function alterTopic(
+  image: MetadataImage,
+  { resourceName: name, configs: edits }: AlterConfigsResource,
+  resetsOthers: boolean,
+): MetadataRecord[] {
+  const before = image.topicByName(name)?.configs ?? {}
+  const after = applyEdits(resetsOthers ? {} : before, edits, TOPIC_SETTINGS_BY_NAME)
+  if (name === '') throw invalid('Name a topic. The defaults for topics are broker settings.')
+  const nameFault = checkTopicName(name)
+  if (nameFault) throw new ApiError(ErrorCode.INVALID_TOPIC_EXCEPTION, nameFault)
+  const fault = checkTopicOverrides(after)
+  if (fault) throw new ApiError(ErrorCode.INVALID_CONFIG, fault)
+  const topicId = existingTopic(image, name).id
+
+  const configs = Object.fromEntries(after)
+  if (name === GROUP_METADATA_TOPIC && isOnlyCompacted(before) && !isOnlyCompacted(configs)) {
+    throw new ApiError(
+      ErrorCode.POLICY_VIOLATION,
+      `${name} must keep cleanup.policy=compact, or retention would delete offsets that are in use.`,
+    )
+  }
+  return isDeepStrictEqual(before, configs) ? [] : [{ type: 'topicConfigs', topicId, configs }]
+}
+
+function isOnlyCompacted(configs: Settings): boolean {
+  const policies = itemsOf(configs['cleanup.policy'] ?? '')
+  return policies.includes('compact') && !policies.includes('delete')
+}
+
+/** The empty name stands for every broker. Kafka answers a bad value with INVALID_REQUEST here. */
+function alterBroker(
+  image: MetadataImage,
+  { resourceName: name, configs: edits }: AlterConfigsResource,
+  resetsOthers: boolean,
+): MetadataRecord[] {
+  const brokerId = name === '' ? null : image.brokerNamed(name)?.id
+  if (brokerId === undefined) throw invalid(`There is no broker with the id ${quoted(name)}.`)
+  const before = image.brokerConfigs.get(brokerId) ?? {}
+  const after = applyEdits(resetsOthers ? {} : before, edits, TOPIC_SETTINGS_BY_BROKER_NAME)
+  const fault = checkBrokerDefaults(after)
+  if (fault) throw invalid(fault)
+  const configs = Object.fromEntries(after)
+  return isDeepStrictEqual(before, configs) ? [] : [{ type: 'brokerConfigs', brokerId, configs }]
+}
+
+function invalid(reason: string): ApiError {
+  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
+}

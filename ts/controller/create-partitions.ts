@@ -1,0 +1,90 @@
+import { existingTopic } from '../metadata/existing-topic.js'
+import type { MetadataImage, TopicImage } from '../metadata/image.js'
+import type { NewPartitionsRecord } from '../metadata/records.js'
+import { GROUP_METADATA_TOPIC } from '../metadata/topic-name.js'
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+import type {
+  CreatePartitionsRequest,
+  CreatePartitionsResponse,
+  CreatePartitionsTopic,
+} from '../protocol/generated/create-partitions.js'
+import { checkClusterSize, checkRequestSize } from './create-topics.js'
+import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
+import { checkReplicas, newPartition, placeReplicas, type Replicas } from './placement.js'
+
+/** Each topic grows or fails by itself. One that is named twice gets one result. */
+export function createPartitions(
+  image: MetadataImage,
+  { topics, validateOnly }: CreatePartitionsRequest,
+): Decision<CreatePartitionsResponse> {
+  checkChangeCount(topics.length, 'topics')
+  const repeated = repeatedIn(topics.map(({ name }) => name))
+  const records: NewPartitionsRecord[] = []
+  let added = 0
+
+  const grow = (asked: CreatePartitionsTopic): void => {
+    if (repeated.has(asked.name)) {
+      throw new ApiError(ErrorCode.INVALID_REQUEST, 'The request names this topic more than once.')
+    }
+    const topic = existingTopic(image, asked.name)
+    const count = checkGrowth(topic, asked)
+    checkRequestSize(added + count)
+    checkClusterSize(image.partitionCount + added, count)
+    const partitions = place(image, topic, asked, added).map(newPartition)
+    records.push({ type: 'newPartitions', topicId: topic.id, partitions })
+    added += count
+  }
+  const distinct = new Map(topics.map((asked) => [asked.name, asked]))
+  const results = Array.from(distinct, ([name, asked]) => ({
+    name,
+    ...outcomeOf(() => grow(asked)),
+  }))
+  return { records: validateOnly ? [] : records, response: { throttleTimeMs: 0, results } }
+}
+
+/** Gives the number of partitions to add. */
+function checkGrowth(
+  { name, partitions }: TopicImage,
+  { count, assignments }: CreatePartitionsTopic,
+): number {
+  const added = count - partitions.length
+  if (added <= 0) {
+    throw new ApiError(
+      ErrorCode.INVALID_PARTITIONS,
+      `Topic '${name}' has ${partitions.length} partitions, and can only grow: ${count} is no more.`,
+    )
+  }
+  if (name === GROUP_METADATA_TOPIC) {
+    throw new ApiError(
+      ErrorCode.POLICY_VIOLATION,
+      `The partition count of ${name} decides where each group is stored: with another, groups would lose their offsets.`,
+    )
+  }
+  if (assignments !== null && assignments.length !== added) {
+    throw new ApiError(
+      ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+      `The request adds ${added} partitions, and assigns replicas to ${assignments.length}.`,
+    )
+  }
+  return added
+}
+
+function place(
+  image: MetadataImage,
+  { partitions }: TopicImage,
+  { count, assignments }: CreatePartitionsTopic,
+  addedBefore: number,
+): Replicas[] {
+  const brokerIds = [...image.brokers.keys()]
+  const replicationFactor = partitions[0]?.replicas.length ?? 1
+  if (assignments !== null) {
+    return assignments.map(({ brokerIds: replicas }, at) =>
+      checkReplicas(brokerIds, partitions.length + at, replicas, replicationFactor),
+    )
+  }
+  return placeReplicas(brokerIds, {
+    partitions: count - partitions.length,
+    replicationFactor,
+    placedBefore: image.partitionCount + addedBefore,
+  })
+}
