@@ -80,15 +80,16 @@ export class ReplicaManager implements MetadataPublisher {
     return this.change(() =>
       [...changedTopicIds].flatMap((id) => {
         const topic = image.topicById(id)
-        return topic === undefined ? [] : this.replicasOf(this.track(topic))
+        return topic === undefined ? [] : this.replicasOf(this.track(topic, image))
       }),
     )
   }
 
-  private track(image: TopicImage): LocalTopic {
-    const config = TopicConfig.resolve(this.config, image.configs)
+  private track(image: TopicImage, metadata: MetadataImage): LocalTopic {
+    const defaults = metadata.brokerDefaults(this.config.nodeId)
+    const config = TopicConfig.resolve(this.config, image.configs, defaults)
     const topic = this.byId.get(image.id) ?? new LocalTopic(image, config)
-    if (topic.image.configs !== image.configs) topic.config = config
+    if (!topic.config.isSameAs(config)) topic.config = config
     topic.image = image
     this.byId.set(image.id, topic)
     this.byName.set(image.name, topic)
