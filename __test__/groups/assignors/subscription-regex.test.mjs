@@ -1,0 +1,58 @@
+import test from 'ava'
+import fc from 'fast-check'
+import { RE2JS } from 're2js'
+
+import {
+  compileSubscriptionRegex,
+  MAX_PATTERN_LENGTH,
+  MAX_PROGRAM_SIZE,
+} from '#dist/groups/subscription-regex.js'
+import { ErrorCode } from '#dist/protocol/errors.js'
+
+const refused = (message) => ({ code: ErrorCode.INVALID_REGULAR_EXPRESSION, message })
+
+test('a pattern must match the whole name', (t) => {
+  const { matches } = compileSubscriptionRegex(String.raw`orders-\d+|(?i)audit`)
+  const names = ['orders-1', 'orders-1x', 'my-orders-1', 'AUDIT', 'audits']
+  t.deepEqual(
+    names.filter((name) => matches(name)),
+    ['orders-1', 'AUDIT'],
+  )
+})
+
+test('a pattern that would backtrack for ever is answered', (t) => {
+  t.false(compileSubscriptionRegex('(a+)+(a|aa)*b').matches(`${'a'.repeat(247)}bc`))
+})
+
+test('what RE2 lacks is refused with the reason', (t) => {
+  t.throws(() => compileSubscriptionRegex('['), refused(/`\[` is not a valid .*missing closing \]/))
+  for (const pattern of [String.raw`(a)\1`, '(?=a)b', '(?<=a)b', 'a{1001}']) {
+    t.throws(() => compileSubscriptionRegex(pattern), refused(/not a valid regular expression/))
+  }
+})
+
+test('the length of a pattern and the size of its program are limited', (t) => {
+  const longest = 'a'.repeat(MAX_PATTERN_LENGTH)
+  t.true(compileSubscriptionRegex(longest).matches(longest))
+  t.throws(() => compileSubscriptionRegex(`${longest}a`), refused(/limit is 8192/))
+  const largest = '[a-z]{1000}'.repeat(MAX_PROGRAM_SIZE / 1000)
+  t.notThrows(() => compileSubscriptionRegex(largest))
+  const filler = 'x'.repeat(2000)
+  for (const pattern of [`${largest}a`, `(${filler}[)]){1000}`, String.raw`(${filler}\Q)\E){9,}`]) {
+    t.throws(() => compileSubscriptionRegex(pattern), refused(/over 10000 parts/))
+  }
+})
+
+test('any text is compiled to a bounded program or refused', (t) => {
+  const parts = ['(', ')', '(?:', '(?i)', '[', ']', '[:alpha:]', '\\', '\\Q', '\\E', '|', '*', '?']
+  const part = fc.constantFrom(...parts, '{30}', '{0,900}', '{900,}', '{', 'ab'.repeat(40), '.')
+  const property = fc.property(fc.array(part, { maxLength: 9 }), (chosen) => {
+    try {
+      compileSubscriptionRegex(chosen.join(''))
+    } catch (error) {
+      return error.code === ErrorCode.INVALID_REGULAR_EXPRESSION
+    }
+    return RE2JS.compile(chosen.join('')).programSize() <= 3 * MAX_PROGRAM_SIZE
+  })
+  t.notThrows(() => fc.assert(property, { seed: 848, numRuns: 2000 }))
+})
