@@ -30,7 +30,7 @@ export async function transcribe(address, oracleCase, version, prefix) {
     await oracleCase.run(conversation, version)
     return conversation.transcript
   } finally {
-    await conversation.client.close()
+    await conversation.close()
   }
 }
 
@@ -54,6 +54,7 @@ class Conversation {
   transcript = []
   #address
   #normaliser
+  #otherClients = []
 
   constructor(address, prefix, client) {
     this.#address = address
@@ -77,6 +78,17 @@ class Conversation {
     }
   }
 
+  /** One more connection, which lasts until the case ends. */
+  async connect(clientId) {
+    const client = await connect(this.#address, { clientId })
+    this.#otherClients.push(client)
+    return client
+  }
+
+  close() {
+    return Promise.all([this.client, ...this.#otherClients].map((client) => client.close()))
+  }
+
   /** Notes an answer that is on its way. If the broker hangs up instead, connects anew. */
   async note(api, version, pending) {
     const entry = { api: api.name, version, answer: CLOSED }
@@ -87,6 +99,7 @@ class Conversation {
       return response
     } catch (error) {
       if (!(error instanceof ConnectionClosedError)) throw error
+      this.#otherClients.push(this.client)
       this.client = await connect(this.#address)
       return CLOSED
     }
@@ -134,6 +147,7 @@ class Conversation {
         listOffsetsRequest({ name }, latest),
       )
       if (topics[0].partitions.every(({ errorCode }) => errorCode === 0)) {
+        this.#normaliser.topicNames.set(topic.topicId, name)
         return { name, id: topic.topicId }
       }
     }

@@ -5,23 +5,39 @@ import { ZERO_UUID } from '#dist/protocol/uuid.js'
 
 import { parseBatches } from '../../support/batches.mjs'
 
-/** Lists that Kafka fills from hash tables, each with the field to sort it by. */
+const itself = (element) => element
+const ASSIGNMENT = { topicPartitions: topicNameOf, partitions: itself }
+
+/** Lists that Kafka fills from hash tables, each with the field or the function to sort it by. */
 const UNORDERED = {
   ApiVersions: { apiKeys: 'apiKey' },
+  ConsumerGroupDescribe: { members: 'clientId', subscribedTopicNames: itself, ...ASSIGNMENT },
+  ConsumerGroupHeartbeat: ASSIGNMENT,
   CreateTopics: { topics: 'name', configs: 'name' },
+  DeleteGroups: { results: 'groupId' },
+  DescribeGroups: { members: 'clientId' },
+  JoinGroup: { members: 'memberId' },
+  ListGroups: { groups: 'groupId' },
   ListOffsets: { topics: 'name', partitions: 'partitionIndex' },
   Metadata: { topics: 'name', partitions: 'partitionIndex' },
+  OffsetFetch: { topics: topicNameOf, partitions: 'partitionIndex' },
   OffsetForLeaderEpoch: { topics: 'topic' },
   Produce: { responses: 'name', partitionResponses: 'index' },
 }
 
 const WORDING = new Set(['errorMessage', 'batchIndexErrorMessage'])
 
+/** What a broker makes up: a client id or instance id and a UUID, or else a UUID in base64. */
+const RANDOM_MEMBER_ID = /^(?:(.*-)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\w-]{22})$/
+
 export class Normaliser {
+  /** By topic id, for answers that have no names to be sorted by. */
+  topicNames = new Map()
   #port
   #prefix
   #startMs = Date.now()
   #aliases = new Map()
+  #memberIdsByStem = new Map()
 
   constructor(address, prefix) {
     this.#port = Number(new URL(`tcp://${address}`).port)
@@ -32,8 +48,8 @@ export class Normaliser {
     if (Buffer.isBuffer(value))
       return field === 'records' ? this.#batches(api, value) : value.toString('latin1')
     if (Array.isArray(value)) {
-      const sortField = UNORDERED[api.name]?.[field]
-      const elements = sortField ? value.toSorted(byField(sortField)) : value
+      const sortKey = UNORDERED[api.name]?.[field]
+      const elements = sortKey ? value.toSorted(this.#by(sortKey)) : value
       return elements.map((element) => this.normalise(api, element))
     }
     if (value === null) return null
@@ -54,6 +70,9 @@ export class Normaliser {
         return value === ZERO_UUID ? value : this.#alias(field, value)
       case 'sessionId':
         return value && this.#alias(field, value)
+      case 'memberId':
+      case 'leader':
+        return this.#memberAlias(value)
       case 'producerId':
         return api.name === 'InitProducerId' && value >= 0n ? this.#alias(field, value) : value
       case 'logAppendTimeMs':
@@ -73,6 +92,22 @@ export class Normaliser {
     return this.#aliases.get(key)
   }
 
+  /** Each member's ids are numbered apart, since answers to different members race. */
+  #memberAlias(id) {
+    const match = RANDOM_MEMBER_ID.exec(id)
+    if (match === null) return id
+    const [, stem = ''] = match
+    const ids = [...new Set(this.#memberIdsByStem.get(stem)).add(id)]
+    this.#memberIdsByStem.set(stem, ids)
+    return `${stem}random id ${ids.indexOf(id) + 1}`
+  }
+
+  #by(sortKey) {
+    const keyOf = (element) =>
+      typeof sortKey === 'string' ? element[sortKey] : sortKey(element, this.topicNames)
+    return (a, b) => (keyOf(a) < keyOf(b) ? -1 : Number(keyOf(a) > keyOf(b)))
+  }
+
   /** Parsing has checked the CRC. Two compressors need not give the same bytes. */
   #batches(api, records) {
     return parseBatches(records).map(({ bytes, crc: _crc, batchLength: _length, ...batch }) => ({
@@ -82,6 +117,6 @@ export class Normaliser {
   }
 }
 
-function byField(field) {
-  return (a, b) => (a[field] < b[field] ? -1 : Number(a[field] > b[field]))
+function topicNameOf({ name, topicId }, topicNames) {
+  return name || (topicNames.get(topicId) ?? topicId)
 }
