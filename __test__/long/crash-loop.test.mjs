@@ -7,6 +7,6 @@ test('sixty kills in a row lose and double nothing', async (t) => {
   for (const records of fc.sample(fc.integer({ min: 1, max: 2000 }), { seed: 1, numRuns: 60 })) {
     await crash.loadAndKill(records)
     await crash.start()
-    await crash.check()
   }
+  await crash.check()
 })
