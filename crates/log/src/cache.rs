@@ -28,6 +28,11 @@ impl<T: ?Sized> Slot<T> {
         content.used = true;
         content.value.clone()
     }
+
+    /// The cache takes the weight off when it next needs room.
+    pub(crate) fn clear(&self) {
+        let _dropped_outside_the_lock = self.0.lock().value.take();
+    }
 }
 
 pub(crate) struct Cache<T: ?Sized> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::disk::Disk;
 use crate::epochs::LeaderEpochs;
 use crate::error::{Context, LogError, Result};
+use crate::log::Swap;
 use crate::producers::Producers;
 use crate::segment::{IndexStamp, Summary};
 
@@ -21,9 +22,19 @@ const MAX_BYTES: u64 = 256 << 20;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
     /// All of them are synced up to their size. The last one's end is the recovery point.
-    pub(crate) segments: Vec<(Summary, IndexStamp)>,
+    pub(crate) segments: Vec<SavedSegment>,
     pub(crate) epochs: LeaderEpochs,
     pub(crate) producers: Producers,
+    pub(crate) clean_offset: i64,
+    /// If its draft is still there, that is the segment which `segments` describes.
+    pub(crate) last_swap: Option<Swap>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct SavedSegment {
+    pub(crate) summary: Summary,
+    pub(crate) stamp: IndexStamp,
+    pub(crate) written_ms: i64,
 }
 
 pub(crate) enum Loaded {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, OnceLock};
 
 use klamm_runtime::Clock;
+use parking_lot::Mutex;
 
 use crate::LogDirOptions;
 use crate::cache::Cache;
@@ -16,8 +17,15 @@ use crate::segment::Index;
 const INDEX_CACHE_BYTES: usize = 32 << 20;
 
 const RESERVE_FILE: &str = "klamm.reserve";
-/// Room for what a start writes to the metadata store.
+/// Room for what a start writes to the metadata store, or for what a deletion writes first.
 const RESERVE_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Attempt {
+    First,
+    /// The disk is full, and the reserve has been released.
+    Last,
+}
 
 pub(crate) struct Disk {
     pub(crate) fs: Arc<dyn FileSystem>,
@@ -26,6 +34,8 @@ pub(crate) struct Disk {
     pub(crate) producer_id_expiration_ms: i64,
     pub(crate) open_files: Cache<dyn File>,
     pub(crate) indexes: Cache<Index>,
+    /// Held while a shelf in `stray/` is made and filled, or found empty and removed.
+    pub(crate) shelving: Mutex<()>,
     failed_sync: OnceLock<LogError>,
     reserve: Once,
 }
@@ -44,6 +54,7 @@ impl Disk {
             producer_id_expiration_ms: options.producer_id_expiration_ms,
             open_files: Cache::new(options.max_open_files),
             indexes: Cache::new(INDEX_CACHE_BYTES),
+            shelving: Mutex::new(()),
             failed_sync: OnceLock::new(),
             reserve: Once::new(),
         }
@@ -101,12 +112,14 @@ impl Disk {
         Ok(file)
     }
 
-    /// Replaces a file so that a crash leaves either the old content or the new.
+    /// Replaces a file so that a crash leaves either the old content or the new. After an error
+    /// it has the old content, unless the data folder is offline.
     pub(crate) fn replace(&self, dir: &Path, name: &str, bytes: &[u8]) -> Result<()> {
         let draft = dir.join(format!("{name}.tmp"));
         self.sync(&*self.overwrite(&draft, bytes)?, &draft)?;
+        let entries = self.open(dir, OpenMode::Directory)?;
         self.fs.rename(&draft, &dir.join(name)).context("rename", &draft)?;
-        self.sync_dir(dir)
+        self.sync(&*entries, dir)
     }
 
     /// Makes a directory and its missing parents, durably.
@@ -134,10 +147,25 @@ impl Disk {
     /// Takes the reserve before the first append of this run can use the space. On a disk that is
     /// too full for it, that append fails by itself.
     pub(crate) fn hold_reserve(&self) {
-        self.reserve.call_once(|| {
-            let file = self.fs.open(&self.root.join(RESERVE_FILE), OpenMode::Create);
-            let _ = file.and_then(|file| file.allocate(RESERVE_BYTES));
-        });
+        self.reserve.call_once(|| self.take_reserve());
+    }
+
+    fn take_reserve(&self) {
+        let file = self.fs.open(&self.root.join(RESERVE_FILE), OpenMode::Create);
+        let _ = file.and_then(|file| file.allocate(RESERVE_BYTES));
+    }
+
+    /// Runs work that frees space. If it finds the disk full, it runs again in the reserve's room.
+    pub(crate) fn with_reserve(&self, mut work: impl FnMut(Attempt) -> Result<()>) -> Result<()> {
+        match work(Attempt::First) {
+            Err(error) if error.is_disk_full() => {
+                self.release_reserve()?;
+                let outcome = work(Attempt::Last);
+                self.take_reserve();
+                outcome
+            }
+            outcome => outcome,
+        }
     }
 
     pub(crate) fn holds_reserve(&self) -> bool {

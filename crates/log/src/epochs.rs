@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::batch::Header;
+
 /// The offset at which each leader epoch starts (KIP-101). Epochs and offsets both ascend.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub(crate) struct LeaderEpochs(Vec<EpochStart>);
@@ -34,8 +36,20 @@ impl LeaderEpochs {
         self.0[..started].last().map(|start| start.epoch)
     }
 
+    /// Whether a stored batch names another epoch than the one in which it was written.
+    pub(crate) fn contradict(&self, header: &Header) -> bool {
+        self.epoch_of(header.base_offset()) != Some(header.leader_epoch())
+    }
+
+    /// Drops the epochs that ended at or below an offset.
+    pub(crate) fn forget_below(&mut self, offset: i64) {
+        let started = self.0.partition_point(|start| start.offset <= offset);
+        self.0.drain(..started.saturating_sub(1));
+    }
+
     /// The largest epoch at or below the given one, and the offset at which it ends (KIP-279).
-    pub(crate) fn end_of(&self, epoch: i32, log_end: i64) -> Option<(i32, i64)> {
+    /// Epochs whose records are all deleted count as unknown.
+    pub(crate) fn end_of(&self, epoch: i32, log_start: i64, log_end: i64) -> Option<(i32, i64)> {
         if epoch == -1 {
             return None;
         }
@@ -43,6 +57,8 @@ impl LeaderEpochs {
             return Some((epoch, log_end));
         }
         let (earlier, later) = self.0.split_at(self.0.partition_point(|s| s.epoch <= epoch));
-        Some((earlier.last().map_or(epoch, |start| start.epoch), later.first()?.offset))
+        let end = later.first()?.offset;
+        let known = earlier.last().filter(|_| end > log_start);
+        Some((known.map_or(epoch, |start| start.epoch), end.max(log_start)))
     }
 }

@@ -94,6 +94,10 @@ impl LogError {
         Self::Damaged { path: path.to_owned(), reason: reason.into() }
     }
 
+    pub(crate) fn is_disk_full(&self) -> bool {
+        matches!(self.io_kind(), Some(io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
+    }
+
     pub(crate) fn io_kind(&self) -> Option<io::ErrorKind> {
         match self {
             Self::Io { cause, .. } => Some(cause.kind()),
@@ -123,9 +127,8 @@ pub(crate) fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
 
 /// Forgives a full disk, for a write that only saves work later.
 pub(crate) fn unless_disk_full(result: Result<()>) -> Result<()> {
-    use io::ErrorKind::{QuotaExceeded, StorageFull};
     match result {
-        Err(error) if matches!(error.io_kind(), Some(StorageFull | QuotaExceeded)) => Ok(()),
+        Err(error) if error.is_disk_full() => Ok(()),
         other => other,
     }
 }

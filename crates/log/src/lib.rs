@@ -23,7 +23,7 @@ pub use dir::{LogDir, LogDirOptions, OpenError};
 pub use error::LogError;
 pub use fs::{Faults, FaultyFileSystem, File, FileSystem, OpenMode, OsFileSystem};
 pub use log::{
-    AppendInfo, AppendOptions, FileSlice, Isolation, Log, Offsets, ReadOptions, ReadResult,
-    Recovery, TimestampedOffset, WRITE_BACK_STEP_BYTES,
+    AppendInfo, AppendOptions, CompactOptions, Compacted, FileSlice, Isolation, Log, Offsets,
+    ReadOptions, ReadResult, Recovery, TimestampedOffset, WRITE_BACK_STEP_BYTES,
 };
 pub use producers::ProducerState;

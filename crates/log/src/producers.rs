@@ -140,6 +140,12 @@ impl Producers {
         self.live(expired_until_ms).map(describe).collect()
     }
 
+    /// The base offsets of the batches that `check` may still find again.
+    pub(crate) fn stored_offsets(&self, expired_until_ms: i64) -> Vec<i64> {
+        let batches = self.live(expired_until_ms).flat_map(|(_, producer)| &producer.batches);
+        batches.map(|batch| batch.base_offset).collect()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.by_id.is_empty()
     }

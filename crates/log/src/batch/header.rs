@@ -32,6 +32,7 @@ const CODEC_MASK: u8 = 0x07;
 const LOG_APPEND_TIME: u8 = 0x08;
 const TRANSACTIONAL: u8 = 0x10;
 const CONTROL: u8 = 0x20;
+const DELETE_HORIZON: u8 = 0x40;
 
 /// A copy of the fixed part of a batch, as it is on the wire and on disk.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,6 +139,29 @@ impl Header {
 
     pub(super) fn record_count(&self) -> i32 {
         i32::from_be_bytes(self.field(RECORD_COUNT))
+    }
+
+    /// Whether compaction has taken records out of the batch.
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.record_count() <= self.last_offset_delta()
+    }
+
+    /// When the batch's tombstones may go. It takes the place of the base timestamp (KIP-534).
+    pub(crate) fn delete_horizon_ms(&self) -> Option<i64> {
+        (self.0[FLAGS] & DELETE_HORIZON != 0).then(|| self.base_timestamp_ms())
+    }
+
+    /// `None` leaves the base timestamp, and so the records' timestamp deltas, as they are.
+    pub(super) fn set_delete_horizon(&mut self, horizon_ms: Option<i64>) {
+        self.0[FLAGS] &= !DELETE_HORIZON;
+        if let Some(horizon_ms) = horizon_ms {
+            self.0[FLAGS] |= DELETE_HORIZON;
+            self.set(BASE_TIMESTAMP, horizon_ms.to_be_bytes());
+        }
+    }
+
+    pub(super) fn set_record_count(&mut self, count: i32) {
+        self.set(RECORD_COUNT, count.to_be_bytes());
     }
 
     /// Gives the batch its place in a log. The CRC stays valid.

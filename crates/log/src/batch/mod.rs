@@ -1,6 +1,7 @@
 //! Kafka's record batch, version 2.
 
 mod decompress;
+mod filter;
 mod header;
 mod key_values;
 mod lz4;
@@ -11,6 +12,7 @@ mod validate;
 
 use std::ops::ControlFlow;
 
+pub(crate) use filter::{KeyedRecord, Selection, for_each_key};
 pub(crate) use header::{CRC_START, HEADER_BYTES, Header, MAGIC};
 pub use key_values::KeyValue;
 pub(crate) use key_values::{decode_key_values, encode_key_values};
@@ -18,19 +20,40 @@ pub(crate) use validate::{Batch, ValidBatch};
 
 use crate::error::Result;
 
-/// The offset and timestamp of the first record of a stored batch at or after a time.
+/// The offset and timestamp of a stored batch's first record at or after an offset and a time.
 pub(crate) fn first_record_since(
     header: &Header,
     body: &[u8],
+    from_offset: i64,
     timestamp_ms: i64,
 ) -> Result<Option<(i64, i64)>> {
     let mut found = None;
     records::for_each(header, body, |_, record| {
-        if record.timestamp_ms < timestamp_ms {
+        let offset = header.offset_of(record.offset_delta);
+        if offset < from_offset || record.timestamp_ms < timestamp_ms {
             return ControlFlow::Continue(());
         }
-        found = Some((header.offset_of(record.offset_delta), record.timestamp_ms));
+        found = Some((offset, record.timestamp_ms));
         ControlFlow::Break(())
     })?;
     Ok(found)
+}
+
+/// The largest timestamp of a stored batch's records at or after an offset, if it has any.
+pub(crate) fn max_timestamp_from(
+    header: &Header,
+    body: &[u8],
+    from_offset: i64,
+) -> Result<Option<i64>> {
+    if header.base_offset() >= from_offset {
+        return Ok((header.record_count() > 0).then(|| header.max_timestamp_ms()));
+    }
+    let mut max_ms = None;
+    records::for_each(header, body, |_, record| {
+        if header.offset_of(record.offset_delta) >= from_offset {
+            max_ms = max_ms.max(Some(record.timestamp_ms));
+        }
+        ControlFlow::Continue(())
+    })?;
+    Ok(max_ms)
 }

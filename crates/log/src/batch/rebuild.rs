@@ -1,4 +1,4 @@
-//! Writes a batch's records anew, in the topic's codec and numbered from 0.
+//! Writes a batch's records anew, in any codec.
 
 use std::io::{self, BufWriter, Write};
 
@@ -15,19 +15,28 @@ use crate::error::{LogError, Result};
 /// Encoders are slow on the few bytes of a record's fields, so they are fed in pieces this large.
 const PIECE_BYTES: usize = 32 << 10;
 
-/// The new body of a batch whose records have been validated.
+/// What a record has relative to its batch's header.
+pub(super) struct Deltas {
+    pub(super) timestamp_ms: i64,
+    pub(super) offset: i32,
+}
+
+/// The new body of a batch whose records have been validated. `edit` gets each record's index and
+/// deltas, and returns its new deltas, or `None` to leave it out.
 pub(super) fn rebuild(
     header: &Header,
     body: &[u8],
     target: Compression,
     config: &LogConfig,
+    edit: impl Fn(i32, Deltas) -> Option<Deltas>,
 ) -> Result<Vec<u8>> {
     let limit = config.max_message_bytes;
     let mut output = BoundedOutput { body: Vec::new(), batch_bytes: HEADER_BYTES, limit };
     let encoded = encode(target, config, &mut output, |encoder| {
         let mut encoder = BufWriter::with_capacity(PIECE_BYTES, encoder);
         let count = header.record_count();
-        let copy = |codec| decompress(codec, body, |from| renumber(from, count, &mut encoder));
+        let copy =
+            |codec| decompress(codec, body, |from| copy_records(from, count, &edit, &mut encoder));
         header.compression().and_then(copy).map_err(io::Error::other)?;
         encoder.into_inner().map(drop).map_err(io::Error::from)
     });
@@ -70,18 +79,28 @@ fn encode(
     }
 }
 
-fn renumber(source: &mut impl Source, count: i32, output: &mut impl Write) -> Result<()> {
+fn copy_records(
+    source: &mut impl Source,
+    count: i32,
+    edit: impl Fn(i32, Deltas) -> Option<Deltas>,
+    output: &mut impl Write,
+) -> Result<()> {
     let mut write = |bytes: &[u8]| output.write_all(bytes).map_err(cannot_encode);
     let (mut fields, mut length) = (Vec::new(), Vec::new());
-    for offset_delta in 0..count {
+    for index in 0..count {
         let old_length = source.varint()? as u64;
         let start = source.position();
-        fields.clear();
-        fields.push(source.byte()?);
-        push_varlong(&mut fields, source.varlong()?);
-        let _old_offset_delta = source.varint()?;
-        push_varlong(&mut fields, offset_delta.into());
+        let attributes = source.byte()?;
+        let old = Deltas { timestamp_ms: source.varlong()?, offset: source.varint()? };
         let unchanged_bytes = (old_length - (source.position() - start)) as usize;
+        let Some(new) = edit(index, old) else {
+            source.pass(unchanged_bytes, |_| Ok(()))?;
+            continue;
+        };
+        fields.clear();
+        fields.push(attributes);
+        push_varlong(&mut fields, new.timestamp_ms);
+        push_varlong(&mut fields, new.offset.into());
         length.clear();
         push_varlong(&mut length, (fields.len() + unchanged_bytes) as i64);
         write(&length)?;

@@ -108,6 +108,7 @@ pub(super) struct Record {
     pub(super) offset_delta: i32,
     pub(super) has_key: bool,
     pub(super) has_value: bool,
+    pub(super) length: i32,
 }
 
 /// Takes the pieces of a record's key and value before the record is visited.
@@ -187,7 +188,7 @@ fn read_record(
     if (source.position() - start) as i64 != i64::from(length) {
         return Err(invalid("a record's length disagrees with its fields"));
     }
-    Ok(Record { timestamp_ms, offset_delta, has_key, has_value })
+    Ok(Record { timestamp_ms, offset_delta, has_key, has_value, length })
 }
 
 #[cold]

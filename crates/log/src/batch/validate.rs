@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use crc_fast::crc32_iscsi;
 
 use super::header::{LENGTH, LENGTH_START, MAGIC_AT};
-use super::rebuild::rebuild;
+use super::rebuild::{Deltas, rebuild};
 use super::records::{self, Record};
 use super::{CRC_START, HEADER_BYTES, Header, MAGIC};
 use crate::config::{Compression, LogConfig, TimestampType};
@@ -158,7 +158,8 @@ impl<'a> Batch<'a> {
         let body = if target == source && found.is_numbered_in_order {
             Cow::Borrowed(self.body())
         } else {
-            Cow::Owned(rebuild(&self.header, self.body(), target, config)?)
+            let renumber = |offset, deltas| Some(Deltas { offset, ..deltas });
+            Cow::Owned(rebuild(&self.header, self.body(), target, config, renumber)?)
         };
         // Old sarama sends -1 as the largest timestamp, so the header's is never trusted.
         let max_timestamp_ms = match config.timestamp_type {
@@ -168,6 +169,8 @@ impl<'a> Batch<'a> {
         let mut header = self.header;
         header.set_compression(target);
         header.set_max_timestamp(config.timestamp_type, max_timestamp_ms);
+        // Only compaction may start a tombstone's clock.
+        header.set_delete_horizon(None);
         if header != self.header || matches!(body, Cow::Owned(_)) {
             header.seal(&body);
         }

@@ -1,5 +1,6 @@
 //! The data folder: its lock, its identity, and the logs in it.
 
+mod deletion;
 mod error;
 mod identity;
 
@@ -8,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use klamm_runtime::Clock;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 pub use error::OpenError;
 
@@ -50,7 +51,7 @@ pub struct LogDir {
     lock_file: Mutex<Option<Arc<dyn File>>>,
 }
 
-/// Locked while its log is opened, so that different logs can be recovered at the same time.
+/// Locked while its log is opened or deleted, so that different logs can be recovered at the same time.
 #[derive(Default)]
 struct Partition {
     log: Option<Arc<Log>>,
@@ -83,6 +84,7 @@ impl LogDir {
         let (names, identity) = inspect(&disk, options.node_id)?;
 
         disk.release_reserve()?;
+        deletion::remove_remains(&disk, &names);
         let was_clean_shutdown = disk.remove(&path.join(CLEAN_MARKER))?;
         if was_clean_shutdown {
             disk.sync_dir(path)?;
@@ -144,23 +146,11 @@ impl LogDir {
         topic_id: &str,
         config: LogConfig,
     ) -> Result<Arc<Log>> {
-        if !is_safe_name(topic) || !is_safe_name(topic_id) || partition < 0 {
-            let (topic, topic_id) = (topic.to_owned(), topic_id.to_owned());
-            return Err(LogError::InvalidName { topic, partition, topic_id });
-        }
-        self.disk.check_online()?;
-        let name = format!("{topic}-{partition}");
-        let dir = self.disk.root.join(&name);
-        let partition = match &mut *self.partitions.lock() {
-            Some(partitions) => Arc::clone(partitions.entry(name).or_default()),
-            None => return Err(LogError::Closed),
-        };
-        let mut partition = partition.lock();
-        if self.partitions.lock().is_none() {
-            return Err(LogError::Closed);
-        }
+        let name = folder_name(topic, partition, topic_id)?;
+        let (slot, dir) = (self.partition(&name)?, self.disk.root.join(&name));
+        let mut partition = self.lock_partition(&slot)?;
         if let Some(replaced) = partition.log.take_if(|log| log.topic_id() != topic_id) {
-            replaced.abandon();
+            replaced.discard();
         }
         if let Some(log) = &partition.log {
             log.set_config(config);
@@ -171,6 +161,19 @@ impl LogDir {
             log = log.recover()?;
         }
         Ok(Arc::clone(partition.log.insert(Arc::new(log))))
+    }
+
+    fn partition(&self, name: &str) -> Result<Arc<Mutex<Partition>>> {
+        self.disk.check_online()?;
+        let mut partitions = self.partitions.lock();
+        let partitions = partitions.as_mut().ok_or(LogError::Closed)?;
+        Ok(Arc::clone(partitions.entry(name.to_owned()).or_default()))
+    }
+
+    /// While the guard is held, the data folder stays locked.
+    fn lock_partition<'a>(&self, slot: &'a Mutex<Partition>) -> Result<MutexGuard<'a, Partition>> {
+        let partition = slot.lock();
+        self.partitions.lock().is_some().then_some(partition).ok_or(LogError::Closed)
     }
 
     /// Syncs every log and unlocks the folder. The clean marker comes last, and only if every log
@@ -230,6 +233,14 @@ fn inspect(disk: &Disk, node_id: i32) -> Result<(Vec<String>, Option<Identity>),
         }
         identity => Ok((names, identity)),
     }
+}
+
+fn folder_name(topic: &str, partition: i32, topic_id: &str) -> Result<String> {
+    if !is_safe_name(topic) || !is_safe_name(topic_id) || partition < 0 {
+        let (topic, topic_id) = (topic.to_owned(), topic_id.to_owned());
+        return Err(LogError::InvalidName { topic, partition, topic_id });
+    }
+    Ok(format!("{topic}-{partition}"))
 }
 
 /// Kafka's rule for topic names, which keeps a name from leading out of the data folder.

@@ -65,6 +65,10 @@ impl FileSystem for FaultyFileSystem {
     fn remove(&self, path: &Path) -> io::Result<()> {
         self.inner.remove(path)
     }
+
+    fn remove_tree(&self, path: &Path) -> io::Result<()> {
+        self.inner.remove_tree(path)
+    }
 }
 
 struct FaultyFile {

@@ -32,6 +32,8 @@ pub trait FileSystem: Send + Sync {
     fn create_dir(&self, path: &Path) -> io::Result<()>;
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn remove(&self, path: &Path) -> io::Result<()>;
+    /// Removes a directory with all that is in it, following no link.
+    fn remove_tree(&self, path: &Path) -> io::Result<()>;
 }
 
 pub trait File: Send + Sync {

@@ -183,6 +183,18 @@ impl Log {
         now_ms.saturating_sub(self.disk.producer_id_expiration_ms)
     }
 
+    /// Starts a segment without an append, if the active one has records and `is_due` says so.
+    pub(super) fn roll_if(&self, now_ms: i64, is_due: impl Fn(&State) -> bool) -> Result<()> {
+        let appender = &mut *self.appender.lock();
+        let state = self.live_state()?;
+        let log_end = state.offsets.log_end;
+        if state.segments.last().is_some_and(|active| active.summary.size > 0) && is_due(&state) {
+            drop(state);
+            self.roll(appender, log_end, now_ms)?;
+        }
+        Ok(())
+    }
+
     /// Starts a segment. Syncing it, its directory and the one before is left to `sync`.
     fn roll(&self, appender: &mut Appender, offset: i64, now_ms: i64) -> Result<Arc<dyn File>> {
         if !appender.has_folder {
@@ -231,7 +243,7 @@ impl Log {
 
         let state = &mut *self.state.lock();
         let active = state.segments.last_mut().expect("the batch went to the active segment");
-        active.extend(header, state.config.index_interval_bytes);
+        active.extend(header, state.config.index_interval_bytes, now_ms);
         state.tail.push(header.base_offset(), position, now_ms);
         state.offsets.log_end = header.last_offset() + 1;
         if is_sweep_due || start / WRITE_BACK_STEP_BYTES != end / WRITE_BACK_STEP_BYTES {

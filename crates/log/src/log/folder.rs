@@ -11,7 +11,11 @@ use crate::fs::OpenMode;
 
 const TOPIC_ID_PREFIX: &str = "topic-id.";
 const KAFKA_TOPIC_ID_FILE: &str = "partition.metadata";
-const STRAY_FOLDER: &str = "stray";
+pub(crate) const STRAY_FOLDER: &str = "stray";
+
+pub(crate) fn topic_id_among(names: &[String]) -> Option<&str> {
+    names.iter().find_map(|name| name.strip_prefix(TOPIC_ID_PREFIX))
+}
 
 impl Log {
     pub(super) fn mark_folder(&self) -> Result<()> {
@@ -26,7 +30,7 @@ impl Log {
             let reason = "was written by Apache Kafka. Move it out of the data folder".into();
             return Err(LogError::Foreign { path: self.dir.clone(), reason });
         }
-        match names.iter().find_map(|name| name.strip_prefix(TOPIC_ID_PREFIX)) {
+        match topic_id_among(&names) {
             Some(topic_id) if topic_id == self.topic_id => {}
             Some(other_id) => {
                 self.recovery.set_aside = Some(self.set_aside(other_id)?);
@@ -45,6 +49,7 @@ impl Log {
         let shelf = format!("{}.{topic_id}", self.disk.clock.wall_ms());
         let shelf = self.disk.root.join(STRAY_FOLDER).join(shelf);
         let moved = shelf.join(self.dir.file_name().unwrap_or_default());
+        let _shelving = self.disk.shelving.lock();
         self.disk.create_dirs(&shelf)?;
         self.disk.fs.rename(&self.dir, &moved).context("set aside", &self.dir)?;
         self.disk.sync_dir(&shelf)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{AppendInfo, AppendOptions, Log};
 use crate::batch::{KeyValue, decode_key_values, encode_key_values};
 use crate::error::Result;
-use crate::segment::{ScanError, Scanner};
+use crate::segment::{Index, ScanError, Scanner};
 
 impl Log {
     /// Appends the records as one batch, stamped by the broker's clock.
@@ -18,20 +18,21 @@ impl Log {
     /// It stops at a segment's end, or after the batch that reaches `max_bytes`. Below the log end
     /// the offset always advances, though compaction may have left no record to return.
     pub fn read_records(&self, offset: i64, max_bytes: u32) -> Result<(Vec<KeyValue>, i64)> {
-        let state = self.live_state()?;
-        state.check_in_range(offset)?;
-        let Some(entry) = state.segments_from(offset).first() else {
-            return Ok((Vec::new(), offset));
-        };
-        let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
-        drop(state);
+        loop {
+            let state = self.live_state()?;
+            state.check_in_range(offset)?;
+            let Some(entry) = state.segments_from(offset).first() else {
+                return Ok((Vec::new(), offset));
+            };
+            let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
+            drop(state);
 
-        let start = self.look_up(&segment, &summary, |index| {
-            index.before_offset(summary.base_offset, offset)
-        })?;
-        let file = segment.file(&self.disk)?;
-        decode(Scanner::new(&*file, start, summary.size), offset, max_bytes)
-            .map_err(|error| self.stop_at(&segment, error))
+            let start = |index: &Index| index.before_offset(summary.base_offset, offset);
+            let read = self.scan(&segment, &summary, start, |it| decode(it, offset, max_bytes))?;
+            if let Some(read) = read {
+                return Ok(read);
+            }
+        }
     }
 }
 

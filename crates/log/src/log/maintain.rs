@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Log;
+use super::marks::Marks;
 use super::state::{IndexPlace, Maintenance};
-use crate::checkpoint::Checkpoint;
+use super::{Log, Swap};
+use crate::checkpoint::{Checkpoint, SavedSegment};
 use crate::error::{LogError, Result, unless_disk_full};
 use crate::segment::Summary;
 
@@ -17,6 +18,9 @@ pub const WRITE_BACK_STEP_BYTES: u64 = 8 << 20;
 pub(super) struct Maintainer {
     /// The active segment as the stored checkpoint has it, unless that is missing or out of date.
     pub(super) checkpointed: Option<Summary>,
+    pub(super) marks: Marks,
+    /// The last one that a checkpoint has committed.
+    pub(super) last_swap: Option<Swap>,
     /// The base offset of a segment, and the position up to which its write-back has been started.
     written_back: (i64, u64),
 }
@@ -59,13 +63,23 @@ impl Log {
 
     /// Moves the recovery point to the log end, unless it is there already.
     pub(super) fn checkpoint(&self, maintainer: &mut Maintainer) -> Result<()> {
-        let appender = self.appender.lock();
-        let state = self.state.lock();
-        let active = state.segments.last().map(|entry| entry.summary);
+        let active = self.state.lock().segments.last().map(|entry| entry.summary);
         if active == maintainer.checkpointed {
             return Ok(());
         }
+        self.checkpoint_with(maintainer, |_| ())
+    }
+
+    /// Saves a checkpoint at the log end, as `edit` leaves it.
+    pub(super) fn checkpoint_with(
+        &self,
+        maintainer: &mut Maintainer,
+        edit: impl FnOnce(&mut Checkpoint),
+    ) -> Result<()> {
+        let appender = self.appender.lock();
+        let state = self.state.lock();
         let (entries, epochs) = (state.segments.clone(), state.epochs.clone());
+        let (clean_offset, last_swap) = (state.clean_offset, maintainer.last_swap);
         drop(state);
         let producers = appender.producers.clone();
         drop(appender);
@@ -80,14 +94,20 @@ impl Log {
                     index.stamp()
                 }
             };
-            segments.push((entry.summary, stamp));
+            segments.push(SavedSegment {
+                summary: entry.summary,
+                stamp,
+                written_ms: entry.written_ms,
+            });
         }
-        let checkpoint = Checkpoint { segments, epochs, producers };
+        let mut checkpoint =
+            Checkpoint { segments: segments.clone(), epochs, producers, clean_offset, last_swap };
+        edit(&mut checkpoint);
         checkpoint.save(&self.disk, &self.dir)?;
-        maintainer.checkpointed = active;
+        maintainer.checkpointed = entries.last().map(|entry| entry.summary);
 
-        let rolled = entries.iter().zip(checkpoint.segments).rev().skip(1);
-        for (saved, (summary, stamp)) in rolled {
+        let rolled = entries.iter().zip(segments).rev().skip(1);
+        for (saved, SavedSegment { summary, stamp, .. }) in rolled {
             if let IndexPlace::Memory(_) = saved.index
                 && let Some(entry) = self.state.lock().entry_of(&saved.segment, summary.base_offset)
             {

@@ -1,12 +1,16 @@
 //! One partition's log.
 
 mod append;
+mod cleaner;
 mod folder;
 mod key_values;
+mod leftovers;
 mod lookup;
 mod maintain;
+mod marks;
 mod read;
 mod recovery;
+mod retention;
 mod search;
 mod slice;
 mod state;
@@ -15,10 +19,14 @@ mod tail;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::{Mutex, MutexGuard};
 
 pub use append::{AppendInfo, AppendOptions};
+pub(crate) use cleaner::Swap;
+pub use cleaner::{CompactOptions, Compacted};
+pub(crate) use folder::{STRAY_FOLDER, topic_id_among};
 pub use maintain::WRITE_BACK_STEP_BYTES;
 pub use read::{Isolation, ReadOptions, ReadResult};
 pub use recovery::Recovery;
@@ -51,7 +59,11 @@ pub struct Log {
     dir: PathBuf,
     topic_id: String,
     recovery: Recovery,
-    /// Held while indexes or the checkpoint are written.
+    /// Whether the state has a `stopped_by`, for a loop that asks often.
+    is_stopped: AtomicBool,
+    /// Held throughout a compaction.
+    cleaner: Mutex<()>,
+    /// Held while indexes or the checkpoint are written, and while segments are taken out.
     maintainer: Mutex<Maintainer>,
     /// Held across a write, and never across a sync.
     appender: Mutex<Appender>,
@@ -76,6 +88,8 @@ impl Log {
             dir,
             topic_id: topic_id.to_owned(),
             recovery: Recovery::default(),
+            is_stopped: AtomicBool::new(false),
+            cleaner: Mutex::default(),
             maintainer: Mutex::default(),
             syncer: Mutex::default(),
             state: Mutex::new(State::new(config)),
@@ -143,16 +157,17 @@ impl Log {
         state.offsets.high_watermark
     }
 
-    /// The epoch in which an offset was written, or will be. Does not block.
+    /// The epoch in which an offset was written, or will be, unless it is deleted. Does not block.
     pub fn epoch_of_offset(&self, offset: i64) -> Option<i32> {
-        self.state.lock().epochs.epoch_of(offset)
+        let state = self.state.lock();
+        state.epochs.epoch_of(offset).filter(|_| offset >= state.offsets.log_start)
     }
 
     /// The largest epoch at or below the given one, and the offset at which it ends. An epoch
-    /// older than the log ends where the log's first epoch starts. Does not block.
+    /// older than the log ends where the log starts. Does not block.
     pub fn end_offset_for_epoch(&self, epoch: i32) -> Option<(i32, i64)> {
         let state = self.state.lock();
-        state.epochs.end_of(epoch, state.offsets.log_end)
+        state.epochs.end_of(epoch, state.offsets.log_start, state.offsets.log_end)
     }
 
     /// Locks the state of a log that can still serve.
@@ -167,12 +182,26 @@ impl Log {
 
     /// Makes every later call fail with this error, unless an earlier one has done so.
     fn stop(&self, error: LogError) -> LogError {
+        self.is_stopped.store(true, Relaxed);
         self.state.lock().stopped_by.get_or_insert(error).clone()
     }
 
     /// Stops the log, and returns once no other thread can change its files.
     pub(crate) fn abandon(&self) {
         self.stop(LogError::Closed);
+        drop(self.cleaner.lock());
         drop((self.maintainer.lock(), self.appender.lock(), self.syncer.lock()));
+    }
+
+    /// Abandons a log whose folder is about to go, and lets go of its files.
+    pub(crate) fn discard(&self) {
+        self.abandon();
+        let (mut maintainer, mut syncer) = (self.maintainer.lock(), self.syncer.lock());
+        // A later `close` then finds nothing to sync or to save.
+        (*maintainer, *syncer) = Default::default();
+        let mut state = self.state.lock();
+        let count = state.segments.len();
+        let _closed_outside_the_lock = state.replace_segments(0..count, None);
+        drop(state);
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::state::{SegmentEntry, State};
 use super::{FileSlice, Log, Offsets};
+use crate::batch::{Header, first_record_since};
 use crate::error::{LogError, Result};
 use crate::fs::File;
 use crate::segment::{Landmark, ScanError, Scanner, Segment, Summary};
@@ -41,7 +42,8 @@ pub struct ReadOptions {
 pub struct ReadResult {
     /// As they were when the slice was chosen.
     pub offsets: Offsets,
-    /// Starts with the batch that holds the offset. As in Kafka, it may end inside a later batch.
+    /// Starts with the batch that holds the offset, or after compaction with a later one. As in
+    /// Kafka, it may end inside a batch.
     pub slice: Option<FileSlice>,
     /// The slice reaches the end of its segment, and a later one has more that may be read.
     pub stopped_at_segment_end: bool,
@@ -79,6 +81,13 @@ struct Target<'a> {
     entry: &'a SegmentEntry,
     /// The offset at which the read must stop, if that lies inside the segment.
     stop_offset: Option<i64>,
+}
+
+/// What a read finds in one segment.
+enum Found {
+    Answer(ReadResult),
+    /// Compaction has left it no record from the offset on, and the next has more to read.
+    Nothing,
 }
 
 impl State {
@@ -129,42 +138,63 @@ impl Log {
     /// Finds the records from an offset on, within one segment, and brings them into the page
     /// cache, so that sending them does not wait for the disk. Damage stops the partition.
     /// While slices hold every file that may be open, a read of another finds nothing.
-    pub fn read(&self, options: ReadOptions) -> Result<ReadResult> {
-        let state = self.live_state()?;
-        let offsets = state.offsets;
-        let Some(Target { entry, stop_offset }) = state.target_of(&options)? else {
-            return Ok(ReadResult::empty(offsets));
-        };
-        let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
-        drop(state);
+    pub fn read(&self, mut options: ReadOptions) -> Result<ReadResult> {
+        loop {
+            let state = self.live_state()?;
+            let offsets = state.offsets;
+            let Some(Target { entry, stop_offset }) = state.target_of(&options)? else {
+                return Ok(ReadResult::empty(offsets));
+            };
+            let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
+            drop(state);
 
-        let (start, stop) = self.look_up(&segment, &summary, |index| {
+            let found = self.read_segment(&segment, &summary, stop_offset, offsets, &options);
+            match segment.unless_retired(found)? {
+                Some(Found::Answer(answer)) => return Ok(answer),
+                Some(Found::Nothing) => options.offset = summary.next_offset,
+                None => {}
+            }
+        }
+    }
+
+    fn read_segment(
+        &self,
+        segment: &Arc<Segment>,
+        summary: &Summary,
+        stop_offset: Option<i64>,
+        offsets: Offsets,
+        options: &ReadOptions,
+    ) -> Result<Found> {
+        let (start, stop) = self.look_up(segment, summary, |index| {
             let before = |offset| index.before_offset(summary.base_offset, offset);
             (before(options.offset), stop_offset.map(|offset| (before(offset), offset)))
         })?;
         // Slices that readers have not sent yet must not take the descriptors that appends need.
         let descriptors = usize::from(segment.file_if_open().is_none());
         if !self.disk.open_files.make_room(descriptors) {
-            return Ok(ReadResult::empty(offsets));
+            return Ok(Found::Answer(ReadResult::empty(offsets)));
         }
         let file = segment.file(&self.disk)?;
-        let find_range = || {
-            let seek = |from, offset| Scanner::new(&*file, from, summary.size).seek(offset);
-            let (position, first) = seek(start, options.offset)?;
+        let find = || {
+            let scanner = |from| Scanner::within(&*file, summary, from);
+            let until = options.isolation.stop_offset(&offsets);
+            let Some((position, first)) = first_batch(scanner(start), options, until)? else {
+                return Ok(Found::Nothing);
+            };
             let readable_end = match stop {
-                Some((from, offset)) => seek(from, offset)?.0,
+                Some((from, offset)) => scanner(from).seek(offset)?.0,
                 None => summary.size,
             };
-            let Some(range) = options.cut(position..position + first.size(), readable_end) else {
-                return Ok(None);
-            };
-            file.page_in(range.start.into()..range.end.into()).map_err(ScanError::Unreadable)?;
-            self.check_inherited(&segment, &summary, &*file, first.base_offset(), &range)?;
-            Ok(Some(range))
+            let range = options.cut(position..position + first.size(), readable_end);
+            if let Some(range) = &range {
+                file.page_in(range.start.into()..range.end.into())
+                    .map_err(ScanError::Unreadable)?;
+                self.check_inherited(segment, summary, &*file, first.base_offset(), range)?;
+            }
+            let slice = range.map(|range| FileSlice { file: Arc::clone(&file), range });
+            Ok(Found::Answer(ReadResult::of(slice, summary, offsets, options.isolation)))
         };
-        let range = find_range().map_err(|error| self.stop_at(&segment, error))?;
-        let slice = range.map(|range| FileSlice { file, range });
-        Ok(ReadResult::of(slice, &summary, offsets, options.isolation))
+        find().map_err(|error| self.stop_at(segment, error))
     }
 
     /// Start-up does not scan below the recovery point, so those batches are checked when they are
@@ -180,12 +210,12 @@ impl Log {
         let Some(end) = segment.unchecked_end(range) else { return Ok(()) };
         let epochs = self.state.lock().epochs.clone();
         let start = Landmark::starting_with(base_offset, range.start);
-        let mut scanner = Scanner::new(file, start, summary.size);
+        let mut scanner = Scanner::within(file, summary, start);
         while scanner.position() < end
             && let Some((position, header)) = scanner.next_checked()?
         {
-            if epochs.epoch_of(header.base_offset()) != Some(header.leader_epoch()) {
-                return Err(ScanError::BadBatch { position, fault: "has a wrong leader epoch" });
+            if epochs.contradict(&header) {
+                return Err(ScanError::wrong_epoch(position));
             }
         }
         segment.note_checked(range.start..scanner.position());
@@ -193,6 +223,34 @@ impl Log {
     }
 
     pub(super) fn stop_at(&self, segment: &Segment, error: ScanError) -> LogError {
-        self.stop(error.into_damage(&segment.path))
+        let damage = error.into_damage(&segment.path);
+        if segment.is_retired() { damage } else { self.stop(damage) }
     }
+}
+
+/// The batch with which an answer starts, or `None` if that is in a later segment.
+///
+/// KafkaJS and old sarama advance only by the records that they get, so they would ask for ever
+/// for a batch that compaction has left with none for them. A consumer is given such a batch only
+/// if it is the last that it may read. A follower, which reads to the log end, needs them all.
+fn first_batch(
+    mut scanner: Scanner<'_>,
+    options: &ReadOptions,
+    stop_offset: i64,
+) -> Result<Option<(u32, Header)>, ScanError> {
+    let mut next = Some(scanner.seek(options.offset)?);
+    while let Some((position, header)) = next
+        && header.is_sparse()
+        && options.isolation != Isolation::LogEnd
+        && header.last_offset() + 1 < stop_offset
+    {
+        scanner.check_crc(position, &header)?;
+        let body = scanner.body(position, &header)?;
+        let record = first_record_since(&header, body, options.offset, i64::MIN);
+        if record.map_err(|_| ScanError::malformed(position))?.is_some() {
+            break;
+        }
+        next = scanner.next_header()?;
+    }
+    Ok(next)
 }

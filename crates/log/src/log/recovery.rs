@@ -6,13 +6,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::marks::Marks;
 use super::state::{IndexPlace, SegmentEntry};
 use super::{Log, Offsets};
-use crate::checkpoint::{Checkpoint, Loaded};
+use crate::checkpoint::{Checkpoint, Loaded, SavedSegment};
 use crate::error::{Context, LogError, Result, unless_disk_full};
 use crate::fs::{File, OpenMode, write_all};
 use crate::producers::Producers;
-use crate::segment::{INDEX_EXTENSIONS, Index, Landmark, ScanError, Scanner, Segment};
+use crate::segment::{
+    INDEX_EXTENSIONS, Index, LOG_EXTENSION, Landmark, ScanError, Scanner, Segment,
+};
 
 const COPY_BYTES: usize = 1 << 20;
 
@@ -33,42 +36,77 @@ impl Log {
         let Some(names) = self.claim_folder()? else { return Ok(self) };
         self.appender.get_mut().has_folder = true;
         let mut base_offsets: Vec<_> =
-            names.iter().filter_map(|n| Segment::parse_name(n)).collect();
+            names.iter().filter_map(|n| Segment::parse_name(n, LOG_EXTENSION)).collect();
         base_offsets.sort_unstable();
+
+        self.maintainer.get_mut().marks = Marks::among(&names);
+        let log_start = self.marks().log_start.offset();
+        // A crash may have left any of the segments below this one.
+        let holds_start = base_offsets.iter().copied().rfind(|base| *base <= log_start);
 
         let checkpoint = Checkpoint::load(&self.disk, &self.dir)?;
         // A corrupt checkpoint had a recovery point, and any fault may lie below that.
         let may_cut = !matches!(checkpoint, Loaded::Corrupt);
-        match (checkpoint, base_offsets.first()) {
-            (Loaded::Intact(checkpoint), _) => self.restore(checkpoint)?,
-            (_, Some(&log_start)) => self.start_from_nothing(log_start),
-            (Loaded::Missing, None) => return Ok(self),
-            (Loaded::Corrupt, None) => {
-                return Err(LogError::damaged(&self.dir, "it has no segment"));
+        if let Loaded::Intact(checkpoint) = &checkpoint {
+            self.maintainer.get_mut().last_swap = checkpoint.last_swap;
+        }
+        let committed = self.maintainer.get_mut().last_swap;
+        self.settle_drafts(&names, committed)?;
+        match (checkpoint, holds_start.or(base_offsets.first().copied())) {
+            (Loaded::Intact(checkpoint), _) if reaches(&checkpoint, holds_start, &base_offsets) => {
+                self.restore(checkpoint, log_start)?;
             }
+            (_, Some(base_offset)) => self.start_from_nothing(base_offset),
+            (Loaded::Missing, None) if log_start == 0 => return Ok(self),
+            (Loaded::Missing, None) => self.start_empty(log_start)?,
+            (_, None) => return Err(LogError::damaged(&self.dir, "it has no segment")),
         }
         self.replay(&base_offsets, may_cut)?;
+        self.apply_start(log_start)?;
+        self.remove_leftovers(&names)?;
         unless_disk_full(self.checkpoint(&mut self.maintainer.lock()))?;
         Ok(self)
     }
 
-    fn start_from_nothing(&mut self, log_start: i64) {
-        let state = self.state.get_mut();
-        state.offsets = offsets_of(log_start, log_start);
-        state.segments.push(SegmentEntry::empty(Segment::new(&self.dir, log_start, 0), log_start));
-        if log_start > 0 {
-            self.appender.get_mut().producers = Producers::forgotten();
-        }
+    fn marks(&mut self) -> &Marks {
+        &self.maintainer.get_mut().marks
     }
 
-    fn restore(&mut self, checkpoint: Checkpoint) -> Result<()> {
-        let (Some(&(first, _)), Some(&(active, stamp))) =
-            (checkpoint.segments.first(), checkpoint.segments.last())
-        else {
+    fn start_from_nothing(&mut self, base_offset: i64) {
+        if base_offset > 0 || self.marks().compacted.offset() > 0 {
+            self.appender.get_mut().producers = Producers::forgotten();
+        }
+        let state = self.state.get_mut();
+        state.offsets = offsets_of(base_offset, base_offset);
+        let segment = Segment::new(&self.dir, base_offset, 0);
+        state.segments = vec![SegmentEntry::empty(segment, base_offset)];
+    }
+
+    fn start_empty(&mut self, base_offset: i64) -> Result<()> {
+        self.disk.open(&Segment::path_of(&self.dir, base_offset), OpenMode::Create)?;
+        self.start_from_nothing(base_offset);
+        Ok(())
+    }
+
+    fn apply_start(&mut self, log_start: i64) -> Result<()> {
+        // The log was cut at damage among records that are deleted anyway.
+        if self.state.get_mut().offsets.log_end < log_start {
+            self.start_empty(log_start)?;
+        }
+        let offsets = &mut self.state.get_mut().offsets;
+        let started = offsets_of(offsets.log_start.max(log_start), offsets.log_end);
+        *offsets = Offsets { synced: offsets.synced, ..started };
+        Ok(())
+    }
+
+    fn restore(&mut self, mut checkpoint: Checkpoint, log_start: i64) -> Result<()> {
+        let Some(&SavedSegment { summary: active, stamp, .. }) = checkpoint.segments.last() else {
             return Err(LogError::damaged(&self.dir, "its checkpoint lists no segment"));
         };
+        checkpoint.segments.retain(|it| it.summary.next_offset > log_start || it.summary == active);
+        let first = checkpoint.segments[0].summary;
         let state = self.state.get_mut();
-        for (summary, stamp) in checkpoint.segments {
+        for SavedSegment { summary, stamp, written_ms } in checkpoint.segments {
             let segment = Segment::new(&self.dir, summary.base_offset, summary.size);
             let reason = match self.disk.size(&segment.path)? {
                 None => "it is missing".to_owned(),
@@ -76,25 +114,22 @@ impl Log {
                     format!("it has {size} bytes, and {} were synced", summary.size)
                 }
                 Some(_) => {
-                    state.segments.push(SegmentEntry {
-                        segment,
-                        summary,
-                        index: IndexPlace::Disk(stamp),
-                    });
+                    let index = IndexPlace::Disk(stamp);
+                    state.segments.push(SegmentEntry { segment, summary, index, written_ms });
                     continue;
                 }
             };
             return Err(LogError::damaged(&segment.path, reason));
         }
         state.offsets = offsets_of(first.base_offset, active.next_offset);
-        state.epochs = checkpoint.epochs;
+        (state.epochs, state.clean_offset) = (checkpoint.epochs, checkpoint.clean_offset);
         self.appender.get_mut().producers = checkpoint.producers;
         self.syncer.get_mut().linked_segment = Some(active.base_offset);
 
         let interval_bytes = state.config.index_interval_bytes;
         let entry = state.segments.last_mut().expect("the checkpoint lists a segment");
         let path = &entry.segment.path;
-        let index = match Index::load(&self.disk, path, stamp)? {
+        let index = match Index::load(&self.disk, path, stamp)?.filter(|_| !active.has_gaps()) {
             Some(index) => {
                 self.maintainer.get_mut().checkpointed = Some(active);
                 Arc::new(index)
@@ -117,6 +152,12 @@ impl Log {
             let file_size = self.disk.size(&segment.path)?.unwrap_or(0);
             let scanned = self.replay_active(&segment, file_size)?;
             let summary = self.active().summary;
+            // A swap that a crash cut short leaves the segments that this one was merged from.
+            if summary.next_offset <= self.marks().compacted.offset()
+                && let Ok(merged) = later.binary_search(&summary.next_offset)
+            {
+                later = &later[merged..];
+            }
             let fault = match (scanned, later) {
                 (Err(error @ ScanError::Unreadable(_)), _) => {
                     return Err(error.into_damage(&segment.path));
@@ -150,7 +191,9 @@ impl Log {
         }
         let file = segment.file(&self.disk)?;
         let start = Landmark::starting_with(known.next_offset, known.size);
-        Ok(self.replay_batches(Scanner::new(&*file, start, size.try_into().unwrap_or(u32::MAX))))
+        let (end, gaps_until) =
+            (size.try_into().unwrap_or(u32::MAX), self.marks().compacted.offset());
+        Ok(self.replay_batches(Scanner::new(&*file, start, end, gaps_until)))
     }
 
     fn replay_batches(&mut self, mut scanner: Scanner<'_>) -> Result<(), ScanError> {
@@ -160,12 +203,12 @@ impl Log {
         while let Some((position, header)) = scanner.next_checked()? {
             let (epoch, log_end) = (header.leader_epoch(), state.offsets.log_end);
             if epoch < state.epochs.latest_written(log_end).unwrap_or(0) {
-                return Err(ScanError::BadBatch { position, fault: "has a wrong leader epoch" });
+                return Err(ScanError::wrong_epoch(position));
             }
             if !active.summary.can_address(header.size(), header.last_offset()) {
                 return Err(ScanError::BadBatch { position, fault: "lies beyond any index" });
             }
-            active.extend(&header, state.config.index_interval_bytes);
+            active.extend(&header, state.config.index_interval_bytes, now_ms);
             state.epochs.assign(epoch, log_end);
             state.offsets.log_end = header.last_offset() + 1;
             appender.producers.record(&header, now_ms);
@@ -180,7 +223,7 @@ impl Log {
         let now_ms = self.disk.clock.wall_ms();
         let kept_path = |path: &Path| path.with_extension(format!("{now_ms}.cut"));
         for base_offset in later.iter().rev() {
-            let path = &Segment::new(&self.dir, *base_offset, 0).path;
+            let path = &Segment::path_of(&self.dir, *base_offset);
             for extension in INDEX_EXTENSIONS {
                 self.disk.remove(&path.with_extension(extension))?;
             }
@@ -210,6 +253,18 @@ impl Log {
         }
         self.disk.sync(&*copy, to)
     }
+}
+
+/// Whether a scan can get from a checkpoint to the segment that holds the log start. It cannot if
+/// segments were deleted while the disk was too full for a new checkpoint.
+fn reaches(checkpoint: &Checkpoint, holds_start: Option<i64>, base_offsets: &[i64]) -> bool {
+    let (Some(SavedSegment { summary: active, .. }), Some(wanted)) =
+        (checkpoint.segments.last(), holds_start)
+    else {
+        return true;
+    };
+    active.base_offset >= wanted
+        || (active.next_offset == wanted && base_offsets.contains(&active.base_offset))
 }
 
 /// The high watermark is not stored: the leader's first calculation raises it.

@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Offsets;
@@ -16,7 +17,10 @@ pub(super) struct State {
     pub(super) leader_epoch: Option<i32>,
     pub(super) epochs: LeaderEpochs,
     /// In offset order; the last is the active one. There is none before the first append.
+    /// Each starts at the offset at which the one before it ends.
     pub(super) segments: Vec<SegmentEntry>,
+    /// Below it, compaction has left no two records with the same key.
+    pub(super) clean_offset: i64,
     pub(super) tail: Tail,
     pub(super) maintenance: Maintenance,
     pub(super) stopped_by: Option<LogError>,
@@ -27,6 +31,8 @@ pub(super) struct SegmentEntry {
     pub(super) segment: Arc<Segment>,
     pub(super) summary: Summary,
     pub(super) index: IndexPlace,
+    /// The broker's time at the last append, which stands in where records have no timestamps.
+    pub(super) written_ms: i64,
 }
 
 #[derive(Clone)]
@@ -47,15 +53,31 @@ pub(super) enum Maintenance {
 impl SegmentEntry {
     pub(super) fn empty(segment: Arc<Segment>, base_offset: i64) -> Self {
         let index = IndexPlace::Memory(Arc::default());
-        Self { segment, summary: Summary::empty(base_offset), index }
+        Self { segment, summary: Summary::empty(base_offset), index, written_ms: 0 }
     }
 
     /// Accounts for a batch at the end of the active segment.
-    pub(super) fn extend(&mut self, header: &Header, interval_bytes: u32) {
+    pub(super) fn extend(&mut self, header: &Header, interval_bytes: u32, now_ms: i64) {
         let IndexPlace::Memory(index) = &mut self.index else {
             unreachable!("the active segment's index is in memory")
         };
         self.summary.extend(header, index, interval_bytes);
+        self.written_ms = now_ms;
+    }
+
+    pub(super) fn oldest_ms(&self) -> i64 {
+        Some(self.summary.first_timestamp_ms).filter(|ms| *ms >= 0).unwrap_or(self.written_ms)
+    }
+
+    pub(super) fn newest_ms(&self) -> i64 {
+        Some(self.summary.max_timestamp_ms).filter(|ms| *ms >= 0).unwrap_or(self.written_ms)
+    }
+
+    pub(super) fn index_file_bytes(&self) -> u64 {
+        match &self.index {
+            IndexPlace::Memory(index) => index.stamp().file_bytes(),
+            IndexPlace::Disk(stamp) => stamp.file_bytes(),
+        }
     }
 }
 
@@ -71,6 +93,7 @@ impl State {
             leader_epoch: None,
             epochs: LeaderEpochs::default(),
             segments: Vec::new(),
+            clean_offset: 0,
             tail: Tail::default(),
             maintenance: Maintenance::Done,
             stopped_by: None,
@@ -100,6 +123,20 @@ impl State {
     pub(super) fn segments_from(&self, offset: i64) -> &[SegmentEntry] {
         let passed = self.segments.partition_point(|entry| entry.summary.next_offset <= offset);
         &self.segments[passed..]
+    }
+
+    pub(super) fn is_active(&self, entry: &SegmentEntry) -> bool {
+        self.segments.last().is_some_and(|active| Arc::ptr_eq(&active.segment, &entry.segment))
+    }
+
+    /// Retires segments. The caller drops them outside the lock, since closing a file may block.
+    #[must_use]
+    pub(super) fn replace_segments(
+        &mut self,
+        place: Range<usize>,
+        replacement: Option<SegmentEntry>,
+    ) -> Vec<SegmentEntry> {
+        self.segments.splice(place, replacement).inspect(|entry| entry.segment.retire()).collect()
     }
 
     /// A segment's entry, if the log still has it.

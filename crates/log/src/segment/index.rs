@@ -30,6 +30,13 @@ pub(crate) struct Index {
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct IndexStamp([(u32, u32); 2]);
 
+impl IndexStamp {
+    /// The size of the larger file.
+    pub(crate) fn file_bytes(&self) -> u64 {
+        self.0[0].0.max(self.0[1].0).into()
+    }
+}
+
 impl Index {
     pub(super) fn add_offset(&mut self, relative_offset: u32, position: u32) {
         self.offsets.push((u64::from(relative_offset) << 32 | u64::from(position)).to_be_bytes());

@@ -2,57 +2,67 @@
 
 mod index;
 mod scan;
+mod summary;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
 pub(crate) use index::{INDEX_EXTENSIONS, Index, IndexStamp};
 pub(crate) use scan::{Landmark, ScanError, Scanner};
+pub(crate) use summary::Summary;
 
-use crate::batch::Header;
 use crate::cache::Slot;
 use crate::disk::Disk;
-use crate::error::Result;
+use crate::error::{LogError, Result};
 use crate::fs::{File, OpenMode};
 
 /// Kafka's indexes hold positions and relative offsets as int32.
 pub(crate) const MAX_RELATIVE: u32 = i32::MAX as u32;
 
+pub(crate) const LOG_EXTENSION: &str = "log";
 const NAME_DIGITS: usize = 20;
 
-/// A segment's files. A reader that holds one does not mind if the log drops it meanwhile.
+/// A segment's files. If the log drops it, a reader that has opened it reads on, and any other
+/// gets an error, upon which it looks again.
 pub(crate) struct Segment {
     pub(crate) path: PathBuf,
     file: Slot<dyn File>,
     /// The index of a rolled segment, thinned, while the cache keeps it.
     pub(crate) cached_index: Slot<Index>,
-    /// Held while the index is loaded or rebuilt, so that many readers do it once.
-    pub(crate) loading_index: Mutex<()>,
+    /// Held while the index is loaded or rebuilt, so that many readers do it once. It says whether
+    /// the gaps in the segment's offsets are known to be those that compaction left.
+    pub(crate) loading_index: Mutex<bool>,
     /// The bytes before this position were neither written nor scanned in this run.
     inherited_bytes: u32,
     /// The stretch of inherited bytes that readers have last checked.
     checked: Mutex<Range<u32>>,
+    is_retired: AtomicBool,
 }
 
 impl Segment {
     pub(crate) fn new(dir: &Path, base_offset: i64, inherited_bytes: u32) -> Arc<Self> {
         Arc::new(Self {
-            path: dir.join(format!("{base_offset:0NAME_DIGITS$}.log")),
+            path: Self::path_of(dir, base_offset),
             file: Slot::default(),
             cached_index: Slot::default(),
-            loading_index: Mutex::new(()),
+            loading_index: Mutex::new(inherited_bytes == 0),
             inherited_bytes,
             checked: Mutex::new(0..0),
+            is_retired: AtomicBool::new(false),
         })
     }
 
-    /// The base offset, if this is the name of a segment's `.log` file.
-    pub(crate) fn parse_name(name: &str) -> Option<i64> {
-        let digits = name.strip_suffix(".log")?;
+    pub(crate) fn path_of(dir: &Path, base_offset: i64) -> PathBuf {
+        dir.join(format!("{base_offset:0NAME_DIGITS$}.{LOG_EXTENSION}"))
+    }
+
+    /// The base offset, if this is the name of a segment's file with that extension.
+    pub(crate) fn parse_name(name: &str, extension: &str) -> Option<i64> {
+        let digits = name.strip_suffix(extension)?.strip_suffix('.')?;
         let is_padded = digits.len() == NAME_DIGITS && digits.starts_with('0');
         digits.parse().ok().filter(|_| is_padded)
     }
@@ -66,7 +76,45 @@ impl Segment {
     }
 
     pub(crate) fn open(&self, disk: &Disk, mode: OpenMode) -> Result<Arc<dyn File>> {
-        Ok(disk.open_files.fill(&self.file, disk.open(&self.path, mode)?, 1))
+        let file = disk.open(&self.path, mode)?;
+        // Asked after opening: only then is it certain that the path was not yet another's.
+        if self.is_retired() {
+            return Err(LogError::Closed);
+        }
+        Ok(self.adopt(disk, file))
+    }
+
+    pub(crate) fn adopt(&self, disk: &Disk, file: Arc<dyn File>) -> Arc<dyn File> {
+        disk.open_files.fill(&self.file, file, 1)
+    }
+
+    /// Must come before the segment's path is removed or given to another file.
+    pub(crate) fn retire(&self) {
+        self.is_retired.store(true, SeqCst);
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        self.is_retired.load(SeqCst)
+    }
+
+    /// Turns the failure of work on a segment that the log has dropped into `None`.
+    pub(crate) fn unless_retired<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(_) if self.is_retired() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// Lets go of a retired segment's file, so that its space is freed once no reader holds it.
+    pub(crate) fn close(&self) {
+        self.file.clear();
+        self.cached_index.clear();
+    }
+
+    pub(crate) fn remove_files(&self, disk: &Disk) -> Result<()> {
+        self.close();
+        let mut extensions = [LOG_EXTENSION].into_iter().chain(INDEX_EXTENSIONS);
+        extensions.try_for_each(|it| disk.remove(&self.path.with_extension(it)).map(drop))
     }
 
     /// The position up to which the batches of a range must be checked before they are served.
@@ -83,56 +131,5 @@ impl Segment {
             true => checked.start.min(range.start)..checked.end.max(range.end),
             false => range,
         };
-    }
-}
-
-/// What the log knows of a segment without opening it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Summary {
-    pub(crate) base_offset: i64,
-    pub(crate) next_offset: i64,
-    pub(crate) size: u32,
-    /// The largest timestamp of the first batch, from which the segment's age is counted.
-    pub(crate) first_timestamp_ms: i64,
-    pub(crate) max_timestamp_ms: i64,
-    /// The last offset of the first batch that holds the largest timestamp.
-    max_timestamp_offset: i64,
-}
-
-impl Summary {
-    pub(crate) fn empty(base_offset: i64) -> Self {
-        Self {
-            base_offset,
-            next_offset: base_offset,
-            size: 0,
-            first_timestamp_ms: -1,
-            max_timestamp_ms: -1,
-            max_timestamp_offset: base_offset,
-        }
-    }
-
-    /// Whether the indexes can address a batch of this size that ends at this offset.
-    pub(crate) fn can_address(&self, size: u32, last_offset: i64) -> bool {
-        self.size.saturating_add(size) <= MAX_RELATIVE
-            && last_offset - self.base_offset <= i64::from(MAX_RELATIVE)
-    }
-
-    /// Accounts for a batch at the end of the segment, and indexes it if an entry is due.
-    pub(crate) fn extend(&mut self, header: &Header, index: &mut Arc<Index>, interval_bytes: u32) {
-        let (last_offset, timestamp_ms) = (header.last_offset(), header.max_timestamp_ms());
-        if self.size == 0 {
-            self.first_timestamp_ms = timestamp_ms;
-        }
-        if timestamp_ms > self.max_timestamp_ms {
-            (self.max_timestamp_ms, self.max_timestamp_offset) = (timestamp_ms, last_offset);
-        }
-        if self.size - index.last_position() > interval_bytes {
-            let relative = |offset| (offset - self.base_offset) as u32;
-            let index = Arc::make_mut(index);
-            index.add_offset(relative(last_offset), self.size);
-            index.add_time(self.max_timestamp_ms, relative(self.max_timestamp_offset));
-        }
-        self.size += header.size();
-        self.next_offset = last_offset + 1;
     }
 }

@@ -20,16 +20,30 @@ const BODY_WINDOW_BYTES: u32 = 256 << 10;
 pub(crate) struct Landmark {
     position: u32,
     offset: i64,
-    offset_of: fn(&Header) -> i64,
+    is_last_offset: bool,
 }
 
 impl Landmark {
     pub(crate) fn starting_with(base_offset: i64, position: u32) -> Self {
-        Self { position, offset: base_offset, offset_of: Header::base_offset }
+        Self { position, offset: base_offset, is_last_offset: false }
     }
 
     pub(crate) fn ending_with(last_offset: i64, position: u32) -> Self {
-        Self { position, offset: last_offset, offset_of: Header::last_offset }
+        Self { position, offset: last_offset, is_last_offset: true }
+    }
+
+    pub(crate) fn or_later(self, other: Self) -> Self {
+        if other.position > self.position { other } else { self }
+    }
+
+    /// A batch may start later than is due only if it ends below `gaps_until`.
+    fn admits(&self, header: &Header, gaps_until: i64) -> bool {
+        let (base_offset, last_offset) = (header.base_offset(), header.last_offset());
+        if self.is_last_offset {
+            return last_offset == self.offset;
+        }
+        base_offset == self.offset
+            || (base_offset > self.offset && (base_offset..gaps_until).contains(&last_offset))
     }
 }
 
@@ -42,6 +56,10 @@ pub(crate) enum ScanError {
 impl ScanError {
     pub(crate) fn malformed(position: u32) -> Self {
         Self::BadBatch { position, fault: "has malformed records" }
+    }
+
+    pub(crate) fn wrong_epoch(position: u32) -> Self {
+        Self::BadBatch { position, fault: "has a wrong leader epoch" }
     }
 
     pub(crate) fn into_damage(self, path: &Path) -> LogError {
@@ -58,13 +76,20 @@ pub(crate) struct Scanner<'a> {
     file: &'a dyn File,
     next: Landmark,
     end: u32,
+    gaps_until: i64,
     window: Vec<u8>,
     window_start: u32,
 }
 
 impl<'a> Scanner<'a> {
-    pub(crate) fn new(file: &'a dyn File, from: Landmark, end: u32) -> Self {
-        Self { file, next: from, end, window: Vec::new(), window_start: 0 }
+    /// Scans bytes of which nothing is known but the offset below which there may be gaps.
+    pub(crate) fn new(file: &'a dyn File, from: Landmark, end: u32, gaps_until: i64) -> Self {
+        Self { file, next: from, end, gaps_until, window: Vec::new(), window_start: 0 }
+    }
+
+    pub(crate) fn within(file: &'a dyn File, segment: &Summary, from: Landmark) -> Self {
+        let gaps_until = if segment.has_gaps() { segment.next_offset } else { 0 };
+        Self::new(file, from, segment.size, gaps_until)
     }
 
     /// Where the next batch starts.
@@ -74,7 +99,7 @@ impl<'a> Scanner<'a> {
 
     /// The next batch's position and header. Its records are not read.
     pub(crate) fn next_header(&mut self) -> Result<Option<(u32, Header)>, ScanError> {
-        let Landmark { position, offset, offset_of } = self.next;
+        let position = self.next.position;
         let bad = |fault| Err(ScanError::BadBatch { position, fault });
         if position >= self.end {
             return Ok(None);
@@ -92,9 +117,8 @@ impl<'a> Scanner<'a> {
         if header.size() > self.end - position {
             return bad("is cut short");
         }
-        // The CRC omits the base offset, so only this shows a damaged one. It is also the one
-        // place that takes offsets to have no gaps.
-        if offset_of(&header) != offset {
+        // The CRC omits the base offset, so only this shows a damaged one.
+        if !self.next.admits(&header, self.gaps_until) {
             return bad("does not have the offset that is due");
         }
         self.next = Landmark::starting_with(header.last_offset() + 1, position + header.size());
@@ -118,7 +142,7 @@ impl<'a> Scanner<'a> {
         Err(ScanError::BadBatch { position: self.end, fault: "is missing" })
     }
 
-    /// The records of a batch from `next_checked`, whose length can therefore be trusted.
+    /// The records of a batch whose CRC is checked, and whose length can therefore be trusted.
     pub(crate) fn body(&mut self, position: u32, header: &Header) -> Result<&[u8], ScanError> {
         let length = header.size() as usize - HEADER_BYTES;
         Ok(&self.bytes_at(position + HEADER_BYTES as u32, length, length as u32)?[..length])
@@ -131,19 +155,16 @@ impl<'a> Scanner<'a> {
         interval_bytes: u32,
     ) -> Result<Arc<Index>, ScanError> {
         let start = Landmark::starting_with(known.base_offset, 0);
-        let mut scanner = Scanner::new(file, start, known.size);
+        let mut scanner = Scanner::within(file, known, start);
         let (mut summary, mut index) = (Summary::empty(known.base_offset), Arc::default());
         while let Some((_, header)) = scanner.next_checked()? {
             summary.extend(&header, &mut index, interval_bytes);
         }
-        if summary != *known {
-            let fault = "starts a segment that does not match the checkpoint";
-            return Err(ScanError::BadBatch { position: 0, fault });
-        }
+        summary.check_against(known)?;
         Ok(index)
     }
 
-    fn check_crc(&mut self, position: u32, header: &Header) -> Result<(), ScanError> {
+    pub(crate) fn check_crc(&mut self, position: u32, header: &Header) -> Result<(), ScanError> {
         let mut digest = Digest::new(CrcAlgorithm::Crc32Iscsi);
         let (mut at, end) = (position + CRC_START as u32, position + header.size());
         while at < end {

@@ -174,13 +174,15 @@ fn a_version_1_checkpoint_stays_readable() {
     node.append(&Batch::stamped(&[30]).by(7, 1, 2));
     node.dir.close().unwrap();
     let version = [0, 0, 0, 1];
-    let segments =
-        [1, 0, 6, 143, 1, 40, 60, 4, 8, 213, 182, 227, 167, 2, 12, 128, 156, 231, 131, 1];
+    let summary = [0, 6, 143, 1, 40, 60, 4, 0, 0];
+    let index_stamp = [8, 213, 182, 227, 167, 2, 12, 128, 156, 231, 131, 1];
+    let segments = [&[1][..], &summary, &index_stamp, &[2]].concat();
     let epochs = [1, 6, 0];
     // The producer's last write is far in the future, so that it never expires.
     let producers =
         [1, 14, 2, 128, 128, 128, 128, 128, 128, 128, 1, 2, 0, 0, 2, 40, 4, 4, 0, 60, 0];
-    let checked = [&version[..], &segments, &epochs, &producers].concat();
+    let cleaning = [0, 1, 0, 5];
+    let checked = [&version[..], &segments, &epochs, &producers, &cleaning].concat();
     let stored = [&crc_fast::crc32_iscsi(&checked).to_be_bytes(), &checked[..]].concat();
     node.disk.edit(&file("klamm.checkpoint"), |bytes| *bytes = stored);
     let node = Node::start(&node.disk, node.config).unwrap();

@@ -233,6 +233,11 @@ impl FileSystem for SimulatedDisk {
     fn remove(&self, path: &Path) -> io::Result<()> {
         self.step(Step::ChangeEntry, path, |state| state.unlink(path).map(drop))
     }
+
+    fn remove_tree(&self, path: &Path) -> io::Result<()> {
+        self.list(path)?.iter().try_for_each(|name| self.remove(&path.join(name)))?;
+        self.remove(path)
+    }
 }
 
 struct SimulatedFile {
