@@ -1,0 +1,26 @@
+import { JoinGroupApi } from '../../protocol/generated/apis.js'
+import type { JoinGroupRequest, JoinGroupResponse } from '../../protocol/generated/join-group.js'
+import type { ApiHandler } from '../handler.js'
+import { askGroupAndWait } from './coordinate.js'
+
+const FIRST_VERSION_WITH_NULL_PROTOCOL = 7
+
+export const joinGroupHandler: ApiHandler<JoinGroupRequest, JoinGroupResponse> = {
+  api: JoinGroupApi,
+  handle: (request, exchange, broker) =>
+    askGroupAndWait(exchange, broker, {
+      groupId: request.groupId,
+      ask: (shard, call) => shard.joinGroup(request, call),
+      refusal: (errorCode) => ({
+        throttleTimeMs: 0,
+        errorCode,
+        generationId: -1,
+        protocolType: null,
+        protocolName: exchange.version >= FIRST_VERSION_WITH_NULL_PROTOCOL ? null : '',
+        leader: '',
+        skipAssignment: false,
+        memberId: request.memberId,
+        members: [],
+      }),
+    }),
+}

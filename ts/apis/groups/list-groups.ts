@@ -1,0 +1,36 @@
+import { ErrorCode } from '../../protocol/errors.js'
+import { ListGroupsApi } from '../../protocol/generated/apis.js'
+import type {
+  ListedGroup,
+  ListGroupsRequest,
+  ListGroupsResponse,
+} from '../../protocol/generated/list-groups.js'
+import type { ApiHandler } from '../handler.js'
+import { operationOf, type Question } from './coordinate.js'
+
+/** Lists the groups that this broker coordinates. A client asks every broker. */
+export const listGroupsHandler: ApiHandler<ListGroupsRequest, ListGroupsResponse> = {
+  api: ListGroupsApi,
+  async handle(request, exchange, { groups }) {
+    let firstError: number = ErrorCode.NONE
+    const question: Question<ListedGroup[]> = {
+      ask: (shard, call) => shard.listGroups(request, call),
+      refusal(errorCode) {
+        // The groups of a partition that has moved are for its new leader to list.
+        if (errorCode !== ErrorCode.NOT_COORDINATOR) firstError ||= errorCode
+        return []
+      },
+    }
+    const listAt = (index: number) =>
+      new Promise<ListedGroup[]>((resolve) =>
+        groups.runAt(index, operationOf(exchange, question, resolve)),
+      )
+    exchange.park()
+    const lists = await Promise.all(groups.occupiedPartitions.map(listAt))
+    exchange.respond({
+      throttleTimeMs: 0,
+      errorCode: firstError,
+      groups: firstError === ErrorCode.NONE ? lists.flat() : [],
+    })
+  },
+}

@@ -1,0 +1,81 @@
+import { ErrorCode } from '../../protocol/errors.js'
+import { OffsetFetchApi } from '../../protocol/generated/apis.js'
+import type {
+  OffsetFetchRequestGroup,
+  OffsetFetchResponseGroup,
+  OffsetFetchRequest,
+  OffsetFetchResponse,
+} from '../../protocol/generated/offset-fetch.js'
+import { ZERO_UUID } from '../../protocol/uuid.js'
+import type { ApiHandler } from '../handler.js'
+import { askGroups, type GroupQuestion } from './coordinate.js'
+
+const FIRST_VERSION_WITH_GROUP_ERROR = 2
+/** Earlier versions ask for one group, and have its answer at the top of the response (KIP-709). */
+const FIRST_BATCHED_VERSION = 8
+
+export const offsetFetchHandler: ApiHandler<OffsetFetchRequest, OffsetFetchResponse> = {
+  api: OffsetFetchApi,
+  handle(request, exchange, broker) {
+    if (exchange.version >= FIRST_BATCHED_VERSION) {
+      return askGroups(exchange, broker, withoutRepeats(request.groups).map(fetch), (groups) => ({
+        throttleTimeMs: 0,
+        topics: [],
+        errorCode: ErrorCode.NONE,
+        groups,
+      }))
+    }
+    const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null
+    const group = { groupId: request.groupId, memberId: null, memberEpoch: -1, topics }
+    return askGroups(exchange, broker, [fetch(group)], ([answer]) => {
+      const { errorCode } = answer!
+      const errorIsPerPartition =
+        errorCode !== ErrorCode.NONE && exchange.version < FIRST_VERSION_WITH_GROUP_ERROR
+      return {
+        throttleTimeMs: 0,
+        topics: errorIsPerPartition ? failedTopics(request, errorCode) : answer!.topics,
+        errorCode,
+        groups: [],
+      }
+    })
+  },
+}
+
+function fetch(request: OffsetFetchRequestGroup): GroupQuestion<OffsetFetchResponseGroup> {
+  const { groupId } = request
+  return {
+    groupId,
+    ask: (shard, call) => shard.fetchOffsets(request, call),
+    refusal: (errorCode) => ({
+      groupId,
+      topics: [],
+      // As in Kafka, because older Java clients do not retry the first code on this API.
+      errorCode:
+        errorCode === ErrorCode.COORDINATOR_NOT_AVAILABLE ? ErrorCode.NOT_COORDINATOR : errorCode,
+    }),
+  }
+}
+
+/** All of a group's offsets are listed once, or a small request could ask for gigabytes. */
+function withoutRepeats(groups: readonly OffsetFetchRequestGroup[]): OffsetFetchRequestGroup[] {
+  const listed = new Set<string>()
+  return groups.filter(
+    ({ groupId, topics }) => topics !== null || (!listed.has(groupId) && listed.add(groupId)),
+  )
+}
+
+function failedTopics(
+  { topics }: OffsetFetchRequest,
+  errorCode: number,
+): OffsetFetchResponse['topics'] {
+  return (topics ?? []).map(({ name, partitionIndexes }) => ({
+    name,
+    partitions: partitionIndexes.map((partitionIndex) => ({
+      partitionIndex,
+      committedOffset: -1,
+      committedLeaderEpoch: -1,
+      metadata: '',
+      errorCode,
+    })),
+  }))
+}
