@@ -12,7 +12,7 @@ import { type FetchScope, NO_SESSION } from '../replication/fetch-session-cache.
 import type { FetchTarget } from '../replication/fetch-session.js'
 import type { PartitionRead } from '../replication/partition-read.js'
 import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
-import type { LocalTopic } from '../replication/replica-manager.js'
+import type { LocalTopic } from '../replication/local-topic.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
 

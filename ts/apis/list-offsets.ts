@@ -5,10 +5,10 @@ import type {
   ListOffsetsPartitionResponse,
   ListOffsetsRequest,
   ListOffsetsResponse,
-  ListOffsetsTopicResponse,
 } from '../protocol/generated/list-offsets.js'
 import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
 import type { ApiHandler } from './handler.js'
+import { answerInTurn } from './in-turn.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
 
 const CONSUMER_REPLICA_ID = -1
@@ -66,15 +66,13 @@ export const listOffsetsHandler: ApiHandler<ListOffsetsRequest, ListOffsetsRespo
       return lookUp(partition, timestamp, endOffset)
     }
 
-    const topics: ListOffsetsTopicResponse[] = []
-    for (const [name, queries] of queriesByTopic(request)) {
-      const partitions: ListOffsetsPartitionResponse[] = []
-      // One look-up at a time, so that a request takes one I/O thread however much it asks.
-      for (const [partitionIndex, query] of queries) {
-        partitions.push({ partitionIndex, ...(await answer(name, query)) })
-      }
-      topics.push({ name, partitions })
-    }
+    const topics = await answerInTurn(queriesByTopic(request), async ([name, queries]) => ({
+      name,
+      partitions: await answerInTurn(queries, async ([partitionIndex, query]) => ({
+        partitionIndex,
+        ...(await answer(name, query)),
+      })),
+    }))
     exchange.respond({ throttleTimeMs: 0, topics })
   },
 }

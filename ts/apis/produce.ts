@@ -18,7 +18,7 @@ import {
   type UnacknowledgedBatch,
 } from '../replication/delayed-produce.js'
 import type { Partition } from '../replication/partition.js'
-import type { LocalTopic } from '../replication/replica-manager.js'
+import type { LocalTopic } from '../replication/local-topic.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4

@@ -1,7 +1,10 @@
 import { ADMIN_HANDLERS } from './admin/index.js'
 import { apiVersionsHandler } from './api-versions.js'
 import { createTopicsHandler } from './create-topics.js'
+import { deleteRecordsHandler } from './delete-records.js'
 import { describeClusterHandler } from './describe-cluster.js'
+import { describeLogDirsHandler } from './describe-log-dirs.js'
+import { describeProducersHandler } from './describe-producers.js'
 import { fetchHandler } from './fetch.js'
 import { findCoordinatorHandler } from './find-coordinator.js'
 import { GROUP_HANDLERS } from './groups/index.js'
@@ -19,7 +22,10 @@ const HANDLERS: readonly AnyHandler[] = [
   ...ADMIN_HANDLERS,
   ...GROUP_HANDLERS,
   createTopicsHandler,
+  deleteRecordsHandler,
   describeClusterHandler,
+  describeLogDirsHandler,
+  describeProducersHandler,
   fetchHandler,
   findCoordinatorHandler,
   initProducerIdHandler,

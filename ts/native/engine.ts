@@ -1,12 +1,12 @@
-import { type EngineOptions, NativeEngine } from '#addon'
+import { type EngineOptions, type LogName, NativeEngine } from '#addon'
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { TopicConfig } from '../config/topic-config.js'
 import { Jobs } from './jobs.js'
-import { type LogName, NativeLog } from './native-log.js'
+import { NativeLog } from './native-log.js'
 import { ReplyQueue } from './reply-queue.js'
 import { RequestQueue } from './request-queue.js'
 
-export type { ApiTimes, DiskFaults, EngineStats, NetworkNotice } from '#addon'
+export type { ApiTimes, DiskFaults, EngineStats, LogName, NetworkNotice } from '#addon'
 
 export interface EngineEvents {
   /** Requests or finished jobs are waiting, after `sleep`. */
@@ -56,6 +56,18 @@ export class Engine {
 
   openLog(name: LogName, config: TopicConfig): Promise<NativeLog> {
     return NativeLog.open(this.native, this.jobs, name, config)
+  }
+
+  /** Removes the folder, if it has that topic id. */
+  deleteLog(name: LogName): Promise<void> {
+    this.native.deleteLog(this.jobs.token, name)
+    return this.jobs.promise(() => undefined)
+  }
+
+  /** The folders that no open log has. */
+  unopenedLogs(): Promise<LogName[]> {
+    this.native.findUnopenedLogs(this.jobs.token)
+    return this.jobs.promise(() => this.native.unopenedLogs())
   }
 }
 

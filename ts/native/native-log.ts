@@ -1,4 +1,11 @@
-import type { ActiveProducer, EpochEnd, LogRecovery, NativeEngine } from '#addon'
+import type {
+  ActiveProducer,
+  Compaction,
+  EpochEnd,
+  LogName,
+  LogRecovery,
+  NativeEngine,
+} from '#addon'
 import type { TopicConfig } from '../config/topic-config.js'
 import type { RecordsRef } from '../protocol/records.js'
 import type {
@@ -11,12 +18,6 @@ import type {
 import type { Jobs } from './jobs.js'
 import { type KeyValue, pack, unpack } from './key-values.js'
 import { logOptions } from './log-options.js'
-
-export interface LogName {
-  readonly topic: string
-  readonly topicId: string
-  readonly partition: number
-}
 
 export interface AppendSource {
   /** The request whose bytes hold the records. */
@@ -153,6 +154,37 @@ export class NativeLog {
   findOffset(timestampMs: number | undefined, done: (result: FoundOffset) => void): void {
     this.native.findOffset(this.jobs.token, this.handle, timestampMs)
     this.jobs.await(done)
+  }
+
+  /** Resolves to the new log start offset, once that is durable. */
+  deleteRecords(leaderEpoch: number, offset: number): Promise<number> {
+    this.native.deleteRecords(this.jobs.token, this.handle, leaderEpoch, offset)
+    return this.jobs.promise((result) => result.logStartOffset)
+  }
+
+  get isRetentionDue(): boolean {
+    return this.native.isRetentionDue(this.handle)
+  }
+
+  /** Resolves to the new log start offset. */
+  enforceRetention(): Promise<number> {
+    this.native.enforceRetention(this.jobs.token, this.handle)
+    return this.jobs.promise((result) => result.logStartOffset)
+  }
+
+  /** Higher for a dirtier log, and null when no compaction is due. */
+  get compactionPriority(): number | null {
+    return this.native.compactionPriority(this.handle)
+  }
+
+  compact(mapBytes: number): Promise<Compaction> {
+    this.native.compact(this.jobs.token, this.handle, mapBytes)
+    return this.jobs.promise(() => this.native.lastCompaction())
+  }
+
+  /** Jobs that have begun still end, but nothing more may be asked of it. */
+  forget(): void {
+    this.native.forgetLog(this.handle)
   }
 
   epochOfOffset(offset: number): number | null {

@@ -19,3 +19,9 @@ export class ApiError extends Error {
     super(message)
   }
 }
+
+/** For a catch block: anything but an ApiError is a fault in the broker, and is thrown again. */
+export function asApiError(error: unknown): ApiError {
+  if (error instanceof ApiError) return error
+  throw error
+}

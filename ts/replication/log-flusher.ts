@@ -19,6 +19,7 @@ export class LogFlusher {
   private syncing = false
   private syncAgain = false
   private timerIsSet = false
+  private stopped = false
 
   constructor(
     private readonly log: NativeLog,
@@ -46,6 +47,10 @@ export class LogFlusher {
     if (!this.syncing) this.sync()
   }
 
+  stop(): void {
+    this.stopped = true
+  }
+
   private syncWithin(delayMs: number): void {
     if (this.timerIsSet) return
     this.timerIsSet = true
@@ -57,6 +62,7 @@ export class LogFlusher {
   }
 
   private sync(): void {
+    if (this.stopped) return
     this.syncing = true
     this.syncAgain = false
     this.log.sync((result) => {

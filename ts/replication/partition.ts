@@ -31,6 +31,8 @@ export class Partition implements Watched {
   logEndOffset = 0
   /** Everything below it is on every in-sync replica. Consumers read no further. */
   highWatermark = 0
+  /** Its topic has been deleted, and nothing may be asked of its log. */
+  isClosed = false
   private isr: readonly number[] = []
   private replicaCount = 1
   private minInSyncReplicas = 1
@@ -66,6 +68,18 @@ export class Partition implements Watched {
       this.highWatermark = offsets.highWatermark
     }
     this.noteProgress()
+  }
+
+  close(): void {
+    this.isClosed = true
+    this.leaderEpoch = NO_LEADER_EPOCH
+    this.flusher.stop()
+    this.log.forget()
+    this.services.purgatory.noteChange(this)
+  }
+
+  noteLogStart(offset: number): void {
+    this.logStartOffset = Math.max(this.logStartOffset, offset)
   }
 
   /** The error for a client that takes `leaderEpoch` to be current, or NONE if it is served here. */

@@ -3,36 +3,16 @@ import { TopicConfig } from '../config/topic-config.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataImage, TopicImage } from '../metadata/image.js'
 import type { MetadataPublisher } from '../metadata/publisher.js'
-import type { Engine } from '../native/engine.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import type { Engine, LogName } from '../native/engine.js'
+import { asApiError, ErrorCode } from '../protocol/errors.js'
 import { InternalLog } from './internal-log.js'
+import { LocalTopic } from './local-topic.js'
 import { NO_LEADER_EPOCH, Partition, type PartitionServices } from './partition.js'
 import type { Purgatory } from './purgatory.js'
 
 /** A full disk may get space again soon; a damaged log should not be scanned over and over. */
 const FIRST_RETRY_DELAY_MS = 100
 const MAX_RETRY_DELAY_MS = 60_000
-
-/** A topic, and this broker's replicas of it by partition. */
-export class LocalTopic {
-  readonly partitions: (Partition | undefined)[] = []
-  /** Partitions whose log could not be opened or led. */
-  readonly offline = new Set<number>()
-
-  constructor(
-    public image: TopicImage,
-    public config: TopicConfig,
-  ) {}
-
-  /** The partition if this broker leads it in `leaderEpoch`, or else the error for the client. */
-  leader(index: number, leaderEpoch = NO_LEADER_EPOCH): Partition | number {
-    const partition = this.partitions[index]
-    const errorCode = partition?.checkLeader(leaderEpoch) ?? ErrorCode.NOT_LEADER_OR_FOLLOWER
-    if (partition !== undefined && errorCode === ErrorCode.NONE) return partition
-    if (this.image.partitions[index] === undefined) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-    return this.offline.has(index) ? ErrorCode.KAFKA_STORAGE_ERROR : errorCode
-  }
-}
 
 type Replica = readonly [topic: LocalTopic, index: number]
 
@@ -44,6 +24,7 @@ export class ReplicaManager implements MetadataPublisher {
   private changes: Promise<void> = Promise.resolve()
   private retryDelayMs = FIRST_RETRY_DELAY_MS
   private retryIsDue = false
+  private hasStarted = false
 
   constructor(
     private readonly config: BrokerConfig,
@@ -76,11 +57,47 @@ export class ReplicaManager implements MetadataPublisher {
     return typeof partition === 'number' ? undefined : new InternalLog(partition, this.purgatory)
   }
 
+  topics(): Iterable<LocalTopic> {
+    return this.byId.values()
+  }
+
   publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): Promise<void> {
-    return this.change(() =>
-      [...changedTopicIds].flatMap((id) => {
-        const topic = image.topicById(id)
-        return topic === undefined ? [] : this.replicasOf(this.track(topic, image))
+    return this.change(async () => {
+      const ids = [...changedTopicIds]
+      // First, as a new topic may have the name of a deleted one.
+      const gone = ids.filter((id) => image.topicById(id) === undefined)
+      await this.deleteLogs(
+        image,
+        gone.flatMap((id) => this.forget(id)),
+      )
+      const topics = ids.flatMap((id) => image.topicById(id) ?? [])
+      const replicas = topics.flatMap((topic) => this.replicasOf(this.track(topic, image)))
+      await this.forEach(replicas, (replica) => this.reconcile(replica))
+      if (this.hasStarted) return
+      this.hasStarted = true
+      // A stop may have come between a deletion's record and the removal of its folders.
+      await this.deleteLogs(image, await this.engine.unopenedLogs().catch(nothingFound))
+    })
+  }
+
+  /** Stops serving a topic, and gives its logs. */
+  private forget(topicId: string): LogName[] {
+    const topic = this.byId.get(topicId)
+    if (topic === undefined) return []
+    const { name, partitions } = topic.image
+    this.byId.delete(topicId)
+    this.byName.delete(name)
+    for (const partition of topic.partitions) partition?.close()
+    return partitions.map((_, partition) => ({ topic: name, topicId, partition }))
+  }
+
+  /** Only a committed deletion removes data: a topic that is merely missing keeps its folders. */
+  private deleteLogs(image: MetadataImage, names: readonly LogName[]): Promise<void> {
+    const deleted = names.filter(({ topicId }) => image.wasDeleted(topicId))
+    return this.forEach(deleted, (name) =>
+      this.engine.deleteLog(name).catch((error: unknown) => {
+        const fields = { ...name, cause: asApiError(error).message }
+        this.logger.error(fields, 'A deleted partition stays on the disk until the next start')
       }),
     )
   }
@@ -102,16 +119,17 @@ export class ReplicaManager implements MetadataPublisher {
     )
   }
 
-  /** One replica for each I/O thread at a time, which leaves room for requests. */
-  private change(select: () => Replica[]): Promise<void> {
-    this.changes = this.changes.then(async () => {
-      const replicas = select().values()
-      const work = async () => {
-        for (const replica of replicas) await this.reconcile(replica)
-      }
-      await Promise.all(Array.from({ length: this.config.get('num.io.threads') }, work))
-    })
-    return this.changes
+  private change(run: () => Promise<void>): Promise<void> {
+    return (this.changes = this.changes.then(run))
+  }
+
+  /** One item for each I/O thread at a time, which leaves room for requests. */
+  private async forEach<Item>(items: Item[], run: (item: Item) => Promise<void>): Promise<void> {
+    const queue = items.values()
+    const work = async () => {
+      for (const item of queue) await run(item)
+    }
+    await Promise.all(Array.from({ length: this.config.get('num.io.threads') }, work))
   }
 
   private async reconcile([topic, index]: Replica): Promise<void> {
@@ -124,9 +142,9 @@ export class ReplicaManager implements MetadataPublisher {
       await partition.reconcile(state, config)
       topic.offline.delete(index)
     } catch (error) {
-      if (!(error instanceof ApiError)) throw error
+      const cause = asApiError(error).message
       if (!topic.offline.has(index)) {
-        const fields = { topic: image.name, partition: index, cause: error.message }
+        const fields = { topic: image.name, partition: index, cause }
         this.logger.error(fields, 'A partition is offline')
       }
       topic.offline.add(index)
@@ -149,15 +167,22 @@ export class ReplicaManager implements MetadataPublisher {
   private retryOfflineLater(): void {
     if (this.retryIsDue) return
     this.retryIsDue = true
-    const offline = () => {
+    const retry = () => {
       this.retryIsDue = false
-      return [...this.byId.values()].flatMap((topic) =>
+      const replicas = [...this.byId.values()].flatMap((topic) =>
         [...topic.offline].map((index): Replica => [topic, index]),
       )
+      return this.forEach(replicas, (replica) => this.reconcile(replica))
     }
     this.services.clock.after(this.retryDelayMs, () => {
-      this.change(offline).catch(this.services.onFailure)
+      this.change(retry).catch(this.services.onFailure)
     })
     this.retryDelayMs = Math.min(this.retryDelayMs * 2, MAX_RETRY_DELAY_MS)
   }
+}
+
+/** The engine has logged a disk error already. */
+function nothingFound(error: unknown): [] {
+  asApiError(error)
+  return []
 }

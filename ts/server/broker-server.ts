@@ -7,6 +7,7 @@ import type { Logger } from '../logging/logger.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 import { Engine } from '../native/engine.js'
 import { FetchSessionCache } from '../replication/fetch-session-cache.js'
+import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
 import { ReplicaManager } from '../replication/replica-manager.js'
 import { SystemClock } from '../time/system-clock.js'
@@ -104,6 +105,8 @@ export class BrokerServer {
     await plane.join({ endpoints: this.endpoints, cleanShutdown, publishers: [replicas, groups] })
     const { metadata, controller, producerIds } = plane
     await createInitialTopics(topics, metadata.image, controller)
+
+    new LogCleanup(config, replicas, services, logger).start()
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
     const fetchSessions = new FetchSessionCache(sessionSlots, clock)

@@ -12,7 +12,10 @@ import { encodeFrame } from '../../support/client.mjs'
 import * as admin from './cases/admin/index.mjs'
 import * as apiVersions from './cases/api-versions.mjs'
 import * as createTopics from './cases/create-topics.mjs'
+import * as deleteRecords from './cases/delete-records.mjs'
 import * as describeCluster from './cases/describe-cluster.mjs'
+import * as describeLogDirs from './cases/describe-log-dirs.mjs'
+import * as describeProducers from './cases/describe-producers.mjs'
 import * as fetch from './cases/fetch.mjs'
 import * as findCoordinator from './cases/find-coordinator.mjs'
 import * as groups from './cases/groups/index.mjs'
@@ -28,7 +31,10 @@ const FILES = [
   ...groups.FILES,
   apiVersions,
   createTopics,
+  deleteRecords,
   describeCluster,
+  describeLogDirs,
+  describeProducers,
   fetch,
   findCoordinator,
   initProducerId,

@@ -27,6 +27,7 @@ pub struct NativeEngine {
 }
 
 mod borrowed;
+pub mod cleanup;
 pub mod inspect;
 pub mod logs;
 pub mod options;

@@ -1,0 +1,51 @@
+import { isInternalTopic } from '../metadata/topic-name.js'
+import { asApiError, ErrorCode } from '../protocol/errors.js'
+import { DeleteRecordsApi } from '../protocol/generated/apis.js'
+import type {
+  DeleteRecordsPartition,
+  DeleteRecordsPartitionResult,
+  DeleteRecordsRequest,
+  DeleteRecordsResponse,
+} from '../protocol/generated/delete-records.js'
+import { NO_LEADER_EPOCH } from '../replication/partition.js'
+import type { ReplicaManager } from '../replication/replica-manager.js'
+import type { ApiHandler } from './handler.js'
+import { answerInTurn } from './in-turn.js'
+
+const HIGH_WATERMARK = -1
+
+export const deleteRecordsHandler: ApiHandler<DeleteRecordsRequest, DeleteRecordsResponse> = {
+  api: DeleteRecordsApi,
+
+  async handle(request, exchange, { replicas }) {
+    const asked = request.topics.filter(({ partitions }) => partitions.length > 0)
+    const topics = await answerInTurn(asked, async ({ name, partitions }) => ({
+      name,
+      partitions: await answerInTurn(partitions, (partition) => cut(replicas, name, partition)),
+    }))
+    exchange.respond({ throttleTimeMs: 0, topics })
+  },
+}
+
+async function cut(
+  replicas: ReplicaManager,
+  topic: string,
+  { partitionIndex, offset }: DeleteRecordsPartition,
+): Promise<DeleteRecordsPartitionResult> {
+  const failure = (errorCode: number) => ({ partitionIndex, errorCode, lowWatermark: -1 })
+  const partition = replicas.leader(topic, partitionIndex, NO_LEADER_EPOCH)
+  if (typeof partition === 'number') return failure(partition)
+  if (isInternalTopic(topic)) return failure(ErrorCode.INVALID_TOPIC_EXCEPTION)
+  const policy = partition.config.get('cleanup.policy')
+  if (policy.includes('compact') && !policy.includes('delete')) {
+    return failure(ErrorCode.POLICY_VIOLATION)
+  }
+  const before = offset === HIGH_WATERMARK ? partition.highWatermark : offset
+  if (before < 0) return failure(ErrorCode.OFFSET_OUT_OF_RANGE)
+  try {
+    partition.noteLogStart(await partition.log.deleteRecords(partition.leaderEpoch, before))
+    return { partitionIndex, errorCode: ErrorCode.NONE, lowWatermark: partition.logStartOffset }
+  } catch (error) {
+    return failure(asApiError(error).code)
+  }
+}

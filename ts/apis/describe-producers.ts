@@ -1,0 +1,59 @@
+import { checkTopicName } from '../metadata/topic-name.js'
+import { ErrorCode } from '../protocol/errors.js'
+import { DescribeProducersApi } from '../protocol/generated/apis.js'
+import type {
+  DescribeProducersRequest,
+  DescribeProducersResponse,
+  PartitionResponse,
+} from '../protocol/generated/describe-producers.js'
+import { NO_LEADER_EPOCH } from '../replication/partition.js'
+import type { ReplicaManager } from '../replication/replica-manager.js'
+import type { ApiHandler } from './handler.js'
+import { answerInTurn } from './in-turn.js'
+
+const NO_TRANSACTION = { coordinatorEpoch: -1, currentTxnStartOffset: -1 }
+
+export const describeProducersHandler: ApiHandler<
+  DescribeProducersRequest,
+  DescribeProducersResponse
+> = {
+  api: DescribeProducersApi,
+
+  async handle(request, exchange, { replicas }) {
+    // A partition can have 100,000 producers, so one that is named again is not listed again.
+    const seen = new Set<unknown>()
+    const topics = await answerInTurn(request.topics, async ({ name, partitionIndexes }) => ({
+      name,
+      partitions: await answerInTurn(partitionIndexes, (index) =>
+        describe(replicas, name, index, seen),
+      ),
+    }))
+    exchange.respond({ throttleTimeMs: 0, topics })
+  },
+}
+
+async function describe(
+  replicas: ReplicaManager,
+  topic: string,
+  partitionIndex: number,
+  seen: Set<unknown>,
+): Promise<PartitionResponse> {
+  const nothing = { partitionIndex, errorMessage: null, activeProducers: [] }
+  const errorMessage = checkTopicName(topic)
+  if (errorMessage !== undefined) {
+    return { ...nothing, errorCode: ErrorCode.INVALID_TOPIC_EXCEPTION, errorMessage }
+  }
+  const partition = replicas.leader(topic, partitionIndex, NO_LEADER_EPOCH)
+  if (typeof partition === 'number') return { ...nothing, errorCode: partition }
+  if (seen.has(partition)) {
+    return {
+      ...nothing,
+      errorCode: ErrorCode.INVALID_REQUEST,
+      errorMessage: 'The request names this partition twice.',
+    }
+  }
+  seen.add(partition)
+  const producers = await partition.log.producers()
+  const activeProducers = producers.map((producer) => ({ ...producer, ...NO_TRANSACTION }))
+  return { ...nothing, errorCode: ErrorCode.NONE, activeProducers }
+}

@@ -1,0 +1,94 @@
+import type { BrokerConfig } from '../config/broker-config.js'
+import type { Logger } from '../logging/logger.js'
+import { asApiError } from '../protocol/errors.js'
+import type { Partition, PartitionServices } from './partition.js'
+import type { ReplicaManager } from './replica-manager.js'
+
+interface Replica {
+  readonly name: { readonly topic: string; readonly partition: number }
+  readonly partition: Partition
+}
+
+/** Decides when logs lose records to retention or compaction. Rust does it, off the request path. */
+export class LogCleanup {
+  constructor(
+    private readonly config: BrokerConfig,
+    private readonly replicas: ReplicaManager,
+    private readonly services: PartitionServices,
+    private readonly logger: Logger,
+  ) {}
+
+  /** Runs until the clock stops. */
+  start(): void {
+    const { config } = this
+    this.repeat(config.get('log.retention.check.interval.ms'), () => this.enforceRetention())
+    if (config.get('log.cleaner.enable') && config.get('log.cleaner.threads') > 0) {
+      this.repeat(config.get('log.cleaner.backoff.ms'), () => this.compact())
+    }
+  }
+
+  private repeat(pauseMs: number, round: () => Promise<void>): void {
+    this.services.clock.after(pauseMs, () => {
+      round().then(() => this.repeat(pauseMs, round), this.services.onFailure)
+    })
+  }
+
+  private async enforceRetention(): Promise<void> {
+    for (const replica of this.all().filter(({ partition }) => partition.log.isRetentionDue)) {
+      await this.attempt('Retention failed', replica, async ({ name, partition }) => {
+        const logStartOffset = await partition.log.enforceRetention()
+        partition.noteLogStart(logStartOffset)
+        this.logger.debug({ ...name, logStartOffset }, 'Deleted expired segments')
+      })
+    }
+  }
+
+  /** Gives each log that is due one pass, the dirtiest first, for as long as that frees space. */
+  private async compact(): Promise<void> {
+    const threads = this.config.get('log.cleaner.threads')
+    const mapBytes = Math.floor(this.config.get('log.cleaner.dedupe.buffer.size') / threads)
+    const due = this.all()
+      .flatMap((replica) => {
+        const priority = replica.partition.log.compactionPriority
+        return priority === null ? [] : [{ replica, priority }]
+      })
+      .toSorted((a, b) => b.priority - a.priority)
+      .values()
+    let freedBytes = 0
+    const work = async () => {
+      for (const { replica } of due) {
+        await this.attempt('Compaction failed', replica, async ({ name, partition }) => {
+          const { logStartOffset, bytesBefore, bytesAfter } = await partition.log.compact(mapBytes)
+          partition.noteLogStart(logStartOffset)
+          freedBytes += bytesBefore - bytesAfter
+          this.logger.debug({ ...name, bytesBefore, bytesAfter }, 'Compacted a partition')
+        })
+      }
+    }
+    await Promise.all(Array.from({ length: threads }, work))
+    if (freedBytes > 0) return this.compact()
+  }
+
+  /** One log's failure holds up no other, and is tried again in the next round. */
+  private async attempt(
+    failure: string,
+    replica: Replica,
+    run: (replica: Replica) => Promise<void>,
+  ): Promise<void> {
+    if (replica.partition.isClosed) return
+    await run(replica).catch((error: unknown) => {
+      const cause = asApiError(error).message
+      if (!replica.partition.isClosed) this.logger.warn({ ...replica.name, cause }, failure)
+    })
+  }
+
+  private all(): Replica[] {
+    return [...this.replicas.topics()].flatMap(({ image, partitions }) =>
+      partitions.flatMap((partition, index) =>
+        partition === undefined
+          ? []
+          : [{ name: { topic: image.name, partition: index }, partition }],
+      ),
+    )
+  }
+}
