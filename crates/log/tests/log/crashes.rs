@@ -7,31 +7,8 @@ use parking_lot::Mutex;
 
 use crate::support::*;
 
-/// A disk as a crash leaves it, and the offset below which every record was acknowledged.
-type Wreck = (SimulatedDisk, i64);
-
 fn batch_at(offset: i64) -> Batch {
     Batch::numbered(offset, 2).by(1, 0, offset as i32)
-}
-
-/// Copies the disk before each step of `work`, and after the last.
-fn wrecks_during(disk: &SimulatedDisk, acked: i64, work: impl FnOnce(&AtomicI64)) -> Vec<Wreck> {
-    let (wrecks, acked) = (Arc::new(Mutex::new(Vec::new())), Arc::new(AtomicI64::new(acked)));
-    let copy = {
-        let (disk, wrecks, acked) = (disk.clone(), wrecks.clone(), acked.clone());
-        move || wrecks.lock().push((disk.after_kill(), acked.load(SeqCst)))
-    };
-    let copy_at_step = copy.clone();
-    disk.before_each_step(move |step, _| {
-        if !matches!(step, Step::Look | Step::Read(_)) {
-            copy_at_step();
-        }
-        Ok(())
-    });
-    work(&acked);
-    disk.before_each_step(|_, _| Ok(()));
-    copy();
-    std::mem::take(&mut wrecks.lock())
 }
 
 /// Two runs of a broker, with rolls, late maintenance and a clean stop each.

@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use crate::support::*;
 
 /// Three segments, stopped cleanly.
@@ -27,14 +25,6 @@ fn answers(node: &Node) -> Result<String, LogError> {
 
 fn answers_of(disk: &SimulatedDisk) -> Result<String, LogError> {
     answers(&Node::start(disk, small_segments())?)
-}
-
-fn each_bit_flipped(disk: &SimulatedDisk, path: &Path) -> impl Iterator<Item = SimulatedDisk> {
-    (0..disk.content(path).len()).map(move |at| {
-        let flipped = disk.after_kill();
-        flipped.edit(path, |bytes| bytes[at] ^= 1 << (at % 7));
-        flipped
-    })
 }
 
 #[test]

@@ -1,15 +1,21 @@
 //! The log's behaviour, through its public interface. One binary, so that it links once.
 
 mod appends;
+mod cleanup_crashes;
 mod codecs;
+mod compaction;
+mod compaction_races;
 mod crashes;
 mod damage;
 mod data_folder;
+mod deletion;
 mod disk_faults;
 mod epochs;
+mod histories;
 mod idempotence;
 mod key_values;
 mod reads;
+mod retention;
 mod segments;
 mod support;
 mod timestamps;

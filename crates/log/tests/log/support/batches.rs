@@ -24,6 +24,7 @@ pub(crate) struct Record {
     pub(crate) offset_delta: i64,
     pub(crate) key: Nullable,
     pub(crate) value: Vec<u8>,
+    pub(crate) is_tombstone: bool,
     pub(crate) headers: Vec<(Nullable, Nullable)>,
 }
 
@@ -97,7 +98,7 @@ impl Batch {
             put_varint(&mut fields, record.timestamp_ms - self.base_timestamp_ms());
             put_varint(&mut fields, record.offset_delta);
             put_bytes(&mut fields, record.key.as_deref());
-            put_bytes(&mut fields, Some(&record.value));
+            put_bytes(&mut fields, (!record.is_tombstone).then_some(&record.value));
             put_varint(&mut fields, record.headers.len() as i64);
             for (key, value) in &record.headers {
                 put_bytes(&mut fields, key.as_deref());
@@ -161,6 +162,8 @@ impl Batch {
                 timestamp_ms: at(27, 8).wrapping_add(take_varint(fields)),
                 offset_delta: take_varint(fields),
                 key: take_bytes(fields),
+                // The value's length is -1.
+                is_tombstone: fields[0] == 1,
                 value: take_bytes(fields).unwrap_or_default(),
                 headers: (0..take_varint(fields))
                     .map(|_| (take_bytes(fields), take_bytes(fields)))

@@ -1,16 +1,20 @@
 mod batches;
+mod cleanup;
 mod gate;
 mod simulated;
+mod wrecks;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use batches::*;
+pub(crate) use cleanup::*;
 pub(crate) use gate::Gate;
 pub(crate) use klamm_log::*;
 use klamm_runtime::Clock;
 use proptest::test_runner::{Config, RngSeed};
 pub(crate) use simulated::*;
+pub(crate) use wrecks::*;
 
 pub(crate) const TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAg";
 pub(crate) const EPOCH: i32 = 3;
@@ -93,7 +97,7 @@ impl Node {
         Self::start_on(disk, faulty, Arc::default(), config)
     }
 
-    fn start_on(
+    pub(crate) fn start_on(
         disk: &SimulatedDisk,
         faulty: Arc<FaultyFileSystem>,
         clock: Arc<Clock>,
@@ -172,7 +176,7 @@ pub(crate) fn read_all_with(log: &Log, mut options: ReadOptions) -> Result<Vec<B
     loop {
         let read = Batch::decode_all(&bytes_of(&log.read(options)?));
         let Some(last) = read.last() else { return Ok(batches) };
-        options.offset = last.base_offset + last.records.len() as i64;
+        options.offset = last.next_offset();
         batches.extend(read);
     }
 }

@@ -34,10 +34,18 @@ pub(crate) enum Loss {
     TornTail,
     /// Each file keeps its size and its last bytes, with zeros before them.
     Hole,
+    /// Files that were removed stay so, but none was made or renamed.
+    AllButRemovals,
 }
 
-pub(crate) const LOSSES: [Loss; 5] =
-    [Loss::Everything, Loss::Content, Loss::Entries, Loss::TornTail, Loss::Hole];
+pub(crate) const LOSSES: [Loss; 6] = [
+    Loss::Everything,
+    Loss::Content,
+    Loss::Entries,
+    Loss::TornTail,
+    Loss::Hole,
+    Loss::AllButRemovals,
+];
 
 /// Runs before each step, and may block it or fail it.
 type Hook = Arc<dyn Fn(&Step, &Path) -> io::Result<()> + Send + Sync>;
@@ -81,14 +89,19 @@ impl Inode {
         let gained = now.bytes.strip_prefix(&synced.bytes[..]).unwrap_or_default();
         let (first_half, second_half) = gained.split_at(gained.len() / 2);
         let bytes = match loss {
-            Loss::Everything | Loss::Content => synced.bytes.clone(),
+            Loss::Everything | Loss::Content | Loss::AllButRemovals => synced.bytes.clone(),
             Loss::Entries => now.bytes.clone(),
             Loss::TornTail => [&synced.bytes, first_half].concat(),
             Loss::Hole => [&synced.bytes, &vec![0; first_half.len()], second_half].concat(),
         };
-        let loses_entries = matches!(loss, Loss::Everything | Loss::Entries);
-        let entries = if loses_entries { &synced.entries } else { &now.entries };
-        let content = Content { bytes, entries: entries.clone() };
+        let keeps_entries = matches!(loss, Loss::Content | Loss::TornTail | Loss::Hole);
+        let mut entries = if keeps_entries { now.entries.clone() } else { synced.entries.clone() };
+        if let (Loss::AllButRemovals, Some(entries), Some(now)) = (loss, &mut entries, &now.entries)
+        {
+            entries
+                .retain(|name, inode| now.contains_key(name) || now.values().any(|it| it == inode));
+        }
+        let content = Content { bytes, entries };
         Self { now: content.clone(), synced: content }
     }
 }
