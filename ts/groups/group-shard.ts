@@ -1,0 +1,244 @@
+import type { MetadataImage } from '../metadata/image.js'
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+import type { DescribedGroup as DescribedConsumerGroup } from '../protocol/generated/consumer-group-describe.js'
+import type {
+  ConsumerGroupHeartbeatRequest,
+  ConsumerGroupHeartbeatResponse,
+} from '../protocol/generated/consumer-group-heartbeat.js'
+import type { DeletableGroupResult } from '../protocol/generated/delete-groups.js'
+import type { DescribedGroup } from '../protocol/generated/describe-groups.js'
+import type { HeartbeatRequest, HeartbeatResponse } from '../protocol/generated/heartbeat.js'
+import type { JoinGroupRequest, JoinGroupResponse } from '../protocol/generated/join-group.js'
+import type { LeaveGroupRequest, LeaveGroupResponse } from '../protocol/generated/leave-group.js'
+import type { ListedGroup, ListGroupsRequest } from '../protocol/generated/list-groups.js'
+import type {
+  OffsetCommitRequest,
+  OffsetCommitResponse,
+} from '../protocol/generated/offset-commit.js'
+import type {
+  OffsetDeleteRequest,
+  OffsetDeleteResponse,
+} from '../protocol/generated/offset-delete.js'
+import type {
+  OffsetFetchRequestGroup,
+  OffsetFetchResponseGroup,
+} from '../protocol/generated/offset-fetch.js'
+import type { SyncGroupRequest, SyncGroupResponse } from '../protocol/generated/sync-group.js'
+import { heartbeat, joinGroup, syncGroup } from './classic-requests.js'
+import { resumeClassicGroup } from './classic/rebalance.js'
+import { joinRefusal, syncRefusal } from './classic/responses.js'
+import { resumeConsumerGroup } from './consumer/fencing.js'
+import { consumerGroupHeartbeat, EMPTY_RESPONSE } from './consumer/heartbeat.js'
+import { Deadlines } from './deadlines.js'
+import * as describe from './describe.js'
+import type { GroupSettings } from './group-settings.js'
+import { leaveGroup } from './leave-group.js'
+import { deleteGroup, scheduleSweep } from './lifecycle.js'
+import { commitOffsets } from './offsets/commit.js'
+import { deleteOffsets } from './offsets/delete.js'
+import { fetchOffsets } from './offsets/fetch.js'
+import { Operation, TooLargeError, type Shard } from './operation.js'
+import type { Call, Now, Outcome } from './outcome.js'
+import type { GroupRecord } from './records/group-record.js'
+import { messageOf } from './refusals.js'
+import { ShardState } from './shard-state.js'
+import { dropOffsetsOfDeletedTopics, followMetadata } from './topic-changes.js'
+
+export interface ShardOptions {
+  readonly settings: GroupSettings
+  /** The largest batch that the partition's log takes. */
+  readonly maxBatchBytes: number
+  /** For member ids. */
+  readonly randomUuid: () => string
+}
+
+/** The rest stay due, so that requests get a turn when thousands of sessions end together. */
+const MAX_DEADLINES_PER_EXPIRY = 200
+/** A deadline whose records are too large comes again, in case the limit has been raised. */
+const DEADLINE_RETRY_MS = 10_000
+
+/**
+ * The group coordinator's state machine for one partition of the offsets topic. It does no I/O and
+ * reads no clock. Call `replay` with the whole log, then `onLoaded`, and only then the rest. Each
+ * operation changes the state at once, so after a failed write the shard must be dropped. A client's
+ * mistake is a reply; whatever is thrown is a broken invariant.
+ */
+export class GroupShard {
+  /** Follows the topic's max.message.bytes. */
+  maxBatchBytes: number
+  /** Only the shard changes it. */
+  readonly state = new ShardState()
+  readonly #shard: Shard
+
+  constructor({ settings, maxBatchBytes, randomUuid }: ShardOptions) {
+    this.maxBatchBytes = maxBatchBytes
+    this.#shard = { state: this.state, deadlines: new Deadlines(), settings, randomUuid }
+  }
+
+  replay(record: GroupRecord): void {
+    this.state.replay(record)
+  }
+
+  onLoaded(image: MetadataImage, now: Now): Outcome {
+    const op = this.#begin(now)
+    this.state.image = image
+    dropOffsetsOfDeletedTopics(op)
+    for (const group of this.state.groups.values()) {
+      if (group.type === 'classic') resumeClassicGroup(op, group)
+      else resumeConsumerGroup(op, group)
+    }
+    scheduleSweep(op)
+    return op.outcome
+  }
+
+  /** `changedTopicIds` has every topic that differs from the last image that the shard got. */
+  onMetadata(image: MetadataImage, changedTopicIds: ReadonlySet<string>, now: Now): Outcome {
+    const op = this.#begin(now)
+    followMetadata(op, image, changedTopicIds)
+    return op.outcome
+  }
+
+  /** When `expire` is due, on the monotonic clock. Any operation can move it. */
+  get nextDeadlineMs(): number | undefined {
+    return this.#shard.deadlines.nextMs
+  }
+
+  /** Ends the sessions, rebalance phases and offsets whose time has come. */
+  expire(now: Now): Outcome {
+    const op = this.#begin(now)
+    for (let count = 0; count < MAX_DEADLINES_PER_EXPIRY; count++) {
+      const due = op.deadlines.takeDue(now.monotonicMs)
+      if (!due) break
+      if (!op.attempt(`act on the deadline "${due.name}"`, () => due.action(op))) {
+        op.after(DEADLINE_RETRY_MS, due.owner, due.name, due.action)
+      }
+      op.endSet()
+    }
+    return op.outcome
+  }
+
+  joinGroup(request: JoinGroupRequest, call: Call<JoinGroupResponse>): Outcome {
+    return this.#answer(
+      call,
+      (op) => joinGroup(op, request, call),
+      ({ code }) => joinRefusal(code),
+    )
+  }
+
+  syncGroup(request: SyncGroupRequest, call: Call<SyncGroupResponse>): Outcome {
+    return this.#answer(
+      call,
+      (op) => syncGroup(op, request, call),
+      ({ code }) => syncRefusal(code),
+    )
+  }
+
+  heartbeat(request: HeartbeatRequest, call: Call<HeartbeatResponse>): Outcome {
+    return this.#answer(
+      call,
+      (op) => ({ throttleTimeMs: 0, errorCode: heartbeat(op, request) }),
+      ({ code }) => ({ throttleTimeMs: 0, errorCode: code }),
+    )
+  }
+
+  leaveGroup(request: LeaveGroupRequest, call: Call<LeaveGroupResponse>): Outcome {
+    return this.#answer(
+      call,
+      (op) => leaveGroup(op, request, call.version),
+      ({ code }) => ({ throttleTimeMs: 0, errorCode: code, members: [] }),
+    )
+  }
+
+  consumerGroupHeartbeat(
+    request: ConsumerGroupHeartbeatRequest,
+    call: Call<ConsumerGroupHeartbeatResponse>,
+  ): Outcome {
+    return this.#answer(
+      call,
+      (op) => consumerGroupHeartbeat(op, request, call),
+      (error) => ({ ...EMPTY_RESPONSE, errorCode: error.code, errorMessage: messageOf(error) }),
+    )
+  }
+
+  commitOffsets(request: OffsetCommitRequest, call: Call<OffsetCommitResponse>): Outcome {
+    const op = this.#begin(call.now)
+    op.reply(call.token, commitOffsets(op, request, call.version))
+    return op.outcome
+  }
+
+  /** Takes one group in the shape of version 8, whatever the version of the call. */
+  fetchOffsets(request: OffsetFetchRequestGroup, call: Call<OffsetFetchResponseGroup>): Outcome {
+    return this.#answer(
+      call,
+      (op) => fetchOffsets(op, request, call.version),
+      ({ code }) => ({ groupId: request.groupId, errorCode: code, topics: [] }),
+    )
+  }
+
+  deleteOffsets(request: OffsetDeleteRequest, call: Call<OffsetDeleteResponse>): Outcome {
+    return this.#answer(
+      call,
+      (op) => deleteOffsets(op, request),
+      ({ code }) => ({ throttleTimeMs: 0, errorCode: code, topics: [] }),
+    )
+  }
+
+  listGroups(request: ListGroupsRequest, call: Call<ListedGroup[]>): Outcome {
+    const op = this.#begin(call.now)
+    op.reply(call.token, describe.listGroups(op, request))
+    return op.outcome
+  }
+
+  describeGroup(groupId: string, call: Call<DescribedGroup>): Outcome {
+    return this.#answer(
+      call,
+      (op) => describe.describeClassicGroup(op, groupId),
+      (error) => describe.undescribedClassicGroup(groupId, error, call.version),
+    )
+  }
+
+  describeConsumerGroup(groupId: string, call: Call<DescribedConsumerGroup>): Outcome {
+    return this.#answer(
+      call,
+      (op) => describe.describeConsumerGroup(op, groupId),
+      (error) => describe.undescribedConsumerGroup(groupId, error),
+    )
+  }
+
+  deleteGroup(groupId: string, call: Call<DeletableGroupResult>): Outcome {
+    return this.#answer<DeletableGroupResult>(
+      call,
+      (op) => {
+        deleteGroup(op, groupId)
+        return { groupId, errorCode: ErrorCode.NONE, errorMessage: null }
+      },
+      (error) => {
+        const errorMessage = call.version >= 3 ? messageOf(error) : null
+        return { groupId, errorCode: error.code, errorMessage }
+      },
+    )
+  }
+
+  #begin(now: Now): Operation {
+    return new Operation(this.#shard, this.maxBatchBytes, now)
+  }
+
+  /** `decide` gives undefined if it has parked the call. */
+  #answer<Response>(
+    call: Call<Response>,
+    decide: (op: Operation) => NoInfer<Response> | undefined,
+    refuse: (error: ApiError) => NoInfer<Response>,
+  ): Outcome {
+    const op = this.#begin(call.now)
+    try {
+      const response = decide(op)
+      if (response !== undefined) op.reply(call.token, response)
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error
+      // Its code tells the client nothing, and most of these answers have no room for a message.
+      if (error instanceof TooLargeError) op.note(`A request is refused. ${error.message}`)
+      op.reply(call.token, refuse(error))
+    }
+    return op.outcome
+  }
+}
