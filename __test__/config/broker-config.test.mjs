@@ -81,6 +81,16 @@ test('TLS between brokers', refuses, { 'security.inter.broker.protocol': 'SSL' }
 test('remote storage', refuses, { 'remote.log.storage.system.enable': 'true' }, /remote storage/)
 test('ZooKeeper', refuses, { 'zookeeper.connect': 'localhost:2181' }, /zookeeper\.connect/)
 
+test(
+  'session bounds that cross',
+  refuses,
+  { 'group.min.session.timeout.ms': '1800001' },
+  /is above/,
+)
+test('a late heartbeat', refuses, { 'group.consumer.heartbeat.interval.ms': '45000' }, /not below/)
+test('no assignor', refuses, { 'group.consumer.assignors': '' }, /assignors is empty/)
+test('an assignor class', refuses, { 'group.consumer.assignors': 'x.Y' }, /uniform, range/)
+
 test('a protection that is switched off stops nothing', (t) => {
   const config = BrokerConfig.from({
     'authorizer.class.name': '',
@@ -91,7 +101,12 @@ test('a protection that is switched off stops nothing', (t) => {
 })
 
 test('each setting without effect is named in one warning, and its value in none', (t) => {
-  const names = ['log.retention.hours', 'log.cleaner.threads', 'ssl.key.password', 'no.such']
+  const names = [
+    'log.segment.delete.delay.ms',
+    'log.cleaner.io.buffer.size',
+    'ssl.key.password',
+    'no.such',
+  ]
   const { warnings } = BrokerConfig.from(Object.fromEntries(names.map((name) => [name, '4711'])))
   for (const name of names) t.is(warnings.filter((text) => text.includes(name)).length, 1, name)
   t.notRegex(warnings.join(), /4711/)

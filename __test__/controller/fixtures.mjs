@@ -123,5 +123,16 @@ export function contentsOf(image) {
   const { offset, clusterId, controllerId, brokers, nextProducerId, partitionCount } = image
   const topics = image.topics().toSorted((a, b) => (a.name < b.name ? -1 : 1))
   const byId = topics.map(({ id }) => image.topicById(id))
-  return { offset, clusterId, controllerId, brokers, nextProducerId, partitionCount, topics, byId }
+  const { brokerConfigs, deletedTopicIds } = image
+  const counts = { offset, nextProducerId, partitionCount }
+  return {
+    ...counts,
+    clusterId,
+    controllerId,
+    brokers,
+    brokerConfigs,
+    topics,
+    byId,
+    deletedTopicIds,
+  }
 }

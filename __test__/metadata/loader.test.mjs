@@ -102,6 +102,23 @@ test('a loader that falls behind a snapshot loads it', async (t) => {
   t.deepEqual(contentsOf(loader.image), contentsOf(cluster.image))
 })
 
+test('a topic that a snapshot no longer has counts as changed', async (t) => {
+  const { loader, create, cluster, writer, epoch } = await setUp(t)
+  const slow = gate()
+  let changed
+  await loader.start([slow, { publish: async (_, ids) => (changed = ids) }])
+  await create('a')
+  await slow.entered.promise
+  const topicId = cluster.image.topicByName('a').id
+  cluster.send('deleteTopics', [{ name: null, topicId }])
+  await writer.append(epoch, cluster.image.offset, [encodeBatch(cluster.batches.at(-1))])
+  await writer.saveSnapshot(epoch, snapshotOf(cluster.image))
+  slow.release.resolve()
+  await loader.waitFor(cluster.image.offset, TIMEOUT_MS)
+  t.deepEqual([...changed], [topicId])
+  t.true(loader.image.wasDeleted(topicId))
+})
+
 test('a store that cannot be read for a while is read again', async (t) => {
   const { loader, create, clock, faults, warned } = await setUp(t)
   await loader.start([])

@@ -18,12 +18,11 @@ import {
   optionalText,
   orMinusOne,
   short,
+  SHORT_MAX,
 } from './value-types.js'
 
 /** Far above any machine's need. A slip of the keyboard should not exhaust the system's threads. */
 const THREADS_MAX = 1024
-
-const replicationFactor = short(1)
 
 /** No shell reads the file, so a leading quote or tilde would become the name of a new folder. */
 const folders = listOf('a path without quotes or a leading ~', (text) => {
@@ -70,7 +69,7 @@ const LISTENER_SETTINGS = {
     meaning: 'Where clients are told to connect. Unset, it is the same as `listeners`.',
   },
   'listener.security.protocol.map': {
-    type: listenerProtocols,
+    type: { ...listenerProtocols, kind: 'string' },
     default: 'PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL',
     meaning: "Each listener's protocol. Only PLAINTEXT listeners can be opened.",
   },
@@ -151,7 +150,7 @@ const REQUEST_SETTINGS = {
     meaning: 'Partitions of a topic that is created without a count.',
   },
   'default.replication.factor': {
-    type: replicationFactor,
+    type: int(1, SHORT_MAX),
     default: '1',
     meaning: 'Replicas of a topic that is created without a count.',
   },
@@ -161,7 +160,7 @@ const REQUEST_SETTINGS = {
     meaning: 'Partitions of `__consumer_offsets`.',
   },
   'offsets.topic.replication.factor': {
-    type: replicationFactor,
+    type: short(1),
     default: '3',
     meaning: 'Replicas of `__consumer_offsets`. Unset, it is at most the number of brokers.',
   },

@@ -10,6 +10,7 @@ export interface ValueType<Value> {
   parse(text: string): Value | undefined
 }
 
+export const SHORT_MAX = 2 ** 15 - 1
 export const INT_MAX = 2 ** 31 - 1
 
 /** Java's Long.MAX_VALUE, which Kafka uses for "never". As a number it rounds to 2 ** 63. */
@@ -32,7 +33,7 @@ export function int(min: number, max = INT_MAX): ValueType<number> {
 }
 
 export function short(min: number): ValueType<number> {
-  return { ...int(min, 2 ** 15 - 1), kind: 'short' }
+  return { ...int(min, SHORT_MAX), kind: 'short' }
 }
 
 export function long(min?: number): ValueType<number> {

@@ -2,6 +2,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -28,7 +29,8 @@ public class DescribeSettings {
             boolean hasDefault = key.hasDefault() && key.defaultValue != null;
             String text = hasDefault ? ConfigDef.convertToString(key.defaultValue, key.type) : "";
             List<String> accepted = Arrays.stream(probes).filter(probe -> accepts(key, probe)).toList();
-            settings.put(key.name, Map.of("default", text, "accepted", accepted));
+            String kind = key.type.name().toLowerCase(Locale.ROOT);
+            settings.put(key.name, Map.of("default", text, "kind", kind, "accepted", accepted));
         }
         return settings;
     }

@@ -39,9 +39,10 @@ const mapValues = (table, change) => {
   return Object.fromEntries(Object.entries(table).map(([name, row]) => [name, change(row, name)]))
 }
 
-test("topic settings have Kafka's names, defaults and ranges", (t) => {
+test("topic settings have Kafka's names, types, defaults and ranges", (t) => {
   const ours = mapValues(TOPIC_SETTINGS, (setting) => ({
     default: setting.default,
+    kind: setting.type.kind,
     accepted: PROBES.filter((probe) => setting.type.parse(probe.trim()) !== undefined),
   }))
   t.deepEqual(ours, kafka.topic)
@@ -54,10 +55,11 @@ test("topic settings take their defaults from Kafka's broker settings, in its or
   }
 })
 
-test("a broker setting has Kafka's default, or says what that is", (t) => {
+test("a broker setting has Kafka's type, and its default or says what that is", (t) => {
   const sorted = (list) => list.split(',').toSorted()
   for (const [name, setting] of Object.entries(BROKER_SETTINGS)) {
     if (name.startsWith('klamm.')) continue
+    t.is(setting.type.kind, kafka.broker[name].kind, name)
     // Kafka keeps the default of log.dirs under its synonym.
     const expected = kafka.broker[name === 'log.dirs' ? 'log.dir' : name].default
     t.deepEqual(sorted(setting.kafkaDefault ?? setting.default), sorted(expected), name)

@@ -1,0 +1,23 @@
+import { startBroker } from '#dist/index.js'
+import { runJava } from '#scripts/jvm/tools.js'
+
+/** Starts a broker for one test. `run` gives a tool's output, and `fail` its complaint. */
+export async function startWithTool(t, mainClass, topics) {
+  const broker = await startBroker({ topics })
+  t.teardown(() => broker.stop())
+  const [address] = broker.bootstrapServers
+  const start = (line) => runJava(mainClass, ['--bootstrap-server', address, ...line.split(' ')])
+  return {
+    address,
+    run: async (line) => {
+      const { code, stdout, stderr } = await start(line)
+      t.is(code, 0, stdout + stderr)
+      return stdout
+    },
+    fail: async (line) => {
+      const { code, stdout, stderr } = await start(line)
+      t.is(code, 1, stdout + stderr)
+      return stdout + stderr
+    },
+  }
+}
