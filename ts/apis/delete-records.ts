@@ -43,7 +43,7 @@ async function cut(
   const before = offset === HIGH_WATERMARK ? partition.highWatermark : offset
   if (before < 0) return failure(ErrorCode.OFFSET_OUT_OF_RANGE)
   try {
-    partition.noteLogStart(await partition.log.deleteRecords(partition.leaderEpoch, before))
+    await partition.trim(partition.log.deleteRecords(partition.leaderEpoch, before))
     return { partitionIndex, errorCode: ErrorCode.NONE, lowWatermark: partition.logStartOffset }
   } catch (error) {
     return failure(asApiError(error).code)

@@ -156,20 +156,23 @@ export class NativeLog {
     this.jobs.await(done)
   }
 
-  /** Resolves to the new log start offset, once that is durable. */
-  deleteRecords(leaderEpoch: number, offset: number): Promise<number> {
+  get startOffset(): number {
+    return this.native.logStartOf(this.handle)
+  }
+
+  /** Resolves once the new start is durable. */
+  deleteRecords(leaderEpoch: number, offset: number): Promise<void> {
     this.native.deleteRecords(this.jobs.token, this.handle, leaderEpoch, offset)
-    return this.jobs.promise((result) => result.logStartOffset)
+    return this.jobs.promise(() => undefined)
   }
 
   get isRetentionDue(): boolean {
     return this.native.isRetentionDue(this.handle)
   }
 
-  /** Resolves to the new log start offset. */
-  enforceRetention(): Promise<number> {
+  enforceRetention(): Promise<void> {
     this.native.enforceRetention(this.jobs.token, this.handle)
-    return this.jobs.promise((result) => result.logStartOffset)
+    return this.jobs.promise(() => undefined)
   }
 
   /** Higher for a dirtier log, and null when no compaction is due. */

@@ -36,8 +36,8 @@ export class LogCleanup {
   private async enforceRetention(): Promise<void> {
     for (const replica of this.all().filter(({ partition }) => partition.log.isRetentionDue)) {
       await this.attempt('Retention failed', replica, async ({ name, partition }) => {
-        const logStartOffset = await partition.log.enforceRetention()
-        partition.noteLogStart(logStartOffset)
+        await partition.trim(partition.log.enforceRetention())
+        const { logStartOffset } = partition
         this.logger.debug({ ...name, logStartOffset }, 'Deleted expired segments')
       })
     }
@@ -58,8 +58,7 @@ export class LogCleanup {
     const work = async () => {
       for (const { replica } of due) {
         await this.attempt('Compaction failed', replica, async ({ name, partition }) => {
-          const { logStartOffset, bytesBefore, bytesAfter } = await partition.log.compact(mapBytes)
-          partition.noteLogStart(logStartOffset)
+          const { bytesBefore, bytesAfter } = await partition.trim(partition.log.compact(mapBytes))
           freedBytes += bytesBefore - bytesAfter
           this.logger.debug({ ...name, bytesBefore, bytesAfter }, 'Compacted a partition')
         })

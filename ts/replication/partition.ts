@@ -78,8 +78,13 @@ export class Partition implements Watched {
     this.services.purgatory.noteChange(this)
   }
 
-  noteLogStart(offset: number): void {
-    this.logStartOffset = Math.max(this.logStartOffset, offset)
+  /** Follows a job that removes records. One that fails may still have moved the log start. */
+  async trim<Result>(job: Promise<Result>): Promise<Result> {
+    try {
+      return await job
+    } finally {
+      if (!this.isClosed) this.logStartOffset = this.log.startOffset
+    }
   }
 
   /** The error for a client that takes `leaderEpoch` to be current, or NONE if it is served here. */

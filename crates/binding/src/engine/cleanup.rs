@@ -18,7 +18,6 @@ pub struct LogName {
 
 #[napi(object, object_from_js = false)]
 pub struct Compaction {
-    pub log_start_offset: i64,
     pub bytes_before: f64,
     pub bytes_after: f64,
 }
@@ -30,6 +29,11 @@ impl NativeEngine {
         self.submit_to(Lane::Io, token, log, move |log| {
             log.delete_records(epoch, offset as i64).map(Done::Offsets)
         })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn log_start_of(&self, log: u32) -> Result<i64> {
+        self.ask(log, |log| log.offsets().log_start)
     }
 
     #[napi(catch_unwind)]
@@ -62,12 +66,8 @@ impl NativeEngine {
 
     #[napi(catch_unwind)]
     pub fn last_compaction(&self) -> Result<Compaction> {
-        let Compacted { offsets, bytes_before, bytes_after, .. } = self.take_value()?;
-        Ok(Compaction {
-            log_start_offset: offsets.log_start,
-            bytes_before: bytes_before as f64,
-            bytes_after: bytes_after as f64,
-        })
+        let Compacted { bytes_before, bytes_after, .. } = self.take_value()?;
+        Ok(Compaction { bytes_before: bytes_before as f64, bytes_after: bytes_after as f64 })
     }
 
     /// Any later call with this log's number throws.
