@@ -5,9 +5,13 @@ import type * as Engine from 're2js'
 
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 
-export const MAX_PATTERN_LENGTH = 8192
+export const MAX_PATTERN_LENGTH = 4096
 /** Characters, classes and operators once repeats are written out: `[a-z]{3}x` has 4. */
-export const MAX_PROGRAM_SIZE = 10_000
+export const MAX_PROGRAM_SIZE = 5000
+/** Compiling a Unicode class or range can take milliseconds, and topic names are ASCII anyway. */
+export const MAX_UNICODE_PARTS = 16
+
+const UNICODE_PART = /\\[pP]|\\x\{|\P{ASCII}/gu
 
 export interface SubscriptionRegex {
   /** Whether the whole name matches. */
@@ -22,11 +26,15 @@ export function compileSubscriptionRegex(pattern: string): SubscriptionRegex {
   if (programSize(pattern) > MAX_PROGRAM_SIZE) {
     throw refusal(`\`${pattern}\` has over ${MAX_PROGRAM_SIZE} parts with its repeats written out`)
   }
+  if ((pattern.match(UNICODE_PART)?.length ?? 0) > MAX_UNICODE_PARTS) {
+    throw refusal(`\`${pattern}\` has over ${MAX_UNICODE_PARTS} Unicode classes and characters`)
+  }
   // Loaded here because it is large, and few brokers ever see a pattern.
   const { RE2JS, RE2JSSyntaxException }: typeof Engine = require('re2js')
   try {
     const compiled = RE2JS.compile(pattern)
-    return { matches: (topicName) => compiled.testExact(topicName) }
+    // Not testExact, which keeps up to 8 MiB of states for each pattern.
+    return { matches: (topicName) => compiled.matcher(topicName).matches() }
   } catch (error) {
     if (!(error instanceof RE2JSSyntaxException)) throw error
     throw refusal(`\`${pattern}\` is not a valid regular expression: ${error.getDescription()}`)

@@ -6,16 +6,17 @@ import {
   compileSubscriptionRegex,
   MAX_PATTERN_LENGTH,
   MAX_PROGRAM_SIZE,
+  MAX_UNICODE_PARTS,
 } from '#dist/groups/subscription-regex.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
 
 const refused = (message) => ({ code: ErrorCode.INVALID_REGULAR_EXPRESSION, message })
 
 test('a pattern must match the whole name', (t) => {
-  const { matches } = compileSubscriptionRegex(String.raw`orders-\d+|(?i)audit`)
+  const regex = compileSubscriptionRegex(String.raw`orders-\d+|(?i)audit`)
   const names = ['orders-1', 'orders-1x', 'my-orders-1', 'AUDIT', 'audits']
   t.deepEqual(
-    names.filter((name) => matches(name)),
+    names.filter((name) => regex.matches(name)),
     ['orders-1', 'AUDIT'],
   )
 })
@@ -34,12 +35,20 @@ test('what RE2 lacks is refused with the reason', (t) => {
 test('the length of a pattern and the size of its program are limited', (t) => {
   const longest = 'a'.repeat(MAX_PATTERN_LENGTH)
   t.true(compileSubscriptionRegex(longest).matches(longest))
-  t.throws(() => compileSubscriptionRegex(`${longest}a`), refused(/limit is 8192/))
+  t.throws(() => compileSubscriptionRegex(`${longest}a`), refused(/limit is 4096/))
   const largest = '[a-z]{1000}'.repeat(MAX_PROGRAM_SIZE / 1000)
   t.notThrows(() => compileSubscriptionRegex(largest))
   const filler = 'x'.repeat(2000)
   for (const pattern of [`${largest}a`, `(${filler}[)]){1000}`, String.raw`(${filler}\Q)\E){9,}`]) {
-    t.throws(() => compileSubscriptionRegex(pattern), refused(/over 10000 parts/))
+    t.throws(() => compileSubscriptionRegex(pattern), refused(/over 5000 parts/))
+  }
+})
+
+test('Unicode classes and characters are limited', (t) => {
+  const most = String.raw`\pL`.repeat(MAX_UNICODE_PARTS)
+  t.true(compileSubscriptionRegex(most).matches('a'.repeat(MAX_UNICODE_PARTS)))
+  for (const more of [String.raw`\PL`, String.raw`[a-\x{10ffff}]`, 'é']) {
+    t.throws(() => compileSubscriptionRegex(most + more), refused(/over 16 Unicode/))
   }
 })
 

@@ -6,8 +6,8 @@ import fc from 'fast-check'
 import {
   BATCH_HEADER_BYTES,
   decodeRecord,
-  encodedSize,
   encodeRecord,
+  RECORD_OVERHEAD_BYTES,
 } from '#dist/groups/records/record-codec.js'
 import { ZERO_UUID } from '#dist/protocol/uuid.js'
 
@@ -38,9 +38,10 @@ test('a commit is stored in version 4, or in version 1 if it has its own expiry'
 })
 
 test('the sizes of records add up to no less than their batch', (t) => {
-  const batch = buildBatch({ records: SAMPLES.map(encodeRecord) })
+  const records = SAMPLES.map(encodeRecord)
+  const sizes = records.map(({ key, value }) => RECORD_OVERHEAD_BYTES + key.length + value.length)
   t.true(
-    SAMPLES.reduce((sum, record) => sum + encodedSize(record), BATCH_HEADER_BYTES) >= batch.length,
+    sizes.reduce((sum, size) => sum + size, BATCH_HEADER_BYTES) >= buildBatch({ records }).length,
   )
 })
 

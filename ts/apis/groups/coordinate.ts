@@ -12,6 +12,8 @@ export interface Question<Answer> {
   readonly ask: (shard: GroupShard, call: Call<Answer>) => Outcome
   /** The answer when the shard gives none, as when another broker has it. */
   readonly refusal: (errorCode: number) => Answer
+  /** Fits the shard's answer to the version of the request. */
+  readonly adapt?: (answer: Answer) => Answer
 }
 
 export interface GroupQuestion<Answer> extends Question<Answer> {
@@ -66,7 +68,7 @@ export function askGroups<Answer, Response>(
 
 export function operationOf<Answer>(
   { version, clientId, connection }: Exchange<never>,
-  { ask, refusal }: Question<Answer>,
+  { ask, refusal, adapt }: Question<Answer>,
   onAnswer: (answer: Answer) => void,
 ): Operation<Answer> {
   return {
@@ -74,7 +76,7 @@ export function operationOf<Answer>(
     clientId: clientId ?? '',
     clientHost: `/${connection.clientHost}`,
     apply: ask,
-    send: onAnswer,
+    send: adapt ? (answer) => onAnswer(adapt(answer)) : onAnswer,
     fail: (errorCode) => onAnswer(refusal(errorCode)),
   }
 }

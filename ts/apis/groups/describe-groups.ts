@@ -7,15 +7,20 @@ import type {
 import type { ApiHandler } from '../handler.js'
 import { askGroups, type GroupQuestion } from './coordinate.js'
 import { NOT_REQUESTED, withOperations } from './group-operations.js'
+import { limitRepeats } from './repeats.js'
 
-/** A group that is named twice is described once, or a small request could ask for gigabytes. */
 export const describeGroupsHandler: ApiHandler<DescribeGroupsRequest, DescribeGroupsResponse> = {
   api: DescribeGroupsApi,
   handle: (request, exchange, broker) =>
-    askGroups(exchange, broker, [...new Set(request.groups)].map(describe), (groups) => ({
-      throttleTimeMs: 0,
-      groups: groups.map((group) => withOperations(group, request.includeAuthorizedOperations)),
-    })),
+    askGroups(
+      exchange,
+      broker,
+      limitRepeats(request.groups, (groupId) => groupId).map(describe),
+      (groups) => ({
+        throttleTimeMs: 0,
+        groups: groups.map((group) => withOperations(group, request.includeAuthorizedOperations)),
+      }),
+    ),
 }
 
 function describe(groupId: string): GroupQuestion<DescribedGroup> {

@@ -3,24 +3,28 @@ import type { JoinGroupRequest, JoinGroupResponse } from '../../protocol/generat
 import type { ApiHandler } from '../handler.js'
 import { askGroupAndWait } from './coordinate.js'
 
+/** From here on "no protocol" is null, and before it an empty name (KIP-559). */
 const FIRST_VERSION_WITH_NULL_PROTOCOL = 7
 
 export const joinGroupHandler: ApiHandler<JoinGroupRequest, JoinGroupResponse> = {
   api: JoinGroupApi,
-  handle: (request, exchange, broker) =>
-    askGroupAndWait(exchange, broker, {
+  handle(request, exchange, broker) {
+    const noProtocol = exchange.version >= FIRST_VERSION_WITH_NULL_PROTOCOL ? null : ''
+    return askGroupAndWait(exchange, broker, {
       groupId: request.groupId,
       ask: (shard, call) => shard.joinGroup(request, call),
+      adapt: (response) => ({ ...response, protocolName: response.protocolName || noProtocol }),
       refusal: (errorCode) => ({
         throttleTimeMs: 0,
         errorCode,
         generationId: -1,
         protocolType: null,
-        protocolName: exchange.version >= FIRST_VERSION_WITH_NULL_PROTOCOL ? null : '',
+        protocolName: noProtocol,
         leader: '',
         skipAssignment: false,
         memberId: request.memberId,
         members: [],
       }),
-    }),
+    })
+  },
 }

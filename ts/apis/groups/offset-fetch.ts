@@ -9,6 +9,7 @@ import type {
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import type { ApiHandler } from '../handler.js'
 import { askGroups, type GroupQuestion } from './coordinate.js'
+import { limitRepeats } from './repeats.js'
 
 const FIRST_VERSION_WITH_GROUP_ERROR = 2
 /** Earlier versions ask for one group, and have its answer at the top of the response (KIP-709). */
@@ -18,7 +19,10 @@ export const offsetFetchHandler: ApiHandler<OffsetFetchRequest, OffsetFetchRespo
   api: OffsetFetchApi,
   handle(request, exchange, broker) {
     if (exchange.version >= FIRST_BATCHED_VERSION) {
-      return askGroups(exchange, broker, withoutRepeats(request.groups).map(fetch), (groups) => ({
+      const asked = limitRepeats(request.groups, ({ groupId, topics }) =>
+        topics ? undefined : groupId,
+      )
+      return askGroups(exchange, broker, asked.map(fetch), (groups) => ({
         throttleTimeMs: 0,
         topics: [],
         errorCode: ErrorCode.NONE,
@@ -54,14 +58,6 @@ function fetch(request: OffsetFetchRequestGroup): GroupQuestion<OffsetFetchRespo
         errorCode === ErrorCode.COORDINATOR_NOT_AVAILABLE ? ErrorCode.NOT_COORDINATOR : errorCode,
     }),
   }
-}
-
-/** All of a group's offsets are listed once, or a small request could ask for gigabytes. */
-function withoutRepeats(groups: readonly OffsetFetchRequestGroup[]): OffsetFetchRequestGroup[] {
-  const listed = new Set<string>()
-  return groups.filter(
-    ({ groupId, topics }) => topics !== null || (!listed.has(groupId) && listed.add(groupId)),
-  )
 }
 
 function failedTopics(

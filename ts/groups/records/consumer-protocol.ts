@@ -30,16 +30,9 @@ export function decodeAssignment(bytes: Buffer): Versioned<ConsumerProtocolAssig
 }
 
 /** Writes `version`, or the newest known if that is older. */
-export function encodeSubscription(
-  subscription: ConsumerProtocolSubscription,
-  version: number,
-): Buffer {
-  return encode(ConsumerProtocolSubscriptionFormat, subscription, version)
-}
-
-/** Writes `version`, or the newest known if that is older. */
 export function encodeAssignment(assignment: ConsumerProtocolAssignment, version: number): Buffer {
-  return encode(ConsumerProtocolAssignmentFormat, assignment, version)
+  const known = Math.min(version, ConsumerProtocolAssignmentFormat.maxVersion)
+  return Buffer.from(encodeToScratch(known, ConsumerProtocolAssignmentFormat, known, assignment))
 }
 
 /** A newer version only appends fields, so the newest known layout reads its start. */
@@ -53,9 +46,4 @@ function decode<Message>(format: Format<Message>, bytes: Buffer): Versioned<Mess
     if (error instanceof MalformedMessageError) return undefined
     throw error
   }
-}
-
-function encode<Message>(format: Format<Message>, message: Message, wanted: number): Buffer {
-  const version = Math.min(wanted, format.maxVersion)
-  return Buffer.from(encodeToScratch(version, format, version, message))
 }

@@ -73,11 +73,6 @@ export function encodeRecord(record: GroupRecord): EncodedRecord {
   return { key, value: value && Buffer.from(value) }
 }
 
-/** The most bytes that the record takes in a batch, which also has BATCH_HEADER_BYTES. */
-export function encodedSize(record: GroupRecord): number {
-  return RECORD_OVERHEAD_BYTES + keyBytes(record).length + (valueBytes(record)?.length ?? 0)
-}
-
 function keyBytes<Type extends GroupRecordType>({ type, key }: GroupRecord<Type>): Buffer {
   const format = FORMATS[type].key
   return encodeToScratch(format.recordType, format, 0, key)

@@ -1,0 +1,155 @@
+import { setImmediate } from 'node:timers/promises'
+
+import { BrokerConfig } from '#dist/config/broker-config.js'
+import { GroupCoordinator } from '#dist/groups/runtime/group-coordinator.js'
+import { errorName } from '#dist/protocol/errors.js'
+
+const NODE_ID = 1
+
+function imageOf(leadership) {
+  const topics = [
+    { name: '__consumer_offsets', id: 'AQEBAQEBAQEBAQEBAQEBAQ', partitions: [leadership] },
+    { name: 't', id: 'AgICAgICAgICAgICAgICAg', partitions: [leadership] },
+  ]
+  return {
+    topics: () => topics,
+    topicByName: (name) => topics.find((topic) => topic.name === name),
+    topicById: (id) => topics.find((topic) => topic.id === id),
+    wasDeleted: () => false,
+  }
+}
+
+/** A GroupCoordinator with one offsets partition in memory, and a clock that the test moves. */
+export class Rig {
+  records = []
+  reads = 0
+  logs = []
+  timers = new Set()
+  nowMs = 0
+  /** Promises that the log's steps wait for. */
+  beforeRead
+  beforeAppend
+  appendError
+  isOffline = false
+  #leaderEpoch = -1
+
+  static async start(t) {
+    const rig = new Rig(t)
+    await rig.elect()
+    await setImmediate()
+    return rig
+  }
+
+  constructor(t) {
+    const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
+      level,
+      (fields) => this.logs.push({ level, ...fields }),
+    ])
+    const log = {
+      maxBatchBytes: 1_000_000,
+      append: (records) => this.#append(records),
+      read: (onRecord) => this.#read(onRecord),
+    }
+    this.coordinator = new GroupCoordinator({
+      config: BrokerConfig.from({ 'node.id': String(NODE_ID) }),
+      clock: {
+        wallMs: () => this.nowMs,
+        monotonicMs: () => this.nowMs,
+        after: (delayMs, callback) => this.#after(delayMs, callback),
+      },
+      logger: Object.fromEntries(levels),
+      replicas: { internalLog: () => (this.isOffline ? undefined : log) },
+      onFailure: (error) => t.fail(error.stack),
+    })
+  }
+
+  elect({ leader = NODE_ID } = {}) {
+    const image = imageOf({ leader, leaderEpoch: ++this.#leaderEpoch })
+    return this.coordinator.publish(image, new Set(image.topics().map(({ id }) => id)))
+  }
+
+  advance(ms) {
+    this.nowMs += ms
+    for (const timer of [...this.timers].filter(({ dueMs }) => dueMs <= this.nowMs)) {
+      if (this.timers.delete(timer)) timer.callback()
+    }
+  }
+
+  /** Resolves to `summary` of the shard's answer, or to the name of the runtime's error. */
+  run(apply, summary, version = 8) {
+    return new Promise((resolve) => {
+      const send = (response) => resolve(summary(response))
+      const fail = (errorCode) => resolve(errorName(errorCode))
+      this.coordinator.run('g', { version, clientId: 'c', clientHost: '/h', apply, send, fail })
+    })
+  }
+
+  commit(committedOffset) {
+    const partitions = [
+      { partitionIndex: 0, committedOffset, committedLeaderEpoch: -1, committedMetadata: '' },
+    ]
+    const request = {
+      groupId: 'g',
+      generationIdOrMemberEpoch: -1,
+      memberId: '',
+      groupInstanceId: null,
+      retentionTimeMs: -1,
+      topics: [{ name: 't', partitions }],
+    }
+    return this.run(
+      (shard, call) => shard.commitOffsets(request, call),
+      ({ topics }) => errorName(topics[0].partitions[0].errorCode),
+    )
+  }
+
+  fetch() {
+    const request = {
+      groupId: 'g',
+      memberId: null,
+      memberEpoch: -1,
+      topics: [{ name: 't', partitionIndexes: [0] }],
+    }
+    return this.run(
+      (shard, call) => shard.fetchOffsets(request, call),
+      ({ topics }) => topics[0].partitions[0].committedOffset,
+    )
+  }
+
+  /** Joins another group than that of `commit`, and waits out the initial delay. */
+  join() {
+    const request = {
+      groupId: 'workers',
+      sessionTimeoutMs: 30_000,
+      rebalanceTimeoutMs: 30_000,
+      memberId: '',
+      groupInstanceId: null,
+      protocolType: 'connect',
+      protocols: [{ name: 'default', metadata: Buffer.alloc(0) }],
+      reason: null,
+    }
+    return this.run(
+      (shard, call) => shard.joinGroup(request, call),
+      ({ errorCode }) => errorName(errorCode),
+      3,
+    )
+  }
+
+  #after(delayMs, callback) {
+    const timer = { dueMs: this.nowMs + delayMs, callback }
+    this.timers.add(timer)
+    return { cancel: () => this.timers.delete(timer) }
+  }
+
+  async #append(records) {
+    await this.beforeAppend
+    if (this.appendError) throw this.appendError
+    this.records.push(...records)
+  }
+
+  async #read(onRecord) {
+    this.reads++
+    const records = [...this.records]
+    await this.beforeRead
+    for (const record of records) onRecord(record)
+  }
+}
