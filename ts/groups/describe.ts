@@ -33,7 +33,7 @@ export function describeClassicGroup(op: Operation, groupId: string): Classic.De
   const group = op.state.groups.get(groupId)
   if (!group) throw groupNotFound(groupId)
   if (group.type !== 'classic') throw wrongGroupType(groupId, 'classic')
-  // During a rebalance the protocol is undecided, and the assignments are the last generation's.
+  // During a rebalance the protocol is undecided, and with it each member's metadata.
   const isStable = group.state === 'Stable'
   return {
     ...deadGroup(groupId),
@@ -46,7 +46,7 @@ export function describeClassicGroup(op: Operation, groupId: string): Classic.De
       clientId: member.clientId,
       clientHost: member.clientHost,
       memberMetadata: isStable ? metadataFor(member.protocols, group.protocolName) : NO_BYTES,
-      memberAssignment: isStable ? member.assignment : NO_BYTES,
+      memberAssignment: member.assignment,
     })),
   }
 }

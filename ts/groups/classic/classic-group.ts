@@ -1,6 +1,6 @@
 import type { JoinGroupResponse } from '../../protocol/generated/join-group.js'
 import type { SyncGroupResponse } from '../../protocol/generated/sync-group.js'
-import type { Call } from '../outcome.js'
+import type { ReplyToken } from '../outcome.js'
 import type { GroupMetadataValue, GroupRecord } from '../records/group-record.js'
 import { metadataFor, protocolBytes, ProtocolSupport, type Protocols } from './protocols.js'
 
@@ -42,8 +42,8 @@ export class ClassicGroup {
   readonly pendingMembers = new Set<string>()
   /** Members of this generation that have not sent SyncGroup. */
   readonly unsyncedMembers = new Set<string>()
-  readonly parkedJoins = new Map<string, Call<JoinGroupResponse>>()
-  readonly parkedSyncs = new Map<string, Call<SyncGroupResponse>>()
+  readonly parkedJoins = new Map<string, ReplyToken<JoinGroupResponse>>()
+  readonly parkedSyncs = new Map<string, ReplyToken<SyncGroupResponse>>()
 
   readonly #members = new Map<string, ClassicMember>()
   readonly #staticMembers = new Map<string, string>()

@@ -12,7 +12,7 @@ import { memberBytes, NO_BYTES, type ClassicGroup, type ClassicMember } from './
 import { addPendingMember, removePendingMember } from './pending-members.js'
 import { protocolBytes, sameProtocols } from './protocols.js'
 import { awaitFirstGeneration, rebalance, removeMember } from './rebalance.js'
-import { answerJoin, joinRefusal, joinResponse, memberRefusal } from './responses.js'
+import { answerJoin, joinRefusal, joinResponse } from './responses.js'
 import { replaceStaticMember } from './static-member.js'
 
 type JoinCall = Call<JoinGroupResponse>
@@ -98,7 +98,7 @@ function joinWithId(
     checkMember(group, memberId, groupInstanceId)
   } catch (error) {
     if (!(error instanceof ApiError)) throw error
-    return memberRefusal(error.code, memberId, call.version)
+    return joinRefusal(error.code, memberId)
   }
 
   // A member that asks for nothing new has missed its answer. But a stable group's leader rejoins
@@ -111,8 +111,8 @@ function joinWithId(
     return joinResponse(group, memberId)
   }
   group.put(updated(group, member, request))
-  answerJoin(op, group, memberId, () => joinRefusal(ErrorCode.REBALANCE_IN_PROGRESS, memberId))
-  group.parkedJoins.set(memberId, call)
+  answerJoin(op, group, memberId, joinRefusal(ErrorCode.REBALANCE_IN_PROGRESS, memberId))
+  group.parkedJoins.set(memberId, call.token)
   rebalance(op, group, `member ${memberId} rejoined${reasonOf(request)}`)
   return undefined
 }
@@ -139,7 +139,7 @@ function addMember(
   if (group.members.size === 0) group.protocolType = request.protocolType
   if (group.initialDelay) group.initialDelay.hasNewMember = true
   group.put(member)
-  group.parkedJoins.set(memberId, call)
+  group.parkedJoins.set(memberId, call.token)
   awaitFirstGeneration(op, group, memberId)
   rebalance(op, group, `member ${memberId} joined${reasonOf(request)}`)
   return undefined

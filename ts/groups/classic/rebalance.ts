@@ -39,7 +39,7 @@ function evict(op: Operation, group: ClassicGroup, memberId: string, reason: str
 }
 
 export function removeMember(op: Operation, group: ClassicGroup, memberId: string): void {
-  answerJoin(op, group, memberId, () => joinRefusal(ErrorCode.UNKNOWN_MEMBER_ID))
+  answerJoin(op, group, memberId, joinRefusal(ErrorCode.UNKNOWN_MEMBER_ID))
   answerSync(op, group, memberId, syncRefusal(ErrorCode.UNKNOWN_MEMBER_ID))
   op.deadlines.cancel(group, sessionOf(memberId))
   group.remove(memberId)
@@ -119,7 +119,7 @@ function completeJoin(op: Operation, group: ClassicGroup): void {
   group.protocolName = selectProtocol(members)
   group.state = 'CompletingRebalance'
   for (const member of members) {
-    answerJoin(op, group, member.memberId, () => joinResponse(group, member.memberId))
+    answerJoin(op, group, member.memberId, joinResponse(group, member.memberId))
     renewSession(op, group, member)
     group.unsyncedMembers.add(member.memberId)
   }

@@ -19,11 +19,6 @@ export function joinRefusal(errorCode: number, memberId = ''): JoinGroupResponse
   }
 }
 
-/** For a member that is unknown or fenced, Kafka sends a null protocol name where it can. */
-export function memberRefusal(code: number, memberId: string, version: number): JoinGroupResponse {
-  return { ...joinRefusal(code, memberId), protocolName: version >= 7 ? null : '' }
-}
-
 /** The current generation. Only its leader is told of the members. */
 export function joinResponse(group: ClassicGroup, memberId: string): JoinGroupResponse {
   const members = memberId === group.leaderId ? [...group.members.values()] : []
@@ -66,12 +61,12 @@ export function answerJoin(
   op: Operation,
   group: ClassicGroup,
   memberId: string,
-  respond: (version: number) => JoinGroupResponse,
+  response: JoinGroupResponse,
 ): void {
-  const call = group.parkedJoins.get(memberId)
-  if (!call) return
+  const token = group.parkedJoins.get(memberId)
+  if (!token) return
   group.parkedJoins.delete(memberId)
-  op.reply(call.token, respond(call.version))
+  op.reply(token, response)
 }
 
 /** Answers the member's parked SyncGroup, if it has one. */
@@ -81,8 +76,8 @@ export function answerSync(
   memberId: string,
   response: SyncGroupResponse,
 ): void {
-  const call = group.parkedSyncs.get(memberId)
-  if (!call) return
+  const token = group.parkedSyncs.get(memberId)
+  if (!token) return
   group.parkedSyncs.delete(memberId)
-  op.reply(call.token, response)
+  op.reply(token, response)
 }

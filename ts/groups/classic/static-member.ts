@@ -10,7 +10,7 @@ import {
 } from './classic-group.js'
 import { selectProtocol } from './protocols.js'
 import { rebalance, removeMember, renewSession } from './rebalance.js'
-import { answerJoin, answerSync, joinResponse, memberRefusal, syncRefusal } from './responses.js'
+import { answerJoin, answerSync, joinRefusal, joinResponse, syncRefusal } from './responses.js'
 
 /**
  * A static member is back under a new id, which fences the old one. A stable group that can keep
@@ -34,9 +34,7 @@ export function replaceStaticMember(
       : undefined
   if (record) op.checkFits([record])
 
-  answerJoin(op, group, old.memberId, (version) =>
-    memberRefusal(ErrorCode.FENCED_INSTANCE_ID, old.memberId, version),
-  )
+  answerJoin(op, group, old.memberId, joinRefusal(ErrorCode.FENCED_INSTANCE_ID, old.memberId))
   answerSync(op, group, old.memberId, syncRefusal(ErrorCode.FENCED_INSTANCE_ID))
   removeMember(op, group, old.memberId)
   group.put(member)
@@ -44,7 +42,7 @@ export function replaceStaticMember(
   renewSession(op, group, member)
 
   if (!record) {
-    group.parkedJoins.set(memberId, call)
+    group.parkedJoins.set(memberId, call.token)
     rebalance(op, group, `static member ${member.instanceId} returned as ${memberId}`)
     return undefined
   }

@@ -29,7 +29,7 @@ export function syncClassicGroup(
   if (group.state === 'Stable') return syncResponse(group, assignment)
 
   answerSync(op, group, memberId, syncRefusal(ErrorCode.REBALANCE_IN_PROGRESS))
-  group.parkedSyncs.set(memberId, call)
+  group.parkedSyncs.set(memberId, call.token)
   if (memberId === group.leaderId) completeGeneration(op, group, request)
   return undefined
 }

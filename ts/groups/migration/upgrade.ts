@@ -69,7 +69,7 @@ export function upgradeRecords(op: Operation, group: ClassicGroup): GroupRecord[
 /** Once the consumer group has taken its place: whoever waited for the classic group joins again. */
 export function dismissClassicGroup(op: Operation, group: ClassicGroup): void {
   for (const memberId of group.members.keys()) {
-    answerJoin(op, group, memberId, () => joinRefusal(ErrorCode.REBALANCE_IN_PROGRESS, memberId))
+    answerJoin(op, group, memberId, joinRefusal(ErrorCode.REBALANCE_IN_PROGRESS, memberId))
     answerSync(op, group, memberId, syncRefusal(ErrorCode.REBALANCE_IN_PROGRESS))
   }
   forgetGroup(op, group)
