@@ -27,8 +27,8 @@ const UNORDERED = {
 
 const WORDING = new Set(['errorMessage', 'batchIndexErrorMessage'])
 
-/** What a broker makes up: a client id or instance id and a UUID, or else a UUID in base64. */
-const RANDOM_MEMBER_ID = /^(?:(.*-)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\w-]{22})$/
+/** What a broker makes up: a UUID, in hexadecimal after any client id or instance id, or in base64. */
+const RANDOM_MEMBER_ID = /^(?:(.*-)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\w-]{22})$/
 
 export class Normaliser {
   /** By topic id, for answers that have no names to be sorted by. */

@@ -1,5 +1,6 @@
 import { ConsumerGroupDescribeApi } from '#dist/protocol/generated/apis.js'
 
+import { PROMPT_HEARTBEAT } from './differences.mjs'
 import { inGroup } from './group.mjs'
 import { mixedGroup } from './migration.mjs'
 
@@ -8,6 +9,7 @@ export const api = ConsumerGroupDescribeApi
 export const cases = inGroup(api, [
   {
     title: 'shows each step of a rebalance',
+    differences: [PROMPT_HEARTBEAT],
     async run(group, broker) {
       const topic = await broker.createTopic({ partitions: 3 })
       const fields = { serverAssignor: 'range' }

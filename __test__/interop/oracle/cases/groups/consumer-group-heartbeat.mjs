@@ -1,6 +1,7 @@
 import { ConsumerGroupHeartbeatApi } from '#dist/protocol/generated/apis.js'
 
 import { LEAVE_EPOCH, STATIC_LEAVE_EPOCH } from './consumer-member.mjs'
+import { PROMPT_HEARTBEAT } from './differences.mjs'
 import { inGroup, MAX_GROUP_SIZE, SHORT_TIMEOUT_MS } from './group.mjs'
 import { consumerMigrationCases } from './migration.mjs'
 import { staticHeartbeatCases } from './static-members.mjs'
@@ -47,6 +48,7 @@ export const cases = inGroup(api, [
   },
   {
     title: 'moves a partition only after its owner has given it up',
+    differences: [PROMPT_HEARTBEAT],
     async run(group, broker) {
       const [a, b] = await twoMembers(group, broker)
       await b.join()
@@ -64,6 +66,7 @@ export const cases = inGroup(api, [
   },
   {
     title: 'fences a member that does not give up a partition in time',
+    differences: [PROMPT_HEARTBEAT],
     errors: ['UNKNOWN_MEMBER_ID'],
     async run(group, broker) {
       const [a, b] = await twoMembers(group, broker, { rebalanceTimeoutMs: SHORT_TIMEOUT_MS })
@@ -76,6 +79,7 @@ export const cases = inGroup(api, [
   },
   {
     title: 'accepts the previous epoch after a lost answer, and fences any other',
+    differences: [PROMPT_HEARTBEAT],
     errors: ['FENCED_MEMBER_EPOCH'],
     async run(group, broker) {
       const [a, b] = await twoMembers(group, broker)

@@ -51,15 +51,17 @@ export class ConsumerMember {
     return answer
   }
 
-  /** Set-up: joins if need be, and gives the first answer that assigns a partition. */
-  untilAssigned() {
+  /** Set-up: joins if need be, and gives the first answer that assigns `count` partitions, or any. */
+  untilAssigned(count) {
     return until(async () => {
       const { memberId, memberEpoch } = this
-      const request = { ...this.#joinFields, memberId, memberEpoch }
+      const request = { ...(memberEpoch === 0 && this.#joinFields), memberId, memberEpoch }
       const answer = await this.#group.send(ConsumerGroupHeartbeatApi, request, this.#client)
       assert.equal(errorName(answer.errorCode), 'NONE')
       this.memberEpoch = answer.memberEpoch
-      return answer.assignment?.topicPartitions.length > 0 && answer
+      this.assigned = answer.assignment?.topicPartitions ?? this.assigned
+      const { length } = this.assigned.flatMap(({ partitions }) => partitions)
+      return (count === undefined ? length > 0 : length === count) && answer
     })
   }
 

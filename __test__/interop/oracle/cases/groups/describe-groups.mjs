@@ -1,6 +1,7 @@
 import { DescribeGroupsApi } from '#dist/protocol/generated/apis.js'
 
 import { STATIC_A } from './classic-member.mjs'
+import { REPEATED_GROUP } from './differences.mjs'
 import { inGroup, offsetAt, topicWith } from './group.mjs'
 
 export const api = DescribeGroupsApi
@@ -39,6 +40,14 @@ export const cases = inGroup(api, [
       await (await group.consumer('a', [await broker.createTopic()])).join()
       const groups = [broker.name('missing'), group.id]
       await group.ask(api, { groups, includeAuthorizedOperations: true })
+    },
+  },
+  {
+    title: 'bounds its answers about one group',
+    differences: [REPEATED_GROUP],
+    async run(group) {
+      await group.stable({})
+      await group.ask(api, { groups: Array.from({ length: 10 }, () => group.id) })
     },
   },
 ])

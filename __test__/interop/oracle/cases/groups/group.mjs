@@ -37,15 +37,15 @@ class Group {
   #api
   #version
 
-  constructor(broker, api, version, suffix = 'group') {
+  constructor(broker, api, version, id = broker.name('group')) {
     this.broker = broker
-    this.id = broker.name(suffix)
+    this.id = id
     this.#api = api
     this.#version = version
   }
 
   sibling(suffix) {
-    return new Group(this.broker, this.#api, this.#version, suffix)
+    return new Group(this.broker, this.#api, this.#version, this.broker.name(suffix))
   }
 
   versionOf(api) {
@@ -78,8 +78,8 @@ class Group {
 
   /** Set-up: Kafka's coordinator hears of a new topic some time after the rest of the broker. */
   untilCoordinatorKnows(topic) {
-    const fields = { groupId: `probe-${topic.name}` }
-    return new ConsumerMember(this, 'probe', this.broker.client, [topic], fields).untilAssigned()
+    const probe = new Group(this.broker, this.#api, this.#version, `probe-${topic.name}`)
+    return new ConsumerMember(probe, 'probe', this.broker.client, [topic]).untilAssigned()
   }
 
   /** Gives classic members, `a` first and leading, that have joined and not yet synced. */

@@ -72,4 +72,14 @@ export const cases = inGroup(api, [
       await classic.heartbeat({ memberId: consumer.memberId, generationId: consumer.memberEpoch })
     },
   },
+  {
+    title: 'finds that a silent classic member of a consumer group has been removed',
+    errors: ['UNKNOWN_MEMBER_ID'],
+    async run(group, broker) {
+      const { classic } = await mixedGroup(group, broker)
+      await classic.join({ sessionTimeoutMs: SHORT_TIMEOUT_MS })
+      await group.untilDescribed(({ members }) => members.length === 1)
+      await classic.heartbeat()
+    },
+  },
 ])

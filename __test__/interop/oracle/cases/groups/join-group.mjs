@@ -136,6 +136,14 @@ export const cases = inGroup(api, [
     },
   },
   {
+    title: 'takes long and unusual names',
+    async run(group) {
+      const odd = group.sibling('größe ../\u0000'.padEnd(5000, '.'))
+      await odd.stable({ protocolType: ' ', ...offering('größe', '') })
+      await odd.describeClassic()
+    },
+  },
+  {
     title: 'refuses an empty group id and a session timeout out of range',
     errors: ['INVALID_GROUP_ID', 'INVALID_SESSION_TIMEOUT'],
     async run(group) {

@@ -6,6 +6,7 @@ import {
 
 import { HOUR_MS, UNKNOWN_ID } from '../../requests.mjs'
 import { STATIC_A, STATIC_B } from './classic-member.mjs'
+import { COMMIT_TOO_LARGE, PROMPT_HEARTBEAT } from './differences.mjs'
 import { inGroup, offsetAt, topicWith } from './group.mjs'
 import { mixedGroup } from './migration.mjs'
 
@@ -48,6 +49,8 @@ export const cases = inGroup(api, [
       const topic = await broker.createTopic()
       await group.commit([topicWith(topic, offsetAt(0, 9), offsetAt(0, 3))])
       await group.fetchOffsets(null)
+      await group.commit([topicWith(topic, offsetAt(0, 8)), topicWith(topic, offsetAt(0, 2))])
+      await group.fetchOffsets(null)
     },
   },
   {
@@ -61,6 +64,19 @@ export const cases = inGroup(api, [
       ]
       const offsets = texts.map((committedMetadata, at) => offsetAt(at, 1, { committedMetadata }))
       await group.commit([topicWith(await broker.createTopic({ partitions: 3 }), ...offsets)])
+      await group.fetchOffsets(null)
+    },
+  },
+  {
+    title: 'refuses a commit too large for one batch, and stores none of it',
+    versions: '9',
+    errors: ['UNKNOWN_SERVER_ERROR'],
+    differences: [COMMIT_TOO_LARGE],
+    async run(group, broker) {
+      const topic = await broker.createTopic({ partitions: 100 })
+      const committedMetadata = '€'.repeat(MAX_METADATA)
+      const offsets = Array.from({ length: 100 }, (_, at) => offsetAt(at, 1, { committedMetadata }))
+      await group.commit([topicWith(topic, ...offsets)])
       await group.fetchOffsets(null)
     },
   },
@@ -142,6 +158,7 @@ export const cases = inGroup(api, [
   },
   {
     title: 'accepts an older epoch for a partition that the member has owned since',
+    differences: [PROMPT_HEARTBEAT],
     versions: '9+',
     errors: ['STALE_MEMBER_EPOCH'],
     async run(group, broker) {

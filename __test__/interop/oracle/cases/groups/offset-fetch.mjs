@@ -1,5 +1,6 @@
-import { OffsetFetchApi } from '#dist/protocol/generated/apis.js'
+import { DeleteTopicsApi, OffsetFetchApi } from '#dist/protocol/generated/apis.js'
 
+import { until } from '../../../../support/until.mjs'
 import { UNKNOWN_ID } from '../../requests.mjs'
 import { inGroup, offsetAt, topicWith } from './group.mjs'
 
@@ -38,6 +39,19 @@ export const cases = inGroup(api, [
         await group.commit([topicWith(topic, offsetAt(2, 5, WITH_ALL), offsetAt(0, 6))])
       }
       await group.fetchOffsets(null)
+    },
+  },
+  {
+    title: 'has no offsets for a topic that was deleted and made anew',
+    async run(group, broker) {
+      const topic = await broker.createTopic()
+      await group.commit([topicWith(topic, offsetAt(0, 42))])
+      await group.send(DeleteTopicsApi, { timeoutMs: 30_000, topics: [{ name: topic.name }] })
+      await until(async () => {
+        const all = { groupId: group.id, topics: null }
+        return (await broker.client.send(api, 7, all)).topics.length === 0
+      })
+      await group.fetchOffsets([topicWith(await broker.createTopic(), 0)])
     },
   },
   {

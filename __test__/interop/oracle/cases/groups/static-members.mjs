@@ -109,6 +109,18 @@ export const staticHeartbeatCases = [
     },
   },
   {
+    title: 'lets a static member return under its old id, with a new subscription',
+    async run(group, broker) {
+      const topics = [await broker.createTopic(), await broker.createTopic({ suffix: 'other' })]
+      const a = await group.consumer('a', topics, INSTANCE)
+      await a.join({ subscribedTopicNames: [topics[0].name] })
+      await a.leave(STATIC_LEAVE_EPOCH)
+      await a.leave(STATIC_LEAVE_EPOCH)
+      await a.join()
+      await group.describeConsumer()
+    },
+  },
+  {
     title: 'lets a static member leave for good',
     async run(group, broker) {
       const a = await group.consumer('a', [await broker.createTopic()], INSTANCE)

@@ -3,6 +3,8 @@
 import {
   ConsumerGroupDescribeApi,
   ConsumerGroupHeartbeatApi,
+  CreatePartitionsApi,
+  DeleteTopicsApi,
 } from '#dist/protocol/generated/apis.js'
 
 export const subscriptionCases = [
@@ -26,7 +28,40 @@ export const subscriptionCases = [
       const a = await group.consumer('a', [{ name: broker.name() }, { name: '../illegal' }])
       await a.join()
       await broker.createTopic({ partitions: 2 })
-      await group.note(ConsumerGroupHeartbeatApi, a.untilAssigned())
+      await group.note(ConsumerGroupHeartbeatApi, a.untilAssigned(2))
+    },
+  },
+  {
+    title: 'follows a topic that grows, and one that is deleted',
+    async run(group, broker) {
+      const topic = await broker.createTopic()
+      const a = await group.consumer('a', [topic])
+      await a.join()
+      const change = {
+        timeoutMs: 30_000,
+        topics: [{ name: topic.name, count: 3, assignments: null }],
+      }
+      await group.send(CreatePartitionsApi, change)
+      await group.note(ConsumerGroupHeartbeatApi, a.untilAssigned(3))
+      await group.send(DeleteTopicsApi, change)
+      await group.note(ConsumerGroupHeartbeatApi, a.untilAssigned(0))
+      await a.acknowledge()
+      await group.describeConsumer()
+    },
+  },
+  {
+    title: 'uses the assignor that the members ask for, and notes a new rack',
+    async run(group, broker) {
+      const a = await group.consumer('a', [await broker.createTopic()])
+      await a.join()
+      for (const fields of [
+        { serverAssignor: 'range' },
+        { rackId: 'rack' },
+        { rebalanceTimeoutMs: 99_000 },
+      ]) {
+        await a.heartbeat(fields)
+        await group.describeConsumer()
+      }
     },
   },
   {
@@ -39,7 +74,7 @@ export const subscriptionCases = [
       const subscribedTopicRegex = broker.name(String.raw`orders-[[:digit:]]+\z`)
       const a = await group.consumer('a', null, { subscribedTopicRegex })
       // Kafka matches in the background, so that its epochs depend on the time.
-      await a.untilAssigned()
+      await a.untilAssigned(2)
       const described = group.untilDescribed(({ groupState }) => groupState === 'Stable')
       await group.note(
         ConsumerGroupDescribeApi,

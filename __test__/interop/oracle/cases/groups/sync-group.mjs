@@ -2,7 +2,7 @@ import { SyncGroupApi } from '#dist/protocol/generated/apis.js'
 
 import { MIB } from '../../requests.mjs'
 import { STATIC_A, STATIC_B } from './classic-member.mjs'
-import { inGroup } from './group.mjs'
+import { inGroup, SHORT_TIMEOUT_MS } from './group.mjs'
 import { mixedGroup } from './migration.mjs'
 
 export const api = SyncGroupApi
@@ -43,6 +43,16 @@ export const cases = inGroup(api, [
       await Promise.all([answer, a.join(), b.join()])
       await a.sync({ generationId })
       await group.syncAll([a, b, c])
+    },
+  },
+  {
+    title: 'finds that a member which did not sync in time has been removed',
+    errors: ['UNKNOWN_MEMBER_ID'],
+    async run(group) {
+      const [a] = await group.stable({})
+      await a.join({ rebalanceTimeoutMs: SHORT_TIMEOUT_MS })
+      await group.untilState('Empty', 0)
+      await a.sync()
     },
   },
   {
