@@ -1,22 +1,9 @@
-// KafkaJS reads only through a consumer group, so here it produces and a bare client reads.
-
-import Lz4Codec from '@2l/kafkajs-lz4'
 import test from 'ava'
-import kafkajs from 'kafkajs'
-import snappyCodec from 'kafkajs-snappy'
 
 import { startTestBroker } from '../support/broker.mjs'
-import { CODEC_NAMES, compress } from '../support/compression.mjs'
+import { CODEC_NAMES } from '../support/compression.mjs'
 import { codecsOf, sampleRecords, storedBatches } from '../support/stored-records.mjs'
-
-const { CompressionCodecs, CompressionTypes, Kafka, logLevel, Partitioners } = kafkajs
-
-CompressionCodecs[CompressionTypes.Snappy] = snappyCodec
-CompressionCodecs[CompressionTypes.LZ4] = new Lz4Codec().codec
-// The published zstd plug-in needs a compiler to install.
-CompressionCodecs[CompressionTypes.ZSTD] = () => ({
-  compress: async ({ buffer }) => compress('zstd', buffer),
-})
+import { connected, consume, producerOf } from './kafkajs-client.mjs'
 
 // KafkaJS cannot send a header whose value is null.
 const RECORDS = sampleRecords(300).map((record) => ({
@@ -24,20 +11,10 @@ const RECORDS = sampleRecords(300).map((record) => ({
   headers: record.headers.filter(({ value }) => value !== null),
 }))
 const RECORDS_PER_SEND = 100
-
-async function connected(t, broker, create) {
-  // Without retries, so that a wrong first answer fails the test.
-  const retry = { retries: 0 }
-  const client = create(new Kafka({ brokers: [broker.address], logLevel: logLevel.NOTHING, retry }))
-  await client.connect()
-  t.teardown(() => client.disconnect())
-  return client
-}
+const NO_DELAY = { config: { 'group.initial.rebalance.delay.ms': 0 } }
 
 async function produce(t, broker, options, sendOptions) {
-  const producer = await connected(t, broker, (kafka) =>
-    kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner, ...options }),
-  )
+  const producer = await producerOf(t, broker, options)
   for (let first = 0; first < RECORDS.length; first += RECORDS_PER_SEND) {
     const messages = RECORDS.slice(first, first + RECORDS_PER_SEND).map((record) => ({
       ...record,
@@ -55,8 +32,20 @@ async function produce(t, broker, options, sendOptions) {
 }
 
 for (const [compression, codec] of CODEC_NAMES.entries()) {
-  test(`what KafkaJS produces with codec ${codec} is stored as it was sent`, async (t) => {
-    t.deepEqual(codecsOf(await produce(t, await startTestBroker(t), {}, { compression })), [codec])
+  test(`KafkaJS reads back what it produced with codec ${codec}`, async (t) => {
+    const broker = await startTestBroker(t, NO_DELAY)
+    t.deepEqual(codecsOf(await produce(t, broker, {}, { compression })), [codec])
+    const read = await consume(broker.address, 'events', ({ length }) => length >= RECORDS.length)
+    t.deepEqual(
+      read.map(({ offset, timestamp, key, value, headers }) => ({
+        offset: Number(offset),
+        timestamp: Number(timestamp),
+        key,
+        value,
+        headers: Object.entries(headers).map((header) => ({ key: header[0], value: header[1] })),
+      })),
+      RECORDS,
+    )
   })
 }
 

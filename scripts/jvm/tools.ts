@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { text } from 'node:stream/consumers'
 
@@ -19,12 +19,12 @@ export interface JavaResult {
   readonly code: number
 }
 
-/** Runs a main class or a `.java` file with Kafka's jars. Throws only if it has to be killed. */
-export async function runJava(
+/** Starts a main class or a `.java` file with Kafka's jars. It does not outlive this process. */
+export async function spawnJava(
   mainClassOrSourceFile: string,
   args: readonly string[] = [],
-  { input, timeoutMs = 120_000 }: JavaOptions = {},
-): Promise<JavaResult> {
+  timeoutMs?: number,
+): Promise<ChildProcessWithoutNullStreams> {
   const [java, classpath] = await Promise.all([findJava(), fetchJars('kafka')])
   const child = spawn(
     java.command,
@@ -33,20 +33,28 @@ export async function runJava(
   )
   const kill = () => child.kill('SIGKILL')
   process.once('exit', kill)
-  try {
-    // A tool may exit without reading its input; its exit code and stderr then tell why.
-    child.stdin.on('error', () => {}).end(input)
-    const [stdout, stderr] = await Promise.all([
-      text(child.stdout),
-      text(child.stderr),
-      once(child, 'close'),
-    ])
-    if (child.exitCode === null) {
-      const cause = child.killed ? `ran for over ${timeoutMs} ms` : `got ${child.signalCode}`
-      throw new Error(`${mainClassOrSourceFile} ${cause}\n${stderr}`.trimEnd())
-    }
-    return { stdout, stderr, code: child.exitCode }
-  } finally {
-    process.off('exit', kill)
+  child.once('close', () => process.off('exit', kill))
+  // A tool may exit without reading its input; its exit code and stderr then tell why.
+  child.stdin.on('error', () => {})
+  return child
+}
+
+/** Runs a program as `spawnJava` does, to its end. Throws only if it has to be killed. */
+export async function runJava(
+  mainClassOrSourceFile: string,
+  args: readonly string[] = [],
+  { input, timeoutMs = 120_000 }: JavaOptions = {},
+): Promise<JavaResult> {
+  const child = await spawnJava(mainClassOrSourceFile, args, timeoutMs)
+  child.stdin.end(input)
+  const [stdout, stderr] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'close'),
+  ])
+  if (child.exitCode === null) {
+    const cause = child.killed ? `ran for over ${timeoutMs} ms` : `got ${child.signalCode}`
+    throw new Error(`${mainClassOrSourceFile} ${cause}\n${stderr}`.trimEnd())
   }
+  return { stdout, stderr, code: child.exitCode }
 }

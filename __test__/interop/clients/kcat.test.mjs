@@ -8,6 +8,7 @@ import { startBroker } from '#dist/index.js'
 import { buildBatch } from '../../support/batches.mjs'
 import { connect } from '../../support/client.mjs'
 import { CODEC_NAMES } from '../../support/compression.mjs'
+import { checkResumeAfterKill } from '../../support/consuming.mjs'
 import { codecsOf, storedBatches } from '../../support/stored-records.mjs'
 import { ProduceApi } from '#dist/protocol/generated/apis.js'
 
@@ -21,9 +22,9 @@ const RECORDS = Array.from({ length: 1000 }, (_, offset) => ({
 
 let broker
 
-async function kcat(args, input) {
+async function kcat(args, input, address = broker.bootstrapServers[0]) {
   const options = { timeout: 60_000, maxBuffer: 64 * 1024 * 1024 }
-  const run = promisify(execFile)('kcat', ['-b', broker.bootstrapServers[0], ...args], options)
+  const run = promisify(execFile)('kcat', ['-b', address, ...args], options)
   // If kcat fails before it has read its input, its own error says why.
   run.child.stdin.on('error', () => {}).end(input)
   try {
@@ -114,3 +115,9 @@ test('kcat starts reading at a time, inside a batch', async (t) => {
     [2000, 3000],
   )
 })
+
+test("kcat reads in a group, and resumes from its commits after the broker's kill -9", (t) =>
+  checkResumeAfterKill(t, async (address, topic) => {
+    const args = ['-G', 'readers', '-X', 'auto.offset.reset=earliest', '-e', topic]
+    return (await kcat(args, '', address)).trimEnd().split('\n')
+  }))

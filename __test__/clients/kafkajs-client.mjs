@@ -1,0 +1,59 @@
+// KafkaJS, with every codec.
+
+import Lz4Codec from '@2l/kafkajs-lz4'
+import kafkajs from 'kafkajs'
+import snappyCodec from 'kafkajs-snappy'
+
+import { compress, decompress } from '../support/compression.mjs'
+
+const { CompressionCodecs, CompressionTypes, Kafka, logLevel, Partitioners } = kafkajs
+
+CompressionCodecs[CompressionTypes.Snappy] = snappyCodec
+CompressionCodecs[CompressionTypes.LZ4] = new Lz4Codec().codec
+// The published zstd plug-in needs a compiler to install.
+CompressionCodecs[CompressionTypes.ZSTD] = () => ({
+  compress: async ({ buffer }) => compress('zstd', buffer),
+  decompress: async (buffer) => decompress('zstd', buffer),
+})
+
+/** Without retries, so that a wrong first answer fails the test. */
+function kafkaAt(address) {
+  return new Kafka({ brokers: [address], logLevel: logLevel.NOTHING, retry: { retries: 0 } })
+}
+
+export async function connected(t, { address }, create) {
+  const client = create(kafkaAt(address))
+  await client.connect()
+  t.teardown(() => client.disconnect())
+  return client
+}
+
+export function producerOf(t, broker, options) {
+  return connected(t, broker, (kafka) =>
+    kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner, ...options }),
+  )
+}
+
+/** Reads in the group `readers` until `isDone(messages)`, then commits and leaves. */
+export async function consume(address, topic, isDone, options) {
+  const consumer = kafkaAt(address).consumer({
+    groupId: 'readers',
+    maxWaitTimeInMs: 100,
+    retry: { retries: 0, restartOnFailure: async () => false },
+    ...options,
+  })
+  const messages = []
+  await consumer.connect()
+  try {
+    await consumer.subscribe({ topic, fromBeginning: true })
+    await new Promise((resolve, reject) => {
+      consumer.on(consumer.events.CRASH, ({ payload }) => reject(payload.error))
+      consumer.on(consumer.events.END_BATCH_PROCESS, () => isDone(messages) && resolve())
+      const eachMessage = async ({ message }) => void messages.push(message)
+      consumer.run({ eachMessage }).catch(reject)
+    })
+  } finally {
+    await consumer.disconnect()
+  }
+  return messages
+}
