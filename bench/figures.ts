@@ -5,9 +5,9 @@ import { type TrafficResult, UNITS } from './traffic.js'
 export interface Figure {
   readonly load: string
   readonly name: string
-  /** For each broker, one sample a round. */
+  /** For each broker, one sample a round, or none if the load cannot run on it. */
   readonly samples: readonly (readonly number[])[]
-  readonly spreads: readonly Spread[]
+  readonly spreads: readonly (Spread | undefined)[]
   /** The first broker against the second, where there are two. */
   readonly timesBetter: Spread | undefined
 }
@@ -23,8 +23,8 @@ export function figureOf(
     load,
     name,
     samples,
-    spreads: samples.map(spreadOf),
-    timesBetter: first && second && timesBetter(first, second, better),
+    spreads: samples.map((series) => (series.length > 0 ? spreadOf(series) : undefined)),
+    timesBetter: first?.length && second?.length ? timesBetter(first, second, better) : undefined,
   }
 }
 

@@ -46,4 +46,10 @@ export const TRAFFIC_LOADS: readonly TrafficLoad[] = [
   },
 ]
 
-export const LOAD_NAMES = [...TRAFFIC_LOADS.map((load) => load.name), 'start', 'memory']
+export const LOAD_NAMES = [
+  ...TRAFFIC_LOADS.map((load) => load.name),
+  'start',
+  'memory',
+  'embed',
+  'settle',
+]

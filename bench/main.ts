@@ -13,7 +13,7 @@ async function main(signal: AbortSignal): Promise<void> {
     throw new Error('The benchmark reads CPU time and memory from /proc, so it needs Linux')
   }
   showProgress('Building the load generator')
-  const results = await runBenchmark(options, await Generator.build('release', signal))
+  const results = await runBenchmark(options, await Generator.build('release', signal), signal)
   console.log(formatReport(results))
   if (options.json !== undefined) {
     await writeFile(options.json, `${JSON.stringify(results, undefined, 2)}\n`)

@@ -3,6 +3,8 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { type Broker, type Contender, CONTENDERS, startBroker } from './brokers.js'
 import { type Figure, figureOf, trafficFigures } from './figures.js'
 import type { Generator } from './generator.js'
+import { measureEmbed } from './groups/embed.js'
+import { measureSettle } from './groups/settle.js'
 import { TRAFFIC_LOADS } from './loads.js'
 import { describeMachine, type Machine } from './machine.js'
 import type { Options } from './options.js'
@@ -25,7 +27,11 @@ export interface Results {
   readonly traffic: readonly TrafficResult[]
 }
 
-export async function runBenchmark(options: Options, generator: Generator): Promise<Results> {
+export async function runBenchmark(
+  options: Options,
+  generator: Generator,
+  signal?: AbortSignal,
+): Promise<Results> {
   const date = new Date().toISOString()
   const machine = describeMachine()
   const settings = { klamm: options.klammSet, kafka: options.kafkaSet }
@@ -36,8 +42,12 @@ export async function runBenchmark(options: Options, generator: Generator): Prom
   const start = options.loads.includes('start')
     ? [await measureStart(contenders, generator, options.rounds)]
     : []
+  const embed = options.loads.includes('embed') ? [await measureEmbed(options, signal)] : []
   const { traffic, memory } = await measureRunning(contenders, generator, options)
-  const figures = [...traffic.flatMap(trafficFigures), ...start, ...memory]
+  const settle = options.loads.includes('settle')
+    ? await measureSettle(generator, options, signal)
+    : []
+  const figures = [...traffic.flatMap(trafficFigures), ...start, ...memory, ...embed, ...settle]
   return { formatVersion: 1, date, machine, options, brokers: contenders, figures, traffic }
 }
 

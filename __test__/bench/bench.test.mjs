@@ -15,6 +15,7 @@ const require = createRequire(import.meta.url)
 const { CONTENDERS, startBroker } = require('../../build/bench/brokers.js')
 const { hollow, listSegments } = require('../../build/bench/disk.js')
 const { Generator } = require('../../build/bench/generator.js')
+const { Ownership } = require('../../build/bench/groups/ownership.js')
 const { TRAFFIC_LOADS } = require('../../build/bench/loads.js')
 const { alternate, hasLevelled, timesBetter } = require('../../build/bench/statistics.js')
 const { parseOptions } = require('../../build/bench/options.js')
@@ -120,7 +121,15 @@ test.serial('a run of every load gives a figure for each broker, and a ratio', a
   t.deepEqual([...new Set(results.figures.map((figure) => figure.load))], options.loads)
   const report = formatReport(results)
   t.regex(report, /^\| Load +\| Figure +\| +Klamm \| +Klamm \| Times better \|$/m)
-  for (const row of ['requests/s', 'MB/s', 'ms to the first .*', 'MiB resident at peak']) {
+  for (const row of [
+    'requests/s',
+    'MB/s',
+    'ms to the first .*',
+    'MiB resident at peak',
+    'ms to a KafkaJS .*',
+    'classic, ms',
+    'consumer, ms',
+  ]) {
     t.regex(report, new RegExp(`\\| ${row} +(\\| +[\\d,.]+ ){3}\\|$`, 'm'))
   }
 })
@@ -129,6 +138,18 @@ test.serial('every micro-benchmark runs', async (t) => {
   const { stdout } = await run(process.execPath, ['build/bench/micro/main.js', '--seconds', '0.01'])
   t.regex(stdout, /^\| codec: .* \| +[\d,.]+ \|/m)
   t.regex(stdout, /^\| boundary: .* \| +[\d,.]+ \|/m)
+})
+
+test('shares are even only once every member has its own, and two owners end the run', (t) => {
+  const ownership = new Ownership(2, 4)
+  ownership.set(0, [0, 1, 2, 3])
+  t.throws(() => ownership.set(1, [2, 3]), { message: 'Partition 2 has two owners' })
+  ownership.set(0, [0, 1])
+  t.false(ownership.isEven)
+  ownership.set(1, [2, 3])
+  const { changedAt } = ownership
+  ownership.set(1, [3, 2])
+  t.like(ownership, { isEven: true, changedAt })
 })
 
 test('brokers take turns at going first', async (t) => {

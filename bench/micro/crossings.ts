@@ -15,7 +15,7 @@ import type { RecordsRef } from '#dist/protocol/records.js'
 import { randomUuid } from '#dist/protocol/uuid.js'
 
 import { showProgress } from '../progress.js'
-import { connect, smallBatch } from './client.js'
+import { connect, smallBatch } from '../client.js'
 import { produceRequest } from './messages.js'
 import type { Suite } from './suite.js'
 
@@ -40,7 +40,7 @@ export async function timeCrossings(suite: Suite, config: BrokerConfig): Promise
     suite.time('boundary: poll for finished jobs, with none', () => engine.jobs.complete(1))
 
     // Records can be appended only from a request's frame, which lasts as long as its drain.
-    const client = await connect(port)
+    const client = await connect(`127.0.0.1:${port}`)
     const request = produceRequest(name.topicId, 1, await smallBatch())
     client.sendOnly(ProduceApi, ProduceApi.maxVersion, request)
     let timed = false

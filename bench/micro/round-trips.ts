@@ -6,7 +6,7 @@ import { ErrorCode } from '#dist/protocol/errors.js'
 import { FetchApi, MetadataApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { BrokerServer } from '#dist/server/broker-server.js'
 
-import { type Client, connect, smallBatch } from './client.js'
+import { type Client, connect, smallBatch } from '../client.js'
 import { fetchRequest, produceRequest } from './messages.js'
 import type { Suite } from './suite.js'
 
@@ -18,7 +18,7 @@ export async function timeRoundTrips(suite: Suite, config: BrokerConfig): Promis
   try {
     const [endpoint] = server.endpoints
     assert.ok(endpoint)
-    const client = await connect(endpoint.port)
+    const client = await connect(`127.0.0.1:${endpoint.port}`)
     await timeRequests(suite, client).finally(() => client.close())
   } finally {
     await server.stop()

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url'
 
 import type { Api, DeepPartial } from '#dist/protocol/api.js'
 
-import { ROOT } from '../generator.js'
+import { ROOT } from './generator.js'
 
 export interface Client {
   send<Request, Response>(
@@ -24,9 +24,9 @@ function importSupport<Module>(name: string): Promise<Module> {
   return import(pathToFileURL(join(ROOT, '__test__/support', name)).href) as Promise<Module>
 }
 
-export async function connect(port: number): Promise<Client> {
+export async function connect(address: string): Promise<Client> {
   const support = await importSupport<{ connect(address: string): Promise<Client> }>('client.mjs')
-  return support.connect(`127.0.0.1:${port}`)
+  return support.connect(address)
 }
 
 /** One record of 100 bytes, as in the small load. */
