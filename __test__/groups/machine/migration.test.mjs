@@ -45,6 +45,16 @@ test('a partition that a cooperative member is still giving up is not handed on'
   t.not(ask.partitionsOf(c, ask.beat(c, modern)).orders, undefined)
 })
 
+test("an upgrade by a static member's successor rebalances only a group that was not settled", (t) => {
+  for (const partitions of [1, 2]) {
+    const c = new Coordinator({ topics: { orders: partitions } })
+    ask.stableGroup(c, [{ groupInstanceId: 'i' }])
+    const successor = ask.enter(c, 'modern', { instanceId: 'i' })
+    t.is(successor.memberEpoch, partitions)
+    t.is(ask.partitionsOf(c, successor).orders.length, partitions)
+  }
+})
+
 test('an upgrade answers the joins that were parked', (t) => {
   const c = new Coordinator()
   ask.stableGroup(c, [{}])

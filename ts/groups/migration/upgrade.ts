@@ -48,8 +48,14 @@ export function upgradeRecords(op: Operation, group: ClassicGroup): GroupRecord[
     return holdings
   }
   const assignments = members.map((member) => take(member.assigned))
+  // A static member's successor changes nothing, so it alone would not raise the epoch. An assignment
+  // that was about to change is stored as made for no topics, which does.
+  const { hash, partitionCounts } = subscriptions.topics(op.image)
+  const isSettled =
+    group.state === 'Stable' &&
+    [...partitionCounts].every(([topicId, count]) => taken.get(topicId)?.size === count)
   return [
-    records.epochRecord(groupId, epoch, subscriptions.topics(op.image).hash),
+    records.epochRecord(groupId, epoch, isSettled ? hash : 0),
     records.targetEpochRecord(groupId, epoch, 0),
     ...members.flatMap(({ memberId, metadata, owned }, i) => {
       const assigned = assignments[i]!

@@ -37,14 +37,31 @@ export function commitOffsets(
     }
   }
 
-  const fits = ({ partition }: Commit): boolean =>
-    (partition.committedMetadata?.length ?? 0) <= op.settings.offsetMetadataMaxBytes
-  const refusal = commits.length > 0 ? store(op, request, version, commits.filter(fits)) : undefined
-  for (const commit of commits) {
-    const code = refusal ?? (fits(commit) ? ErrorCode.NONE : ErrorCode.OFFSET_METADATA_TOO_LARGE)
-    errors.add(commit.asked.name, commit.asked.topicId, commit.partition.partitionIndex, code)
+  const fits = ({ committedMetadata }: OffsetCommitRequestPartition): boolean =>
+    (committedMetadata?.length ?? 0) <= op.settings.offsetMetadataMaxBytes
+  const storable = commits.filter(({ partition }) => fits(partition))
+  const refusal = commits.length > 0 ? store(op, request, version, storable) : undefined
+  const codeOf = (partition: OffsetCommitRequestPartition): number =>
+    refusal ?? (fits(partition) ? ErrorCode.NONE : ErrorCode.OFFSET_METADATA_TOO_LARGE)
+
+  // As in Kafka, the answer has the request's shape unless some partition is unknown.
+  if (errors.topics.length > 0) {
+    for (const { asked, partition } of commits) {
+      errors.add(asked.name, asked.topicId, partition.partitionIndex, codeOf(partition))
+    }
+    return { throttleTimeMs: 0, topics: errors.topics }
   }
-  return { throttleTimeMs: 0, topics: errors.topics }
+  const topics = request.topics
+    .filter(({ partitions }) => partitions.length > 0)
+    .map(({ name, topicId, partitions }) => ({
+      name,
+      topicId,
+      partitions: partitions.map((each) => ({
+        partitionIndex: each.partitionIndex,
+        errorCode: codeOf(each),
+      })),
+    }))
+  return { throttleTimeMs: 0, topics }
 }
 
 /** Stores all of the commits, or none and gives the error code. */
