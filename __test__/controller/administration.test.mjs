@@ -201,3 +201,18 @@ test('after any requests, a snapshot or one delta gives the image, and names wha
   })
   fc.assert(property, { seed: 4, numRuns: 200 })
 })
+
+test('an offsets topic that a client creates is compacted', (t) => {
+  const cluster = new Cluster()
+  cluster.create(topic(OFFSETS, settings({ 'cleanup.policy': 'delete' })))
+  t.is(cluster.image.topicByName(OFFSETS), undefined)
+  cluster.create(topic(OFFSETS))
+  t.deepEqual(configsOf(cluster, OFFSETS), { 'cleanup.policy': 'compact' })
+})
+
+test('a list that repeats an item over and over is refused', (t) => {
+  const cluster = new Cluster()
+  cluster.create(topic('t'))
+  const repeated = resource(TOPIC, 't', ['cleanup.policy', `${'delete,'.repeat(1000)}delete`])
+  t.deepEqual(errorsOf(alter(cluster, [repeated])), ['INVALID_CONFIG'])
+})

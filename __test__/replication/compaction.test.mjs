@@ -91,3 +91,18 @@ test('with both policies, keys are compacted and later expire', async (t) => {
   await becomes('', 200 * HOUR_MS)
   t.pass()
 })
+
+test('merging does not keep expired records alive on a topic that is written slowly', async (t) => {
+  const config = { 'cleanup.policy': 'compact,delete', 'retention.ms': String(1000 * HOUR_MS) }
+  const { broker, client, write, becomes } = await start(t, config)
+  await write('old=1 old=2')
+  broker.server.advanceClock(600 * HOUR_MS)
+  for (const [step, key] of ['a', 'a', 'b'].entries()) {
+    const records = [{ key, value: `${step}`, timestamp: Date.now() + 600 * HOUR_MS + step * 10 }]
+    await produce(client, 't', buildBatch({ records }))
+  }
+  await becomes('1:old=2 3:a=1 4:b=2')
+  broker.server.advanceClock(500 * HOUR_MS)
+  await becomes('3:a=1 4:b=2')
+  t.pass()
+})

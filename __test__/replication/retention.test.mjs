@@ -60,6 +60,14 @@ test('unread data expires by size, in whole segments and never below the limit',
   t.is(valuesOf(await fetch(client, 't', 3))[0].trim(), 'd')
 })
 
+test('the first check comes soon after the start', async (t) => {
+  const { broker, client } = await start(t, { 'retention.ms': '1' })
+  await produce(client, 't', batchOf(['a']))
+  broker.server.advanceClock(30_000)
+  await until(async () => (await listOffset(client, 't', -2)).offset === 1)
+  t.pass()
+})
+
 test('a producer is still known after its records have expired', async (t) => {
   const { client, startsAt } = await start(t, { 'retention.ms': '1' })
   const batch = batchOf(['a'], { producerId: 1n, producerEpoch: 0, baseSequence: 0 })

@@ -11,6 +11,8 @@ import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { ApiHandler } from './handler.js'
 import { answerInTurn } from './in-turn.js'
 
+/** As many as one partition can have. */
+const MAX_PRODUCERS = 100_000
 const NO_TRANSACTION = { coordinatorEpoch: -1, currentTxnStartOffset: -1 }
 
 export const describeProducersHandler: ApiHandler<
@@ -20,12 +22,11 @@ export const describeProducersHandler: ApiHandler<
   api: DescribeProducersApi,
 
   async handle(request, exchange, { replicas }) {
-    // A partition can have 100,000 producers, so one that is named again is not listed again.
-    const seen = new Set<unknown>()
+    const budget = { producers: MAX_PRODUCERS }
     const topics = await answerInTurn(request.topics, async ({ name, partitionIndexes }) => ({
       name,
       partitions: await answerInTurn(partitionIndexes, (index) =>
-        describe(replicas, name, index, seen),
+        describe(replicas, name, index, budget),
       ),
     }))
     exchange.respond({ throttleTimeMs: 0, topics })
@@ -36,7 +37,7 @@ async function describe(
   replicas: ReplicaManager,
   topic: string,
   partitionIndex: number,
-  seen: Set<unknown>,
+  budget: { producers: number },
 ): Promise<PartitionResponse> {
   const nothing = { partitionIndex, errorMessage: null, activeProducers: [] }
   const errorMessage = checkTopicName(topic)
@@ -45,15 +46,12 @@ async function describe(
   }
   const partition = replicas.leader(topic, partitionIndex, NO_LEADER_EPOCH)
   if (typeof partition === 'number') return { ...nothing, errorCode: partition }
-  if (seen.has(partition)) {
-    return {
-      ...nothing,
-      errorCode: ErrorCode.INVALID_REQUEST,
-      errorMessage: 'The request names this partition twice.',
-    }
+  if (budget.producers <= 0) {
+    const reason = `The response has reached ${MAX_PRODUCERS} producers. Ask for fewer partitions.`
+    return { ...nothing, errorCode: ErrorCode.POLICY_VIOLATION, errorMessage: reason }
   }
-  seen.add(partition)
   const producers = await partition.log.producers()
+  budget.producers -= producers.length
   const activeProducers = producers.map((producer) => ({ ...producer, ...NO_TRANSACTION }))
   return { ...nothing, errorCode: ErrorCode.NONE, activeProducers }
 }

@@ -3,6 +3,8 @@ import type { ValueType } from './value-types.js'
 
 /** Far above any real value. What a client sets is stored in the metadata log for good. */
 const VALUE_CHARACTERS_MAX = 32767
+/** Kafka takes a few. Thousands would be parsed at every use, and never show in a description. */
+const REPEATED_ITEMS_MAX = 10
 
 /** Where a value comes from, by the numbers of Kafka's protocol. */
 export const ConfigSource = {
@@ -60,6 +62,10 @@ export function parseValue(setting: Setting, text: string): ParsedValue | undefi
 export function checkClientValue(name: string, setting: Setting, text: string): string | undefined {
   if (text.length > VALUE_CHARACTERS_MAX) {
     return invalidValueReason(name, text, `at most ${VALUE_CHARACTERS_MAX} characters long`)
+  }
+  const items = setting.type.kind === 'list' ? text.split(',').map((item) => item.trim()) : []
+  if (items.length - new Set(items).size > REPEATED_ITEMS_MAX) {
+    return invalidValueReason(name, text, 'a list that names each item once')
   }
   if (parseValue(setting, text) !== undefined) return undefined
   return invalidValueReason(name, text, setting.type.expected)

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
 import { checkBrokerDefaults } from '../config/broker-defaults.js'
-import type { Settings } from '../config/broker-values.js'
 import { ResourceType } from '../config/setting.js'
 import { checkTopicOverrides, TOPIC_SETTINGS_BY_NAME } from '../config/topic-config.js'
 import { TOPIC_SETTINGS_BY_BROKER_NAME } from '../config/topic-settings.js'
@@ -8,15 +7,16 @@ import { quoted } from '../logging/printable.js'
 import { existingTopic } from '../metadata/existing-topic.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { MetadataRecord } from '../metadata/records.js'
-import { checkTopicName, GROUP_METADATA_TOPIC } from '../metadata/topic-name.js'
+import { checkTopicName } from '../metadata/topic-name.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type {
   AlterConfigsResource,
   IncrementalAlterConfigsResponse,
 } from '../protocol/generated/incremental-alter-configs.js'
-import { applyEdits, checkEdits, itemsOf } from './config-edits.js'
+import { applyEdits, checkEdits } from './config-edits.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
 import type { AlterConfigsRequest } from './messages.js'
+import { checkOffsetsTopicConfigs } from './offsets-topic.js'
 
 const WITHOUT_SETTINGS = new Map<number, string>([
   [ResourceType.BROKER_LOGGER, 'Klamm has one log level, klamm.log.level, which is read at start.'],
@@ -71,18 +71,8 @@ function alterTopic(
   const topicId = existingTopic(image, name).id
 
   const configs = Object.fromEntries(after)
-  if (name === GROUP_METADATA_TOPIC && isOnlyCompacted(before) && !isOnlyCompacted(configs)) {
-    throw new ApiError(
-      ErrorCode.POLICY_VIOLATION,
-      `${name} must keep cleanup.policy=compact, or retention would delete offsets that are in use.`,
-    )
-  }
+  checkOffsetsTopicConfigs(name, configs)
   return isDeepStrictEqual(before, configs) ? [] : [{ type: 'topicConfigs', topicId, configs }]
-}
-
-function isOnlyCompacted(configs: Settings): boolean {
-  const policies = itemsOf(configs['cleanup.policy'] ?? '')
-  return policies.includes('compact') && !policies.includes('delete')
 }
 
 /** The empty name stands for every broker. Kafka answers a bad value with INVALID_REQUEST here. */

@@ -1,7 +1,11 @@
 import { checkTopicOverrides } from '../config/topic-config.js'
 import { collisionKey, type MetadataImage } from '../metadata/image.js'
 import type { TopicRecord } from '../metadata/records.js'
-import { checkTopicName, CLUSTER_METADATA_TOPIC } from '../metadata/topic-name.js'
+import {
+  checkTopicName,
+  CLUSTER_METADATA_TOPIC,
+  GROUP_METADATA_TOPIC,
+} from '../metadata/topic-name.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type {
   CreatableTopic,
@@ -11,6 +15,7 @@ import type {
 } from '../protocol/generated/create-topics.js'
 import { ZERO_UUID } from '../protocol/uuid.js'
 import type { Decision, DecisionContext } from './decision.js'
+import { checkOffsetsTopicConfigs } from './offsets-topic.js'
 import { checkAssignments, newPartition, placeReplicas, type Replicas } from './placement.js'
 
 /** As in Kafka. */
@@ -196,6 +201,7 @@ function checkCount(count: number, what: string, errorCode: ApiError['code']): v
 
 function checkConfigs(topic: CreatableTopic): Record<string, string> {
   const overrides = new Map<string, string>()
+  if (topic.name === GROUP_METADATA_TOPIC) overrides.set('cleanup.policy', 'compact')
   for (const { name, value } of topic.configs) {
     if (value === null) {
       throw new ApiError(ErrorCode.INVALID_CONFIG, `The setting ${JSON.stringify(name)} is null.`)
@@ -204,5 +210,7 @@ function checkConfigs(topic: CreatableTopic): Record<string, string> {
   }
   const fault = checkTopicOverrides(overrides)
   if (fault) throw new ApiError(ErrorCode.INVALID_CONFIG, fault)
-  return Object.fromEntries(overrides)
+  const configs = Object.fromEntries(overrides)
+  checkOffsetsTopicConfigs(topic.name, configs)
+  return configs
 }

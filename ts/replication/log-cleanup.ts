@@ -4,6 +4,9 @@ import { asApiError } from '../protocol/errors.js'
 import type { Partition, PartitionServices } from './partition.js'
 import type { ReplicaManager } from './replica-manager.js'
 
+/** A broker may have been restarted to free its disk, or may never run for a whole interval. */
+const FIRST_CHECK_MS = 30_000
+
 interface Replica {
   readonly name: { readonly topic: string; readonly partition: number }
   readonly partition: Partition
@@ -21,14 +24,15 @@ export class LogCleanup {
   /** Runs until the clock stops. */
   start(): void {
     const { config } = this
-    this.repeat(config.get('log.retention.check.interval.ms'), () => this.enforceRetention())
+    const intervalMs = config.get('log.retention.check.interval.ms')
+    this.repeat(intervalMs, () => this.enforceRetention(), Math.min(intervalMs, FIRST_CHECK_MS))
     if (config.get('log.cleaner.enable') && config.get('log.cleaner.threads') > 0) {
       this.repeat(config.get('log.cleaner.backoff.ms'), () => this.compact())
     }
   }
 
-  private repeat(pauseMs: number, round: () => Promise<void>): void {
-    this.services.clock.after(pauseMs, () => {
+  private repeat(pauseMs: number, round: () => Promise<void>, delayMs = pauseMs): void {
+    this.services.clock.after(delayMs, () => {
       round().then(() => this.repeat(pauseMs, round), this.services.onFailure)
     })
   }

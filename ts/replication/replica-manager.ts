@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { BrokerConfig } from '../config/broker-config.js'
 import { TopicConfig } from '../config/topic-config.js'
 import type { Logger } from '../logging/logger.js'
@@ -13,6 +14,9 @@ import type { Purgatory } from './purgatory.js'
 /** A full disk may get space again soon; a damaged log should not be scanned over and over. */
 const FIRST_RETRY_DELAY_MS = 100
 const MAX_RETRY_DELAY_MS = 60_000
+
+/** A few milliseconds' worth. */
+const ITEMS_PER_TURN = 100
 
 type Replica = readonly [topic: LocalTopic, index: number]
 
@@ -126,8 +130,15 @@ export class ReplicaManager implements MetadataPublisher {
   /** One item for each I/O thread at a time, which leaves room for requests. */
   private async forEach<Item>(items: Item[], run: (item: Item) => Promise<void>): Promise<void> {
     const queue = items.values()
+    let count = 0
+    let pause: Promise<void> | undefined
     const work = async () => {
-      for (const item of queue) await run(item)
+      for (const item of queue) {
+        await run(item)
+        // Items that need no I/O would else keep requests waiting until the last.
+        if (++count % ITEMS_PER_TURN === 0) await (pause = setImmediate())
+        else await pause
+      }
     }
     await Promise.all(Array.from({ length: this.config.get('num.io.threads') }, work))
   }

@@ -113,8 +113,10 @@ impl Appender {
         if info.maintenance_due {
             let (log, completions) = (Arc::clone(&self.log), Arc::clone(&self.workers.completions));
             self.workers.background.submit(move || {
-                if let Err(error) = log.maintain() {
-                    completions.push(Completion::MaintenanceFailed(error));
+                match log.maintain() {
+                    // Its topic was deleted meanwhile.
+                    Ok(()) | Err(LogError::Closed) => {}
+                    Err(error) => completions.push(Completion::MaintenanceFailed(error)),
                 }
             });
         }

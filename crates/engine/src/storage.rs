@@ -156,6 +156,16 @@ impl Storage {
         self.logs.get(log).and_then(Option::as_ref).ok_or(EngineError::Unknown("log"))
     }
 
+    /// Ends once the folder has lost its name. Its files go in the background.
+    pub fn delete_log(&mut self, token: u32, topic: String, partition: i32, topic_id: String) {
+        let background = self.workers.background.clone();
+        self.submit(Lane::Io, token, move |dir| {
+            let remains = dir.delete_log(&topic, partition, &topic_id)?;
+            background.submit(move || drop(remains));
+            Ok(Done::Value(Box::new(())))
+        });
+    }
+
     /// Runs a job on one log.
     pub fn submit_to(
         &mut self,

@@ -19,7 +19,7 @@ mod segment;
 
 pub use batch::KeyValue;
 pub use config::{Compression, LogConfig, TimestampType};
-pub use dir::{LogDir, LogDirOptions, OpenError};
+pub use dir::{LogDir, LogDirOptions, OpenError, Remains};
 pub use error::LogError;
 pub use fs::{Faults, FaultyFileSystem, File, FileSystem, OpenMode, OsFileSystem};
 pub use log::{

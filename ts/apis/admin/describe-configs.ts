@@ -38,6 +38,7 @@ export const describeConfigsHandler: ApiHandler<DescribeConfigsRequest, Describe
     const { config, metadata } = broker
     const settings = new SettingDescriptions(config, metadata.image.brokerDefaults(config.nodeId))
     const stranger = request.resources.find(({ resourceType }) => !isResourceType(resourceType))
+    const described = new Map<string, SettingDescription[]>()
     let bytes = 0
 
     const results = request.resources.map((resource): DescribeConfigsResult => {
@@ -53,7 +54,9 @@ export const describeConfigsHandler: ApiHandler<DescribeConfigsRequest, Describe
         }
         // No keys and an empty list of keys both mean all.
         const keys = new Set(configurationKeys)
-        const all = describe(resource, settings, broker)
+        const key = `${resourceType} ${resourceName}`
+        const all = described.get(key) ?? describe(resource, settings, broker)
+        described.set(key, all)
         bytes += all.reduce((sum, description) => sum + sizeOf(description, request), 0)
         const configs = all
           .filter(({ name }) => keys.size === 0 || keys.has(name))

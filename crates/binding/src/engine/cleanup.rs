@@ -82,10 +82,7 @@ impl NativeEngine {
     #[napi(catch_unwind)]
     pub fn delete_log(&self, token: u32, name: LogName) -> Result<()> {
         self.with(|engine| {
-            engine.storage.submit(Lane::Io, token, move |dir| {
-                dir.delete_log(&name.topic, name.partition, &name.topic_id)?;
-                Ok(Done::Value(Box::new(())))
-            });
+            engine.storage.delete_log(token, name.topic, name.partition, name.topic_id);
             Ok(())
         })
     }

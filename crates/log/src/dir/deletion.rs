@@ -12,10 +12,23 @@ use crate::log::{STRAY_FOLDER, topic_id_among};
 /// No partition's folder ends like this: those end in a number.
 const DELETED_SUFFIX: &str = ".klamm-deleted";
 
+/// A deleted partition's files under another name. Dropping this removes them, which takes long for
+/// a large log. If that fails, or never happens, the next start does it.
+pub struct Remains {
+    disk: Arc<Disk>,
+    path: PathBuf,
+}
+
+impl Drop for Remains {
+    fn drop(&mut self) {
+        let _ = remove_tree(&self.disk, &self.path);
+    }
+}
+
 impl LogDir {
-    /// Closes a partition's log and removes its folder, also from `stray/`, if they have this topic
+    /// Closes a partition's log and takes its folder away, also from `stray/`, if they have this topic
     /// id. Calls on the log then fail with `Closed`, and what readers hold stays readable.
-    pub fn delete_log(&self, topic: &str, partition: i32, topic_id: &str) -> Result<()> {
+    pub fn delete_log(&self, topic: &str, partition: i32, topic_id: &str) -> Result<Remains> {
         let name = folder_name(topic, partition, topic_id)?;
         let slot = self.partition(&name)?;
         let mut held = self.lock_partition(&slot)?;
@@ -53,7 +66,7 @@ impl LogDir {
         {
             partitions.remove(&name);
         }
-        Ok(())
+        Ok(Remains { disk: Arc::clone(&self.disk), path: remains })
     }
 
     /// The topic, partition and topic id of each folder that has no open log, `stray/` included.
@@ -87,13 +100,14 @@ pub(super) fn remove_remains(disk: &Disk, names: &[String]) {
 }
 
 fn delete_folder(disk: &Disk, folder: &Path, remains: &Path) -> Result<()> {
+    // A copy under `stray/` may follow the folder itself.
+    if_found(remove_tree(disk, remains))?;
     disk.fs.rename(folder, remains).context("rename", folder)?;
     if let Some(shelf) = folder.parent().filter(|parent| *parent != disk.root) {
         // Another partition's deletion may have found the shelf empty already.
         if_found(disk.sync_dir(shelf))?;
     }
-    disk.sync_dir(&disk.root)?;
-    remove_tree(disk, remains)
+    disk.sync_dir(&disk.root)
 }
 
 fn remove_tree(disk: &Disk, path: &Path) -> Result<()> {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use klamm_runtime::Clock;
 use parking_lot::{Mutex, MutexGuard};
 
+pub use deletion::Remains;
 pub use error::OpenError;
 
 use crate::config::LogConfig;

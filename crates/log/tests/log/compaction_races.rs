@@ -120,7 +120,7 @@ fn closing_abandoning_or_deleting_ends_a_pass_and_waits_for_it() {
     let ends: [fn(&LogDir); 3] = [
         |dir| dir.close().unwrap(),
         LogDir::abandon,
-        |dir| dir.delete_log("orders", 0, TOPIC_ID).unwrap(),
+        |dir| drop(dir.delete_log("orders", 0, TOPIC_ID).unwrap()),
     ];
     for end in ends {
         let node = dirty();

@@ -53,7 +53,10 @@ fn only_a_folder_with_the_topic_id_is_deleted() {
     let mut node = filled();
     node.dir.delete_log("orders", 0, NEW_ID).unwrap();
     node.dir.delete_log("orders", 1, TOPIC_ID).unwrap();
-    assert_eq!(node.dir.delete_log("..", 0, TOPIC_ID).unwrap_err().code(), code::INVALID_TOPIC);
+    assert_eq!(
+        node.dir.delete_log("..", 0, TOPIC_ID).map(drop).unwrap_err().code(),
+        code::INVALID_TOPIC
+    );
     node.dir.close().unwrap();
     let dir = open_dir(Arc::new(node.disk.clone()), ROOT.as_ref()).unwrap();
     dir.delete_log("orders", 0, NEW_ID).unwrap();

@@ -65,6 +65,8 @@ pub(super) fn mergeable(segments: &[SegmentEntry], config: &LogConfig) -> usize 
         // Half of what can be addressed, since batches that are rewritten may grow.
         bytes <= config.segment_bytes.min(u64::from(MAX_RELATIVE / 2) + 1)
             && index_bytes <= config.segment_index_bytes
+            // A segment expires with its newest record, so merging must not keep old ones young.
+            && (!config.delete || entry.newest_ms().saturating_sub(first.newest_ms()) <= config.segment_ms)
             && entry.summary.next_offset - first.summary.base_offset <= i64::from(MAX_RELATIVE)
     };
     segments.iter().take_while(fits).count().max(1)
