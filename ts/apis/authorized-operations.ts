@@ -1,3 +1,5 @@
+import { ErrorCode } from '../protocol/errors.js'
+
 /** Kafka's AclOperation codes. A set of operations goes on the wire as one bit for each. */
 const AclOperation = {
   READ: 3,
@@ -16,7 +18,7 @@ function bitSet(...operations: (keyof typeof AclOperation)[]): number {
   return operations.reduce((bits, name) => bits | (1 << AclOperation[name]), 0)
 }
 
-const NOT_REQUESTED = -(2 ** 31)
+export const NOT_REQUESTED = -(2 ** 31)
 const COMMON = bitSet('CREATE', 'ALTER', 'DESCRIBE', 'DESCRIBE_CONFIGS', 'ALTER_CONFIGS')
 
 // With no authorizer, a client may do all that applies to a resource.
@@ -27,4 +29,13 @@ export function topicOperations(requested: boolean): number {
 
 export function clusterOperations(requested: boolean): number {
   return requested ? COMMON | bitSet('CLUSTER_ACTION', 'IDEMPOTENT_WRITE') : NOT_REQUESTED
+}
+
+/** Only a group that could be described shows any. */
+export function withGroupOperations<
+  Group extends { errorCode: number; authorizedOperations: number },
+>(group: Group, requested: boolean): Group {
+  const isShown = requested && group.errorCode === ErrorCode.NONE
+  const all = bitSet('READ', 'DELETE', 'DESCRIBE', 'DESCRIBE_CONFIGS', 'ALTER_CONFIGS')
+  return { ...group, authorizedOperations: isShown ? all : NOT_REQUESTED }
 }

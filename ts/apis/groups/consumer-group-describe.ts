@@ -6,7 +6,7 @@ import type {
 } from '../../protocol/generated/consumer-group-describe.js'
 import type { ApiHandler } from '../handler.js'
 import { askGroups, type GroupQuestion } from './coordinate.js'
-import { NOT_REQUESTED, withOperations } from './group-operations.js'
+import { NOT_REQUESTED, withGroupOperations } from '../authorized-operations.js'
 import { limitRepeats } from './repeats.js'
 
 export const consumerGroupDescribeHandler: ApiHandler<
@@ -21,7 +21,9 @@ export const consumerGroupDescribeHandler: ApiHandler<
       limitRepeats(request.groupIds, (groupId) => groupId).map(describe),
       (groups) => ({
         throttleTimeMs: 0,
-        groups: groups.map((group) => withOperations(group, request.includeAuthorizedOperations)),
+        groups: groups.map((group) =>
+          withGroupOperations(group, request.includeAuthorizedOperations),
+        ),
       }),
     ),
 }

@@ -6,7 +6,7 @@ import type {
 } from '../../protocol/generated/describe-groups.js'
 import type { ApiHandler } from '../handler.js'
 import { askGroups, type GroupQuestion } from './coordinate.js'
-import { NOT_REQUESTED, withOperations } from './group-operations.js'
+import { NOT_REQUESTED, withGroupOperations } from '../authorized-operations.js'
 import { limitRepeats } from './repeats.js'
 
 export const describeGroupsHandler: ApiHandler<DescribeGroupsRequest, DescribeGroupsResponse> = {
@@ -18,7 +18,9 @@ export const describeGroupsHandler: ApiHandler<DescribeGroupsRequest, DescribeGr
       limitRepeats(request.groups, (groupId) => groupId).map(describe),
       (groups) => ({
         throttleTimeMs: 0,
-        groups: groups.map((group) => withOperations(group, request.includeAuthorizedOperations)),
+        groups: groups.map((group) =>
+          withGroupOperations(group, request.includeAuthorizedOperations),
+        ),
       }),
     ),
 }
