@@ -77,12 +77,18 @@ export async function measureSettle(
   }
 }
 
+/** Both protocols at once: a group mostly waits for heartbeats, which teaches a compiler nothing. */
 async function warmUp(broker: Broker, seconds: number, signal?: AbortSignal): Promise<void> {
   const endsAt = performance.now() + seconds * 1000
-  for (let round = 1; performance.now() < endsAt; round++) {
-    signal?.throwIfAborted()
-    for (const protocol of PROTOCOLS) await runRound(broker, protocol, `warm-up ${round}`)
+  const keepSettling = async (protocol: Protocol) => {
+    let groups = 0
+    for (; performance.now() < endsAt; groups++) {
+      signal?.throwIfAborted()
+      await settleGroup(broker, protocol)
+    }
+    showProgress(`settle, ${protocol.name}, ${broker.contender.name}, warm-up: ${groups} groups`)
   }
+  await Promise.all(PROTOCOLS.map(keepSettling))
 }
 
 async function runRound(broker: Broker, protocol: Protocol, stage: string): Promise<Settling> {
