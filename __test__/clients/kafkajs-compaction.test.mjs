@@ -1,5 +1,9 @@
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+
 import test from 'ava'
 
+import { parseBatches } from '../support/batches.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 import { fetch, recordsOf } from '../support/requests.mjs'
 import { until } from '../support/until.mjs'
@@ -39,6 +43,12 @@ const readsToTheEnd = test.macro(async (t, consumerOptions) => {
 
   const client = await broker.connect()
   await until(async () => recordsOf(await fetch(client, TOPIC, 0))[0]?.offset > 0)
+  const segment = join(broker.dataDir, `${TOPIC}-0`, `${'0'.repeat(20)}.log`)
+  const batches = parseBatches(await readFile(segment))
+  t.deepEqual(
+    batches.map(({ records }) => records.length),
+    [0, 0, 2, 1],
+  )
   const isAtEnd = (messages) => String(messages.at(-1)?.key) === 'end'
   const read = await consume(broker.address, TOPIC, isAtEnd, consumerOptions)
   t.deepEqual(

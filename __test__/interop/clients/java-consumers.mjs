@@ -16,7 +16,6 @@ const SESSION_TIMEOUT_MS = 8000
 const HEARTBEAT_INTERVAL_MS = 200
 
 export const BROKER_CONFIG = {
-  listeners: 'PLAINTEXT://127.0.0.1:0',
   'group.consumer.session.timeout.ms': SESSION_TIMEOUT_MS,
   'group.consumer.heartbeat.interval.ms': HEARTBEAT_INTERVAL_MS,
 }

@@ -34,8 +34,6 @@ export class JavaGroup {
       'auto.offset.reset': 'earliest',
       'enable.auto.commit': false,
       'fetch.max.wait.ms': 100,
-      // Members of different groups share names, and JMX would refuse the second.
-      'metric.reporters': '',
       // Else a client drops its metadata while the broker is down, and a leader then rebalances.
       'metadata.recovery.strategy': 'none',
       ...PROTOCOLS[protocol],

@@ -17,7 +17,7 @@ let address
 let jvm
 
 test.before(async () => {
-  broker = await startBroker({ config: BROKER_CONFIG })
+  broker = await startBroker({ config: { ...BROKER_CONFIG, listeners: 'PLAINTEXT://127.0.0.1:0' } })
   ;[address] = broker.bootstrapServers
   jvm = await Jvm.start()
 })
@@ -33,7 +33,7 @@ function readEachOnce(t, group, topic) {
   t.deepEqual(group.values.toSorted(), topic.values.toSorted())
 }
 
-/** Appends without pause while `steps` run. */
+/** Keeps appending while `steps` run. */
 async function underLoad(topic, steps) {
   const done = new AbortController()
   const load = async () => {
@@ -93,12 +93,12 @@ for (const protocol of ['classic', 'consumer']) {
     await group.untilShares(1, 1, 1)
     await checkDescription(t, group, topic)
 
+    // The range assignor leaves out the member whose name comes last.
     group.add('zero-share', protocol)
-    await jvm.until(
-      async () =>
-        (await group.describe('--state'))[0].STATE === 'Stable' &&
-        (await group.describe('--members')).length === 4,
-    )
+    await jvm.until(async () => {
+      const [row] = await group.describe('--state')
+      return row.STATE === 'Stable' && row['#MEMBERS'] === '4'
+    })
     await group.untilShares(1, 1, 1, 0)
     await checkDescription(t, group, topic)
 
@@ -173,8 +173,7 @@ for (const protocol of ['classic', 'consumer']) {
   })
 
   test.serial(`${protocol}: members and commits outlive the broker's kill -9`, async (t) => {
-    const { listeners: _, ...config } = BROKER_CONFIG
-    const killable = await startKillableBroker(t, config)
+    const killable = await startKillableBroker(t, BROKER_CONFIG)
     const topic = await NumberedTopic.create(killable.address, 'events')
     const group = new JavaGroup(t, jvm, killable.address, topic)
     for (const name of ['a', 'b']) group.add(name, protocol)

@@ -31,3 +31,9 @@ export const COMMIT_TOO_LARGE = {
     for (const object of objectsIn(answer)) object.errorCode &&= 'INVALID_COMMIT_OFFSET_SIZE'
   },
 }
+
+export const STATIC_REJOIN = {
+  name: 'A static member that joins twice',
+  /** The case does nothing but join. */
+  adapt: (entry, transcript) => (entry.answer = transcript[0].answer),
+}

@@ -2,6 +2,7 @@
 
 import { offering, STATIC_A, STATIC_B } from './classic-member.mjs'
 import { STATIC_LEAVE_EPOCH } from './consumer-member.mjs'
+import { STATIC_REJOIN } from './differences.mjs'
 import { offsetAt, topicWith } from './group.mjs'
 
 export const staticJoinCases = [
@@ -118,6 +119,16 @@ export const staticHeartbeatCases = [
       await a.leave(STATIC_LEAVE_EPOCH)
       await a.join()
       await group.describeConsumer()
+    },
+  },
+  {
+    title: 'answers a static member that repeats its join, as after a lost answer',
+    errors: ['UNRELEASED_INSTANCE_ID'],
+    differences: [STATIC_REJOIN],
+    async run(group, broker) {
+      const a = await group.consumer('a', [await broker.createTopic()], INSTANCE)
+      await a.join()
+      await a.join()
     },
   },
   {
