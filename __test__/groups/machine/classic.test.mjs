@@ -98,6 +98,13 @@ test('the first rebalance waits while members keep coming', (t) => {
   t.like(first.response, { generationId: 1, members: { length: 2 } })
 })
 
+test('with no initial delay, clients that got their ids together share the first generation', (t) => {
+  const c = new Coordinator()
+  const ids = [ask.join(c), ask.join(c)].map(({ response }) => response.memberId)
+  const [first] = ids.map((memberId) => ask.join(c, { memberId }))
+  t.like(first.response, { generationId: 1, members: { length: 2 } })
+})
+
 test('metadata and assignments of any protocol type pass unchanged, also through a restart', (t) => {
   const c = new Coordinator()
   const offer = (text) => ({

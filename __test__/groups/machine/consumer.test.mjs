@@ -160,10 +160,20 @@ test('a crowd that joins shares a few runs of the assignor, and settles in promp
   t.is(ask.beat(c, members[0]).heartbeatIntervalMs, 5000)
 })
 
-test('a topic is taken from a member that unsubscribes, even while the assignor rests', (t) => {
-  const c = new Coordinator({ topics: { orders: 1000, other: 1 }, checksReplay: false })
-  const a = ask.enter(c, 'a', { subscribedTopicNames: ['orders', 'other'] })
-  const next = ask.beat(c, a, { subscribedTopicNames: ['other'] })
+test('the assignor does not rest when the member that holds most partitions calls', (t) => {
+  const c = new Coordinator({ topics: { orders: 1000 }, checksReplay: false })
+  const first = ask.enter(c, 'first')
+  ask.beat(c, ask.enter(c, 'second'))
   t.is(ask.describeConsumers(c).groupState, 'Assigning')
-  t.deepEqual(ask.partitionsOf(c, next), { other: [0] })
+  t.is(assignedCount(c, ask.beat(c, first)), 500)
+})
+
+test('a topic is taken from a member that unsubscribes, even while the assignor rests', (t) => {
+  const c = new Coordinator({ topics: { orders: 1000, x: 1, y: 1 }, checksReplay: false })
+  ask.enter(c, 'large')
+  c.advance(1000)
+  const a = ask.enter(c, 'a', { subscribedTopicNames: ['x', 'y'] })
+  const next = ask.beat(c, a, { subscribedTopicNames: ['y'] })
+  t.is(ask.describeConsumers(c).groupState, 'Assigning')
+  t.deepEqual(ask.partitionsOf(c, next), { y: [0] })
 })

@@ -35,7 +35,9 @@ test('one pending member too many displaces the oldest', (t) => {
   const length = limits.MAX_PENDING_MEMBERS + 1
   const ids = Array.from({ length }, () => ask.join(c).response.memberId)
   t.is(errorOf(ask.join(c, { memberId: ids[0] }).response), 'UNKNOWN_MEMBER_ID')
-  t.is(errorOf(ask.join(c, { memberId: ids[1] }).response), 'NONE')
+  const kept = ask.join(c, { memberId: ids[1] })
+  c.advance(100)
+  t.is(errorOf(kept.response), 'NONE')
 })
 
 test('abandoned joins make only so many groups, which go soon after room is needed', (t) => {

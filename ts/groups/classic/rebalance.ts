@@ -18,6 +18,12 @@ const sessionOf = (memberId: string): string => `session ${memberId}`
 /** As in Kafka. A new member cannot heartbeat while its first join is parked, and may be gone. */
 export const NEW_MEMBER_JOIN_TIMEOUT_MS = 5 * 60_000
 
+/**
+ * With no initial delay, the first generation still waits this long for clients that have just been
+ * given an id. They are one round trip away, and would cost the group a second rebalance.
+ */
+const PENDING_MEMBERS_GRACE_MS = 100
+
 export function renewSession(op: Operation, group: ClassicGroup, member: ClassicMember): void {
   const { memberId } = member
   op.after(member.sessionTimeoutMs, group, sessionOf(memberId), (later) => {
@@ -58,14 +64,12 @@ export function rebalance(op: Operation, group: ClassicGroup, reason: string): v
 
   const wasEmpty = group.isEmpty
   group.state = 'PreparingRebalance'
-  if (wasEmpty) {
-    const delayMs = op.settings.initialRebalanceDelayMs
-    if (delayMs === 0) completeJoin(op, group)
-    else delayFirstGeneration(op, group, delayMs, rebalanceTimeoutMs(group) - delayMs)
-  } else {
-    awaitJoins(op, group)
-    maybeCompleteJoin(op, group)
-  }
+  const delayMs = op.settings.initialRebalanceDelayMs
+  if (!wasEmpty) awaitJoins(op, group)
+  else if (delayMs > 0)
+    delayFirstGeneration(op, group, delayMs, rebalanceTimeoutMs(group) - delayMs)
+  else op.after(PENDING_MEMBERS_GRACE_MS, group, JOIN_PHASE, (later) => completeJoin(later, group))
+  maybeCompleteJoin(op, group)
 }
 
 export function maybeCompleteJoin(op: Operation, group: ClassicGroup): void {

@@ -29,8 +29,8 @@ export class ConsumerGroup {
   readonly subscriptions = new Subscriptions()
   /** Of the members that speak the classic protocol. */
   readonly classicSupport = new ProtocolSupport()
-  /** When the assignor last ran, and on how many subscriptions and partitions. Not durable. */
-  lastAssignorRun: { readonly atMs: number; readonly size: number } | undefined
+  /** Not durable. Its size is the members, subscriptions and partitions together. */
+  lastAssignorRun: Readonly<{ atMs: number; size: number; partitionCount: number }> | undefined
 
   #epoch = { epoch: FIRST_EPOCH, metadataHash: 0 }
   #assignmentEpoch = FIRST_EPOCH

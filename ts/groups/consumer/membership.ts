@@ -93,7 +93,7 @@ export function updateMember(
       !isDeepStrictEqual(subscribedTopicNames, member.subscribedTopicNames)
   }
   updateGroupEpoch(op, group, hasResubscribed || assignor !== assignorName(op, group))
-  updateTarget(op, group)
+  updateTarget(op, group, memberId)
   reconcile(op, group, memberId, owned, hasResubscribed)
 }
 

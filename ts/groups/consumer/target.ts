@@ -17,9 +17,11 @@ const SIZE_PER_REST_MS = 50
 /** What Kafka waits between any two runs. */
 const MAX_REST_MS = 1000
 
-/** For members that can expect news soon. */
-const PROMPT_HEARTBEAT_INTERVAL_MS = 250
-const MAX_PROMPT_HEARTBEATS_PER_MS = 2
+/** A member that can expect news heartbeats this many times as often, within the next two limits. */
+const PROMPT_HEARTBEATS_PER_INTERVAL = 4
+const MAX_PROMPT_INTERVAL_MS = 250
+/** From all members of a group together. */
+const MAX_PROMPT_HEARTBEATS_PER_MS = 8
 /** The members of a large group come and go in bursts. It counts as quiet after this long. */
 const BURST_MS = 3000
 
@@ -38,10 +40,11 @@ export function updateGroupEpoch(op: Operation, group: ConsumerGroup, hasChanged
 }
 
 /** Brings the target assignment up to the group's epoch, unless the assignor is resting. */
-export function updateTarget(op: Operation, group: ConsumerGroup): void {
+export function updateTarget(op: Operation, group: ConsumerGroup, callerId: string): void {
   if (group.assignmentEpoch >= group.groupEpoch) return
   const last = group.lastAssignorRun
-  if (last && op.now.monotonicMs < last.atMs + restMs(last.size)) return
+  const isResting = last && op.now.monotonicMs < last.atMs + restMs(last.size)
+  if (isResting && !holdsUpGroup(group, callerId, last.partitionCount)) return
 
   const { partitionCounts } = group.subscriptions.topics(op.image)
   const members = Array.from(group.members, ([memberId, member]) => ({
@@ -59,9 +62,20 @@ export function updateTarget(op: Operation, group: ConsumerGroup): void {
   // The epoch comes last: if a crash cuts the records off, the assignor runs again.
   op.writeEach([...records, targetEpochRecord(group.groupId, group.groupEpoch, op.now.wallMs)])
 
-  let size = members.reduce((sum, { topicIds }) => sum + 1 + topicIds.size, 0)
-  for (const count of partitionCounts.values()) size += count
-  group.lastAssignorRun = { atMs: op.now.monotonicMs, size }
+  let partitionCount = 0
+  for (const count of partitionCounts.values()) partitionCount += count
+  const size = members.reduce((sum, { topicIds }) => sum + 1 + topicIds.size, partitionCount)
+  group.lastAssignorRun = { atMs: op.now.monotonicMs, size, partitionCount }
+}
+
+/**
+ * The first of a crowd gets every partition, and the others wait until it is told to give them up.
+ * Only one member can hold most partitions, so running the assignor for it stays cheap.
+ */
+function holdsUpGroup(group: ConsumerGroup, memberId: string, partitionCount: number): boolean {
+  let held = 0
+  for (const partitions of group.assignmentOf(memberId).assigned.values()) held += partitions.size
+  return 2 * held > partitionCount
 }
 
 function restMs(size: number): number {
@@ -79,6 +93,7 @@ export function heartbeatIntervalMs(op: Operation, group: ConsumerGroup, memberI
     group.assignmentOf(memberId).state === MemberState.UNRELEASED_PARTITIONS ||
     (last && last.size >= LARGE_GROUP_SIZE && op.now.monotonicMs < last.atMs + BURST_MS)
   if (!expectsNews) return configuredMs
-  const affordableMs = Math.ceil(group.members.size / MAX_PROMPT_HEARTBEATS_PER_MS)
-  return Math.min(configuredMs, Math.max(PROMPT_HEARTBEAT_INTERVAL_MS, affordableMs))
+  const promptMs = Math.min(configuredMs / PROMPT_HEARTBEATS_PER_INTERVAL, MAX_PROMPT_INTERVAL_MS)
+  const affordableMs = group.members.size / MAX_PROMPT_HEARTBEATS_PER_MS
+  return Math.min(configuredMs, Math.ceil(Math.max(promptMs, affordableMs)))
 }

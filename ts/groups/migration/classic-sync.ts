@@ -46,7 +46,7 @@ export function heartbeatInConsumerGroup(
   if (group.classicSupport.memberCount === group.members.size) {
     op.allOrNothing(() => {
       updateGroupEpoch(op, group, false)
-      updateTarget(op, group)
+      updateTarget(op, group, memberId)
     })
   }
   awaitMember(op, group, memberId, 'heartbeat')
