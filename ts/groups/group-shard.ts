@@ -34,6 +34,7 @@ import * as describe from './describe.js'
 import type { GroupSettings } from './group-settings.js'
 import { leaveGroup } from './leave-group.js'
 import { deleteGroup, scheduleSweep } from './lifecycle.js'
+import type { MemberBudget } from './member-budget.js'
 import { commitOffsets } from './offsets/commit.js'
 import { deleteOffsets } from './offsets/delete.js'
 import { fetchOffsets } from './offsets/fetch.js'
@@ -46,6 +47,8 @@ import { dropOffsetsOfDeletedTopics, followMetadata } from './topic-changes.js'
 
 export interface ShardOptions {
   readonly settings: GroupSettings
+  /** Shared by the broker's shards. Whoever drops a shard removes its state from it. */
+  readonly budget: MemberBudget
   /** The largest batch that the partition's log takes. */
   readonly maxBatchBytes: number
   /** For member ids. */
@@ -70,9 +73,9 @@ export class GroupShard {
   readonly state = new ShardState()
   readonly #shard: Shard
 
-  constructor({ settings, maxBatchBytes, randomUuid }: ShardOptions) {
+  constructor({ settings, budget, maxBatchBytes, randomUuid }: ShardOptions) {
     this.maxBatchBytes = maxBatchBytes
-    this.#shard = { state: this.state, deadlines: new Deadlines(), settings, randomUuid }
+    this.#shard = { state: this.state, deadlines: new Deadlines(), settings, budget, randomUuid }
   }
 
   replay(record: GroupRecord): void {
@@ -82,6 +85,7 @@ export class GroupShard {
   onLoaded(image: MetadataImage, now: Now): Outcome {
     const op = this.#begin(now)
     this.state.image = image
+    op.budget.add(this.state)
     dropOffsetsOfDeletedTopics(op)
     for (const group of this.state.groups.values()) {
       if (group.type === 'classic') resumeClassicGroup(op, group)

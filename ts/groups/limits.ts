@@ -16,6 +16,9 @@ export const MAX_GROUPS_WITHOUT_OFFSETS = 2000
 /** Subscriptions, protocols and names of all the members of one group. */
 export const MAX_GROUP_METADATA_BYTES = 64 * 1024 * 1024
 
+/** The same, of all groups on a broker. */
+export const MAX_BROKER_METADATA_BYTES = 256 * 1024 * 1024
+
 /** Different regular expressions in one group. Each is kept compiled, and tried on each new topic. */
 export const MAX_GROUP_PATTERNS = 100
 

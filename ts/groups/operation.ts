@@ -3,6 +3,7 @@ import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { Deadlines } from './deadlines.js'
 import type { GroupSettings } from './group-settings.js'
 import { MAX_MESSAGE_LENGTH } from './limits.js'
+import type { MemberBudget } from './member-budget.js'
 import type { Now, Outcome, Reply, ReplyToken } from './outcome.js'
 import type { GroupRecord } from './records/group-record.js'
 import {
@@ -20,6 +21,7 @@ export interface Shard {
   readonly state: ShardState
   readonly deadlines: Deadlines<DeadlineAction>
   readonly settings: GroupSettings
+  readonly budget: MemberBudget
   readonly randomUuid: () => string
 }
 
@@ -40,6 +42,7 @@ export class Operation implements Shard {
   readonly state: ShardState
   readonly deadlines: Deadlines<DeadlineAction>
   readonly settings: GroupSettings
+  readonly budget: MemberBudget
   readonly randomUuid: () => string
   readonly #sets: OpenSet[] = []
   readonly #replies: Reply[] = []
@@ -55,6 +58,7 @@ export class Operation implements Shard {
     this.state = shard.state
     this.deadlines = shard.deadlines
     this.settings = shard.settings
+    this.budget = shard.budget
     this.randomUuid = shard.randomUuid
   }
 

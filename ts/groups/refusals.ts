@@ -2,7 +2,7 @@
 
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { MAX_GROUP_METADATA_BYTES, MAX_MESSAGE_LENGTH } from './limits.js'
-import { TooLargeError } from './operation.js'
+import { type Shard, TooLargeError } from './operation.js'
 
 export function checkGroupId(groupId: string): void {
   if (groupId === '') throw new ApiError(ErrorCode.INVALID_GROUP_ID, 'The group id is empty.')
@@ -47,10 +47,23 @@ export function checkMember(group: Roster, memberId: string, instanceId: string 
   if (!group.members.has(memberId)) throw unknownMember(group.groupId, memberId)
 }
 
-export function checkGroupMetadataBytes(groupId: string, bytes: number): void {
-  if (bytes <= MAX_GROUP_METADATA_BYTES) return
-  throw new TooLargeError(
-    `The members of group ${groupId} would have over ${MAX_GROUP_METADATA_BYTES} bytes of metadata.`,
+/** For members' metadata that grows by `growth` to `groupBytes`. It may always shrink. */
+export function checkMetadataGrowth(
+  { budget }: Shard,
+  groupId: string,
+  groupBytes: number,
+  growth: number,
+): void {
+  if (growth <= 0) return
+  if (groupBytes > MAX_GROUP_METADATA_BYTES) {
+    throw new TooLargeError(
+      `The members of group ${groupId} would have over ${MAX_GROUP_METADATA_BYTES} bytes of metadata.`,
+    )
+  }
+  if (budget.admits(growth)) return
+  throw new ApiError(
+    ErrorCode.COORDINATOR_NOT_AVAILABLE,
+    `The members of all groups would have over ${budget.maxBytes} bytes of metadata.`,
   )
 }
 

@@ -8,6 +8,8 @@ import { ApiError, ErrorCode } from '../protocol/errors.js'
 export const MAX_PATTERN_LENGTH = 4096
 /** Characters, classes and operators once repeats are written out: `[a-z]{3}x` has 4. */
 export const MAX_PROGRAM_SIZE = 5000
+/** What may match or not keeps states alive at each character, so it counts as this many parts. */
+const CHOICE_WEIGHT = 40
 /** Compiling a Unicode class or range can take milliseconds, and topic names are ASCII anyway. */
 export const MAX_UNICODE_PARTS = 16
 
@@ -62,16 +64,20 @@ function programSize(pattern: string): number {
     if (flags !== undefined || quoted === '') continue
     if (min !== undefined) {
       // The engine refuses a larger count, and says why.
-      const added = operandSize * (Math.max(1, Math.min(Number(max ?? min), 1000)) - 1)
+      const copies = Math.max(1, Math.min(Number(max ?? min), 1000))
+      const added = operandSize * (copies - 1) + (token.includes(',') ? CHOICE_WEIGHT : 0)
       size += added
       operandSize += added
     } else if (token === '(') {
       groupStarts.push(size++)
     } else if (token === ')') {
       operandSize = size - (groupStarts.pop() ?? 0)
+    } else if ('*+?'.includes(token)) {
+      size += CHOICE_WEIGHT
+      operandSize += CHOICE_WEIGHT
     } else {
       size += quoted?.length ?? 1
-      operandSize = '*+?'.includes(token) ? operandSize + 1 : 1
+      operandSize = 1
     }
   }
   return size

@@ -16,7 +16,11 @@ export class ApiError extends Error {
     readonly code: number,
     message: string = errorName(code),
   ) {
+    // It is an answer, not a fault, and one request can get thousands: a stack would only cost time.
+    const { stackTraceLimit } = Error
+    Error.stackTraceLimit = 0
     super(message)
+    Error.stackTraceLimit = stackTraceLimit
   }
 }
 

@@ -103,7 +103,12 @@ export class Reader {
     const length = flexible ? this.unsignedVarint() - 1 : this.int16()
     if (length < 0) return null
     if (length > LONG_STRING_BYTES) this.admitLongString(length)
-    return stringAt(this.buffer, this.take(length), length)
+    const text = stringAt(this.buffer, this.take(length), length)
+    // Each byte that is not UTF-8 becomes three, and the string must fit into answers again.
+    if (length * 3 > MAX_STRING_BYTES && Buffer.byteLength(text) > MAX_STRING_BYTES) {
+      throw new MalformedMessageError(`a string of ${length} bytes is not UTF-8`)
+    }
+    return text
   }
 
   bytes(flexible: boolean): Buffer {

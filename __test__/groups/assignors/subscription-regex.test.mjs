@@ -65,3 +65,10 @@ test('any text is compiled to a bounded program or refused', (t) => {
   })
   t.notThrows(() => fc.assert(property, { seed: 848, numRuns: 2000 }))
 })
+
+test('a short pattern that would keep thousands of states alive is refused', (t) => {
+  for (const pattern of ['(.*){1000}(.*){600}x', '(.{0,1}){1000}']) {
+    t.throws(() => compileSubscriptionRegex(pattern), refused(/over 5000 parts/))
+  }
+  t.true(compileSubscriptionRegex(`${'(?:a.*)|'.repeat(50)}[a-z]{1,249}`).matches('orders'))
+})

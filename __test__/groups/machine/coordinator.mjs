@@ -3,6 +3,7 @@
 
 import assert from 'node:assert/strict'
 import { GroupShard } from '#dist/groups/group-shard.js'
+import { MemberBudget } from '#dist/groups/member-budget.js'
 import { BATCH_HEADER_BYTES, decodeRecord } from '#dist/groups/records/record-codec.js'
 import { MetadataDelta } from '#dist/metadata/delta.js'
 import { MetadataImage } from '#dist/metadata/image.js'
@@ -137,7 +138,12 @@ export class Coordinator {
 
   #load(log) {
     const { settings, maxBatchBytes } = this
-    const shard = new GroupShard({ settings, maxBatchBytes, randomUuid: () => `id${++this.#ids}` })
+    const shard = new GroupShard({
+      settings,
+      budget: new MemberBudget(),
+      maxBatchBytes,
+      randomUuid: () => `id${++this.#ids}`,
+    })
     for (const { key, value } of log) shard.replay(decodeRecord(key, value))
     return shard
   }

@@ -8,13 +8,29 @@ import type {
 import type { ApiHandler } from '../handler.js'
 import { operationOf, type Question } from './coordinate.js'
 
+/** Kafka has about a dozen states and types. Every shard goes through the filters. */
+const MAX_FILTERS = 100
+
+const distinct = (names: readonly string[]): string[] => [...new Set(names)]
+
 /** Lists the groups that this broker coordinates. A client asks every broker. */
 export const listGroupsHandler: ApiHandler<ListGroupsRequest, ListGroupsResponse> = {
   api: ListGroupsApi,
   async handle(request, exchange, { groups }) {
     let firstError: number = ErrorCode.NONE
+    const filters = {
+      statesFilter: distinct(request.statesFilter.map((state) => state.trim())),
+      typesFilter: distinct(request.typesFilter),
+    }
+    if (filters.statesFilter.length + filters.typesFilter.length > MAX_FILTERS) {
+      return exchange.respond({
+        throttleTimeMs: 0,
+        errorCode: ErrorCode.INVALID_REQUEST,
+        groups: [],
+      })
+    }
     const question: Question<ListedGroup[]> = {
-      ask: (shard, call) => shard.listGroups(request, call),
+      ask: (shard, call) => shard.listGroups(filters, call),
       refusal(errorCode) {
         // The groups of a partition that has moved are for its new leader to list.
         if (errorCode !== ErrorCode.NOT_COORDINATOR) firstError ||= errorCode

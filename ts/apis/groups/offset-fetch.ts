@@ -9,7 +9,7 @@ import type {
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import type { ApiHandler } from '../handler.js'
 import { askGroups, type GroupQuestion } from './coordinate.js'
-import { limitRepeats } from './repeats.js'
+import { limitRepeats, repeatLimit } from './repeats.js'
 
 const FIRST_VERSION_WITH_GROUP_ERROR = 2
 /** Earlier versions ask for one group, and have its answer at the top of the response (KIP-709). */
@@ -22,7 +22,7 @@ export const offsetFetchHandler: ApiHandler<OffsetFetchRequest, OffsetFetchRespo
       const asked = limitRepeats(request.groups, ({ groupId, topics }) =>
         topics ? undefined : groupId,
       )
-      return askGroups(exchange, broker, asked.map(fetch), (groups) => ({
+      return askGroups(exchange, broker, withoutRepeatedPartitions(asked).map(fetch), (groups) => ({
         throttleTimeMs: 0,
         topics: [],
         errorCode: ErrorCode.NONE,
@@ -31,18 +31,43 @@ export const offsetFetchHandler: ApiHandler<OffsetFetchRequest, OffsetFetchRespo
     }
     const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null
     const group = { groupId: request.groupId, memberId: null, memberEpoch: -1, topics }
-    return askGroups(exchange, broker, [fetch(group)], ([answer]) => {
-      const { errorCode } = answer!
-      const errorIsPerPartition =
-        errorCode !== ErrorCode.NONE && exchange.version < FIRST_VERSION_WITH_GROUP_ERROR
-      return {
-        throttleTimeMs: 0,
-        topics: errorIsPerPartition ? failedTopics(request, errorCode) : answer!.topics,
-        errorCode,
-        groups: [],
-      }
-    })
+    return askGroups(
+      exchange,
+      broker,
+      withoutRepeatedPartitions([group]).map(fetch),
+      ([answer]) => {
+        const { errorCode } = answer!
+        const errorIsPerPartition =
+          errorCode !== ErrorCode.NONE && exchange.version < FIRST_VERSION_WITH_GROUP_ERROR
+        return {
+          throttleTimeMs: 0,
+          topics: errorIsPerPartition ? failedTopics(request, errorCode) : answer!.topics,
+          errorCode,
+          groups: [],
+        }
+      },
+    )
   },
+}
+
+/** Four bytes that name a partition bring kilobytes of metadata, so repeats are limited here too. */
+function withoutRepeatedPartitions(
+  groups: readonly OffsetFetchRequestGroup[],
+): OffsetFetchRequestGroup[] {
+  const numbers = new Map<string, number>()
+  // Short keys, as names can be long.
+  const numberOf = (name: string) => numbers.get(name) ?? numbers.set(name, numbers.size).size - 1
+  const isWithinLimit = repeatLimit()
+  return groups.map((group) => {
+    const topics = group.topics?.map((topic) => {
+      const prefix = [group.groupId, topic.name, topic.topicId].map(numberOf).join()
+      const partitionIndexes = topic.partitionIndexes.filter((index) =>
+        isWithinLimit(`${prefix} ${index}`),
+      )
+      return { ...topic, partitionIndexes }
+    })
+    return { ...group, topics: topics ?? null }
+  })
 }
 
 function fetch(request: OffsetFetchRequestGroup): GroupQuestion<OffsetFetchResponseGroup> {

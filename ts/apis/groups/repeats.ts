@@ -1,4 +1,4 @@
-const MAX_ANSWERS_PER_GROUP = 4
+const MAX_ANSWERS = 4
 
 /**
  * Kafka answers each mention of a group, which lets a small request ask for gigabytes. This drops
@@ -8,12 +8,19 @@ export function limitRepeats<Mention>(
   mentions: readonly Mention[],
   groupIdOf: (mention: Mention) => string | undefined,
 ): Mention[] {
-  const counts = new Map<string, number>()
+  const isWithinLimit = repeatLimit()
   return mentions.filter((mention) => {
     const groupId = groupIdOf(mention)
-    if (groupId === undefined) return true
-    const count = (counts.get(groupId) ?? 0) + 1
-    counts.set(groupId, count)
-    return count <= MAX_ANSWERS_PER_GROUP
+    return groupId === undefined || isWithinLimit(groupId)
   })
+}
+
+/** Gives a function that counts a mention of something, and says whether to answer it. */
+export function repeatLimit(): (key: string) => boolean {
+  const counts = new Map<string, number>()
+  return (key) => {
+    const count = (counts.get(key) ?? 0) + 1
+    counts.set(key, count)
+    return count <= MAX_ANSWERS
+  }
 }

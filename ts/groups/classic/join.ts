@@ -7,7 +7,7 @@ import { checkRoomForGroup, removeGroup } from '../lifecycle.js'
 import { MAX_MEMBER_ID_PREFIX_BYTES } from '../limits.js'
 import { TooLargeError, type Operation } from '../operation.js'
 import type { Call } from '../outcome.js'
-import { checkGroupMetadataBytes, checkMember } from '../refusals.js'
+import { checkMember, checkMetadataGrowth } from '../refusals.js'
 import { memberBytes, NO_BYTES, type ClassicGroup, type ClassicMember } from './classic-group.js'
 import { addPendingMember, removePendingMember } from './pending-members.js'
 import { protocolBytes, sameProtocols } from './protocols.js'
@@ -81,7 +81,13 @@ function joinWithoutId(
   const oldId = instanceId === null ? undefined : group.staticMembers.get(instanceId)
   if (oldId === undefined) return addMember(op, group, memberId, request, call)
   const old = group.members.get(oldId)!
-  return replaceStaticMember(op, group, old, { ...updated(group, old, request), memberId }, call)
+  return replaceStaticMember(
+    op,
+    group,
+    old,
+    { ...updated(op, group, old, request), memberId },
+    call,
+  )
 }
 
 function joinWithId(
@@ -110,7 +116,7 @@ function joinWithId(
   if (isRepeat && sameProtocols(member.protocols, request.protocols)) {
     return joinResponse(group, memberId)
   }
-  group.put(updated(group, member, request))
+  group.put(updated(op, group, member, request))
   answerJoin(op, group, memberId, joinRefusal(ErrorCode.REBALANCE_IN_PROGRESS, memberId))
   group.parkedJoins.set(memberId, call.token)
   rebalance(op, group, `member ${memberId} rejoined${reasonOf(request)}`)
@@ -134,7 +140,8 @@ function addMember(
     protocols: request.protocols,
     assignment: NO_BYTES,
   }
-  checkGroupMetadataBytes(group.groupId, group.metadataBytes + memberBytes(member))
+  const growth = memberBytes(member)
+  checkMetadataGrowth(op, group.groupId, group.metadataBytes + growth, growth)
   removePendingMember(op, group, memberId)
   if (group.members.size === 0) group.protocolType = request.protocolType
   if (group.initialDelay) group.initialDelay.hasNewMember = true
@@ -146,12 +153,13 @@ function addMember(
 }
 
 function updated(
+  op: Operation,
   group: ClassicGroup,
   member: ClassicMember,
   { protocols, rebalanceTimeoutMs, sessionTimeoutMs }: JoinGroupRequest,
 ): ClassicMember {
   const growth = protocolBytes(protocols) - protocolBytes(member.protocols)
-  checkGroupMetadataBytes(group.groupId, group.metadataBytes + growth)
+  checkMetadataGrowth(op, group.groupId, group.metadataBytes + growth, growth)
   return { ...member, protocols, rebalanceTimeoutMs, sessionTimeoutMs }
 }
 

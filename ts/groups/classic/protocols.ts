@@ -48,11 +48,11 @@ export function sameProtocols(a: Protocols, b: Protocols): boolean {
 }
 
 /** About what an entry takes in memory besides its contents, so that empty ones count too. */
-const PROTOCOL_OVERHEAD_BYTES = 100
+export const ENTRY_OVERHEAD_BYTES = 100
 
 export function protocolBytes(protocols: Protocols): number {
   return protocols.reduce(
-    (bytes, { name, metadata }) => bytes + PROTOCOL_OVERHEAD_BYTES + name.length + metadata.length,
+    (bytes, { name, metadata }) => bytes + ENTRY_OVERHEAD_BYTES + name.length + metadata.length,
     0,
   )
 }

@@ -1,5 +1,5 @@
 import type { Assignment } from '../assignors/index.js'
-import { protocolBytes, ProtocolSupport } from '../classic/protocols.js'
+import { ENTRY_OVERHEAD_BYTES, protocolBytes, ProtocolSupport } from '../classic/protocols.js'
 import { CONSUMER_PROTOCOL_TYPE } from '../records/consumer-protocol.js'
 import type { GroupRecord } from '../records/group-record.js'
 import { Tally } from '../tally.js'
@@ -206,7 +206,7 @@ function memberBytes(memberId: string, member: MemberMetadata): number {
   return [memberId, instanceId, rackId, clientId, subscribedTopicRegex]
     .concat(subscribedTopicNames)
     .reduce(
-      (bytes, text) => bytes + (text?.length ?? 0),
+      (bytes, text) => bytes + ENTRY_OVERHEAD_BYTES + (text?.length ?? 0),
       protocolBytes(member.classicMemberMetadata?.supportedProtocols ?? []),
     )
 }

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import { MAX_GROUP_PATTERNS } from '../limits.js'
 import type { Operation } from '../operation.js'
-import { checkGroupMetadataBytes } from '../refusals.js'
+import { checkMetadataGrowth } from '../refusals.js'
 import type { ConsumerGroup } from './consumer-group.js'
 import { JOIN_EPOCH } from './member-assignment.js'
 import { reconcile, type Owned } from './reconcile.js'
@@ -85,8 +85,10 @@ export function updateMember(
   const assignor = assignorName(op, group)
   let hasResubscribed = false
   if (!isDeepStrictEqual(old, member)) {
+    const bytesBefore = group.metadataBytes
     op.write([memberRecord(group.groupId, memberId, member)])
-    checkLimits(group)
+    checkMetadataGrowth(op, group.groupId, group.metadataBytes, group.metadataBytes - bytesBefore)
+    checkPatternCount(group)
     const { subscribedTopicNames, subscribedTopicRegex } = old ?? NEW_MEMBER
     hasResubscribed =
       subscribedTopicRegex !== member.subscribedTopicRegex ||
@@ -97,8 +99,7 @@ export function updateMember(
   reconcile(op, group, memberId, owned, hasResubscribed)
 }
 
-function checkLimits(group: ConsumerGroup): void {
-  checkGroupMetadataBytes(group.groupId, group.metadataBytes)
+function checkPatternCount(group: ConsumerGroup): void {
   if (group.subscriptions.patternCount > MAX_GROUP_PATTERNS) {
     throw new ApiError(
       ErrorCode.INVALID_REGULAR_EXPRESSION,

@@ -6,6 +6,7 @@ import type { MetadataImage, TopicImage } from '../../metadata/image.js'
 import type { MetadataPublisher } from '../../metadata/publisher.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
 import { ErrorCode } from '../../protocol/errors.js'
+import { MemberBudget } from '../member-budget.js'
 import type { Operation } from './operation.js'
 import { PartitionCoordinator, type CoordinatorServices } from './partition-coordinator.js'
 import { groupSettingsOf } from './settings.js'
@@ -13,7 +14,7 @@ import { groupSettingsOf } from './settings.js'
 /** After this long, requests get their turn. */
 const MAX_TURN_MS = 5
 
-export interface GroupCoordinatorOptions extends Omit<CoordinatorServices, 'settings'> {
+export interface GroupCoordinatorOptions extends Omit<CoordinatorServices, 'settings' | 'budget'> {
   readonly config: BrokerConfig
 }
 
@@ -27,7 +28,7 @@ export class GroupCoordinator implements MetadataPublisher {
 
   constructor({ config, ...services }: GroupCoordinatorOptions) {
     this.nodeId = config.nodeId
-    this.services = { ...services, settings: groupSettingsOf(config) }
+    this.services = { ...services, settings: groupSettingsOf(config), budget: new MemberBudget() }
   }
 
   /** The offsets partitions that may have groups here. */

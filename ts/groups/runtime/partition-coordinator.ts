@@ -6,6 +6,7 @@ import type { InternalLog } from '../../replication/internal-log.js'
 import type { ReplicaManager } from '../../replication/replica-manager.js'
 import type { Clock } from '../../time/clock.js'
 import type { GroupSettings } from '../group-settings.js'
+import type { MemberBudget } from '../member-budget.js'
 import { UnreadableRecordError } from '../records/unreadable-record-error.js'
 import { Alarm } from './alarm.js'
 import type { Operation } from './operation.js'
@@ -18,6 +19,7 @@ const MAX_RETRY_DELAY_MS = 2000
 
 export interface CoordinatorServices {
   readonly settings: GroupSettings
+  readonly budget: MemberBudget
   readonly clock: Clock
   readonly logger: Logger
   readonly replicas: Pick<ReplicaManager, 'internalLog'>

@@ -7,6 +7,7 @@ import type { InternalLog, KeyValue } from '../../replication/internal-log.js'
 import type { Clock } from '../../time/clock.js'
 import type { GroupSettings } from '../group-settings.js'
 import { GroupShard } from '../group-shard.js'
+import type { MemberBudget } from '../member-budget.js'
 import type { Now, Outcome, Reply, ReplyToken } from '../outcome.js'
 import { decodeRecord } from '../records/record-codec.js'
 import type { Alarm } from './alarm.js'
@@ -15,6 +16,7 @@ import { WriteQueue } from './write-queue.js'
 
 export interface RunningShardOptions {
   readonly settings: GroupSettings
+  readonly budget: MemberBudget
   readonly clock: Clock
   readonly logger: Logger
   readonly log: InternalLog
@@ -44,9 +46,10 @@ export class RunningShard {
   private readonly unanswered = new Map<ReplyToken<never>, Operation<unknown>>()
 
   constructor(private readonly options: RunningShardOptions) {
-    const { settings, log, onCommit } = options
+    const { settings, budget, log, onCommit } = options
     this.shard = new GroupShard({
       settings,
+      budget,
       maxBatchBytes: log.maxBatchBytes,
       randomUuid: randomUUID,
     })
@@ -90,6 +93,7 @@ export class RunningShard {
   /** Fails every request that waits. Resolves when no append is in flight. */
   close(): Promise<void> {
     for (const token of this.unanswered.keys()) this.fail(token, ErrorCode.NOT_COORDINATOR)
+    this.options.budget.remove(this.shard.state)
     return this.writes.close()
   }
 
