@@ -60,9 +60,14 @@ export class JavaGroup {
   }
 
   /** Waits until the members own that many partitions each, in any order. */
-  untilShares(...shares) {
+  async untilShares(...shares) {
     const sizes = () => this.members.map(({ owned }) => owned.length).toSorted()
-    return this.#jvm.until(() => isDeepStrictEqual(sizes(), shares.toSorted()))
+    try {
+      await this.#jvm.until(() => isDeepStrictEqual(sizes(), shares.toSorted()))
+    } catch (cause) {
+      const described = await this.tool('--describe', '--members', '--verbose')
+      throw new Error(`The shares are ${sizes()} and not ${shares}\n${described}`, { cause })
+    }
   }
 
   /** Waits until the group has read the topic to its end, and the tool shows no lag. */

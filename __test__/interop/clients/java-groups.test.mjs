@@ -29,6 +29,17 @@ async function newGroup(t, name, partitions) {
   return { topic, group: new JavaGroup(t, jvm, address, topic) }
 }
 
+/**
+ * One after the other. On the consumer protocol, a new Java consumer may report that it owns nothing
+ * and then take up its first assignment all the same, when any broker has moved a part of it on.
+ */
+async function addPair(group, protocol) {
+  group.add('a', protocol)
+  await group.untilShares(3)
+  group.add('b', protocol)
+  await group.untilShares(2, 1)
+}
+
 function readEachOnce(t, group, topic) {
   t.deepEqual(group.values.toSorted(), topic.values.toSorted())
 }
@@ -121,8 +132,7 @@ for (const protocol of ['classic', 'consumer']) {
     const groups = ['mail', 'archive'].map(
       (name) => new JavaGroup(t, jvm, address, topic, `${name}-${protocol}`),
     )
-    for (const group of groups) for (const name of ['a', 'b']) group.add(name, protocol)
-    for (const group of groups) await group.untilShares(2, 1)
+    for (const group of groups) await addPair(group, protocol)
     await topic.append()
     for (const group of groups) {
       await group.untilCommitted()
@@ -176,8 +186,7 @@ for (const protocol of ['classic', 'consumer']) {
     const killable = await startKillableBroker(t, BROKER_CONFIG)
     const topic = await NumberedTopic.create(killable.address, 'events')
     const group = new JavaGroup(t, jvm, killable.address, topic)
-    for (const name of ['a', 'b']) group.add(name, protocol)
-    await group.untilShares(2, 1)
+    await addPair(group, protocol)
     await checkDescription(t, group, topic)
     const before = await group.describe()
     await killable.killAndRestart()

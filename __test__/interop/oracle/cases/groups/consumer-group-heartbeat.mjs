@@ -65,6 +65,19 @@ export const cases = inGroup(api, [
     },
   },
   {
+    title: 'moves at once a partition that its owner says it has not taken up',
+    differences: [PROMPT_HEARTBEAT],
+    async run(group, broker) {
+      const [a, b] = await twoMembers(group, broker)
+      const everything = a.assigned
+      await b.join()
+      await a.heartbeat({ topicPartitions: [] })
+      await b.heartbeat()
+      await a.heartbeat({ topicPartitions: everything })
+      await group.describeConsumer()
+    },
+  },
+  {
     title: 'fences a member that does not give up a partition in time',
     differences: [PROMPT_HEARTBEAT],
     errors: ['UNKNOWN_MEMBER_ID'],
