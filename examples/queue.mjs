@@ -33,7 +33,7 @@ async function startWorker(name) {
   return worker
 }
 
-const workers = [await startWorker('Ada'), await startWorker('Ben')]
+const workers = [await startWorker('worker-1'), await startWorker('worker-2')]
 
 const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner })
 await producer.connect()

@@ -17,10 +17,10 @@ async function run(t, example) {
 }
 
 test('in the queue, each job goes to one of two workers', async (t) => {
-  const { Ada, Ben } = await run(t, 'queue.mjs')
-  t.deepEqual([Ada.length, Ben.length], [3, 3])
+  const { 'worker-1': first, 'worker-2': second } = await run(t, 'queue.mjs')
+  t.deepEqual([first.length, second.length], [3, 3])
   t.deepEqual(
-    [...Ada, ...Ben].toSorted(),
+    [...first, ...second].toSorted(),
     [1, 2, 3, 4, 5, 6].map((job) => `job ${job}`),
   )
 })

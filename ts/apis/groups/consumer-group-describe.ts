@@ -4,10 +4,10 @@ import type {
   ConsumerGroupDescribeRequest,
   ConsumerGroupDescribeResponse,
 } from '../../protocol/generated/consumer-group-describe.js'
+import { NOT_REQUESTED } from '../authorized-operations.js'
 import type { ApiHandler } from '../handler.js'
-import { askGroups, type GroupQuestion } from './coordinate.js'
-import { NOT_REQUESTED, withGroupOperations } from '../authorized-operations.js'
-import { limitRepeats } from './repeats.js'
+import type { GroupQuestion } from './coordinate.js'
+import { describeEach } from './describe-each.js'
 
 export const consumerGroupDescribeHandler: ApiHandler<
   ConsumerGroupDescribeRequest,
@@ -15,16 +15,11 @@ export const consumerGroupDescribeHandler: ApiHandler<
 > = {
   api: ConsumerGroupDescribeApi,
   handle: (request, exchange, broker) =>
-    askGroups(
+    describeEach(
       exchange,
       broker,
-      limitRepeats(request.groupIds, (groupId) => groupId).map(describe),
-      (groups) => ({
-        throttleTimeMs: 0,
-        groups: groups.map((group) =>
-          withGroupOperations(group, request.includeAuthorizedOperations),
-        ),
-      }),
+      request.groupIds.map(describe),
+      request.includeAuthorizedOperations,
     ),
 }
 

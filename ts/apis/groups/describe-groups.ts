@@ -4,24 +4,19 @@ import type {
   DescribeGroupsRequest,
   DescribeGroupsResponse,
 } from '../../protocol/generated/describe-groups.js'
+import { NOT_REQUESTED } from '../authorized-operations.js'
 import type { ApiHandler } from '../handler.js'
-import { askGroups, type GroupQuestion } from './coordinate.js'
-import { NOT_REQUESTED, withGroupOperations } from '../authorized-operations.js'
-import { limitRepeats } from './repeats.js'
+import type { GroupQuestion } from './coordinate.js'
+import { describeEach } from './describe-each.js'
 
 export const describeGroupsHandler: ApiHandler<DescribeGroupsRequest, DescribeGroupsResponse> = {
   api: DescribeGroupsApi,
   handle: (request, exchange, broker) =>
-    askGroups(
+    describeEach(
       exchange,
       broker,
-      limitRepeats(request.groups, (groupId) => groupId).map(describe),
-      (groups) => ({
-        throttleTimeMs: 0,
-        groups: groups.map((group) =>
-          withGroupOperations(group, request.includeAuthorizedOperations),
-        ),
-      }),
+      request.groups.map(describe),
+      request.includeAuthorizedOperations,
     ),
 }
 

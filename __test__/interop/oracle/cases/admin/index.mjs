@@ -3,7 +3,6 @@ import * as createPartitions from './create-partitions.mjs'
 import * as deleteTopics from './delete-topics.mjs'
 import * as describeConfigs from './describe-configs.mjs'
 import * as describeTopicPartitions from './describe-topic-partitions.mjs'
-import * as differences from './differences.mjs'
 import * as incrementalAlterConfigs from './incremental-alter-configs.mjs'
 import * as listConfigResources from './list-config-resources.mjs'
 import * as listPartitionReassignments from './list-partition-reassignments.mjs'
@@ -18,5 +17,3 @@ export const FILES = [
   listConfigResources,
   listPartitionReassignments,
 ]
-
-export const DIFFERENCES = Object.values(differences)

@@ -2,7 +2,6 @@ import * as consumerGroupDescribe from './consumer-group-describe.mjs'
 import * as consumerGroupHeartbeat from './consumer-group-heartbeat.mjs'
 import * as deleteGroups from './delete-groups.mjs'
 import * as describeGroups from './describe-groups.mjs'
-import * as differences from './differences.mjs'
 import { MAX_GROUP_SIZE, SHORT_TIMEOUT_MS } from './group.mjs'
 import * as heartbeat from './heartbeat.mjs'
 import * as joinGroup from './join-group.mjs'
@@ -27,8 +26,6 @@ export const FILES = [
   offsetFetch,
   syncGroup,
 ]
-
-export const DIFFERENCES = Object.values(differences)
 
 export const CONFIG = {
   'group.min.session.timeout.ms': SHORT_TIMEOUT_MS,
