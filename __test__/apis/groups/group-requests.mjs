@@ -100,10 +100,15 @@ export async function everything(client) {
   assert.equal(errorName(listed.errorCode), 'NONE')
   const groupIds = listed.groups.map(({ groupId }) => groupId).toSorted()
   const groups = groupIds.map((groupId) => ({ groupId, topics: null }))
+  const offsets = await client.send(Apis.OffsetFetchApi, 9, { groups })
+  // They come in the order of the log, which compaction changes.
+  for (const topic of offsets.groups.flatMap(({ topics }) => topics)) {
+    topic.partitions = topic.partitions.toSorted((a, b) => a.partitionIndex - b.partitionIndex)
+  }
   return {
     groupIds,
     classic: await client.send(Apis.DescribeGroupsApi, 5, { groups: groupIds }),
     consumer: await client.send(Apis.ConsumerGroupDescribeApi, 1, { groupIds }),
-    offsets: await client.send(Apis.OffsetFetchApi, 9, { groups }),
+    offsets,
   }
 }
