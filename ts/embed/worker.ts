@@ -3,6 +3,7 @@ import { parentPort, workerData, type MessagePort } from 'node:worker_threads'
 import { BrokerConfig } from '../config/broker-config.js'
 import { formatAddress } from '../config/listener-address.js'
 import { StartError } from '../config/start-error.js'
+import { toError } from '../logging/error-message.js'
 import { createLogger } from '../logging/stream-logger.js'
 import { BrokerServer } from '../server/broker-server.js'
 import type { ToHost, ToWorker, WorkerPlan } from './messages.js'
@@ -29,7 +30,7 @@ async function serve(host: MessagePort, plan: WorkerPlan): Promise<void> {
     if (failure !== undefined) throw failure
     await server.stop()
   } catch (thrown) {
-    const error = thrown instanceof Error ? thrown : new Error(String(thrown))
+    const error = toError(thrown)
     send({ kind: 'failed', error, isStartError: error instanceof StartError })
   } finally {
     host.close()

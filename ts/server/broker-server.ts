@@ -2,7 +2,7 @@ import type { BrokerConfig } from '../config/broker-config.js'
 import type { Endpoint, Listener } from '../config/listeners.js'
 import { StartError } from '../config/start-error.js'
 import { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
-import { messageOf } from '../logging/error-message.js'
+import { messageOf, toError } from '../logging/error-message.js'
 import type { Logger } from '../logging/logger.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 import { Engine } from '../native/engine.js'
@@ -132,7 +132,7 @@ export class BrokerServer {
   }
 
   private fail(cause: unknown): void {
-    const fault = (this.fault ??= cause instanceof Error ? cause : new Error(String(cause)))
+    const fault = (this.fault ??= toError(cause))
     this.loop.stop()
     this.engine.jobs.abandon(fault)
     const report = () => this.reportFailure(fault)

@@ -6,6 +6,7 @@ import { ControllerClient } from '../controller/controller-client.js'
 import { Controller } from '../controller/controller.js'
 import { localChannel } from '../controller/local-channel.js'
 import { ProducerIdPool } from '../controller/producer-id-pool.js'
+import { toError } from '../logging/error-message.js'
 import type { Logger } from '../logging/logger.js'
 import { catchUp, type LoadedImage, nothingLoaded } from '../metadata/catch-up.js'
 import { MetadataLoader } from '../metadata/loader.js'
@@ -151,7 +152,7 @@ function describeFailure(error: unknown, config: BrokerConfig): Error {
   if (error instanceof ApiError && error.code === ErrorCode.KAFKA_STORAGE_ERROR) {
     return failed(`cannot be written: ${FREE_SPACE}`)
   }
-  if (!(error instanceof StoreError)) return error instanceof Error ? error : Error(String(error))
+  if (!(error instanceof StoreError)) return toError(error)
   switch (error.code) {
     case 'missing':
       return failed(`is missing from a folder that has been in use: ${RESTORE}`)
