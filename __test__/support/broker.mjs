@@ -14,7 +14,8 @@ export async function startTestBroker(t, { dataDir, ...options } = {}) {
   return broker
 }
 
-class TestBroker {
+/** With `openSession`, which gives each life its session with a store, it is a cluster's member. */
+export class TestBroker {
   /** Each line as `{ level, msg, ...fields }`. */
   logs = []
   #clients = []
@@ -31,8 +32,14 @@ class TestBroker {
     return `${host}:${port}`
   }
 
-  async start() {
-    const { config = {}, ...options } = this.#options
+  get isRunning() {
+    return this.#running
+  }
+
+  /** `changes` are settings for this life and the later ones. */
+  async start(changes = {}) {
+    this.#options = { ...this.#options, config: { ...this.#options.config, ...changes } }
+    const { config, openSession, ...options } = this.#options
     const settings = { listeners: 'PLAINTEXT://127.0.0.1:0', 'log.dirs': this.dataDir, ...config }
     const asText = Object.entries(settings).map(([name, value]) => [name, String(value)])
     const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
@@ -42,19 +49,29 @@ class TestBroker {
     this.server = await BrokerServer.start({
       config: BrokerConfig.from(Object.fromEntries(asText)),
       logger: Object.fromEntries(levels),
+      store: openSession?.(),
       ...options,
     })
     this.#running = true
   }
 
-  async stop() {
+  stop() {
+    return this.#end((server) => server.stop())
+  }
+
+  /** As a crash does: no flush, no clean marker and no word to the controller. */
+  kill() {
+    return this.#end((server) => server.kill())
+  }
+
+  async #end(how) {
     for (const client of this.#clients.splice(0)) client.close()
     if (!this.#running) return
     this.#running = false
-    await this.server.stop()
+    await how(this.server)
   }
 
-  /** The port changes, and the clients from `connect` are closed. */
+  /** A lone broker's port changes, and the clients from `connect` are closed. */
   async restart() {
     await this.stop()
     await this.start()
