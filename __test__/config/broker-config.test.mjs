@@ -79,7 +79,9 @@ test('a topic policy', refuses, { 'create.topic.policy.class.name': 'x.Y' }, /a 
 test('a config policy', refuses, { 'alter.config.policy.class.name': 'x.Y' }, /a policy class/)
 test('TLS between brokers', refuses, { 'security.inter.broker.protocol': 'SSL' }, /TLS or SASL/)
 test('remote storage', refuses, { 'remote.log.storage.system.enable': 'true' }, /remote storage/)
-test('ZooKeeper', refuses, { 'zookeeper.connect': 'localhost:2181' }, /zookeeper\.connect/)
+test('TLS to ZooKeeper', refuses, { 'zookeeper.ssl.client.enable': 'true' }, /TLS to ZooKeeper/)
+test('rare heartbeats', refuses, { 'broker.heartbeat.interval.ms': '6000' }, /broker\.session/)
+test('a fetch that outwaits the lag time', refuses, { 'replica.lag.time.max.ms': '499' }, /wait/)
 
 test(
   'session bounds that cross',
@@ -134,4 +136,15 @@ test('any settings give a config or a StartError, always in printable single lin
     return linesFor(settings).every((line) => !/\p{Cc}/u.test(line))
   })
   t.notThrows(() => fc.assert(property, { seed: 1, numRuns: 1000 }))
+})
+
+test('the default heartbeat interval follows a short session timeout', (t) => {
+  const config = BrokerConfig.from({ 'broker.session.timeout.ms': '400' })
+  t.is(config.get('broker.heartbeat.interval.ms'), 100)
+})
+
+test('a loopback address for other brokers gets a warning if ZooKeeper is elsewhere', (t) => {
+  const warningsWith = (servers) => BrokerConfig.from({ 'zookeeper.connect': servers }).warnings
+  t.deepEqual(warningsWith('localhost:2181,127.0.0.1/klamm'), [])
+  t.regex(warningsWith('zk1.example:2181/klamm')[0], /PLAINTEXT advertises localhost/)
 })

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { BrokerValues } from './broker-values.js'
 import type { BrokerSettingName, Settings } from './broker-values.js'
+import { checkClusterSettings, warnOfLoopback } from './cluster-checks.js'
 import { advertise, planListeners } from './listeners.js'
 import type { BoundListener, Endpoint, Listener, ListenerPlan } from './listeners.js'
 import { refuseKraftCluster, refuseMissingProtection } from './refusals.js'
@@ -20,6 +21,8 @@ export class BrokerConfig extends BrokerValues {
   readonly dataDir: string
   /** The listeners for clients. A KRaft file's controller listeners are left out. */
   readonly listeners: readonly Listener[]
+  /** The listener that carries replication and the controller channel. */
+  readonly interBrokerListenerName: string
   readonly warnings: readonly string[]
   readonly #plan: ListenerPlan
 
@@ -37,11 +40,18 @@ export class BrokerConfig extends BrokerValues {
     }
     refuseKraftCluster(this)
     checkGroupSettings(this)
+    this.replace('broker.heartbeat.interval.ms', this.#heartbeatIntervalMs())
+    checkClusterSettings(this)
     this.replace('queued.max.request.bytes', this.#queueLimitBytes())
     this.dataDir = resolve(dataDir ?? onlyFolder(this.get('log.dirs')))
     this.#plan = planListeners(this, port)
     this.listeners = this.#plan.listeners
-    this.warnings = [...this.#plan.warnings, ...warnOfUnusedSettings(settings)]
+    this.interBrokerListenerName = this.#plan.interBrokerName
+    this.warnings = [
+      ...this.#plan.warnings,
+      ...warnOfLoopback(this, this.#plan),
+      ...warnOfUnusedSettings(settings),
+    ]
   }
 
   isSet(name: BrokerSettingName): boolean {
@@ -51,6 +61,13 @@ export class BrokerConfig extends BrokerValues {
   /** The addresses for clients, once the port of every listener is known. */
   advertise(bound: readonly BoundListener[]): Endpoint[] {
     return advertise(this.#plan, bound)
+  }
+
+  /** The default follows a short session timeout down, so that one setting is enough. */
+  #heartbeatIntervalMs(): number {
+    const intervalMs = this.get('broker.heartbeat.interval.ms')
+    if (this.isSet('broker.heartbeat.interval.ms')) return intervalMs
+    return Math.min(intervalMs, Math.ceil(this.get('broker.session.timeout.ms') / 4))
   }
 
   /** Either -1, for no limit, or enough for the largest request. */

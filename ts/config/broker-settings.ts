@@ -1,4 +1,5 @@
 import { LOG_LEVELS } from '../logging/log-level.js'
+import { CLUSTER_SETTINGS, REPLICATION_SETTINGS } from './cluster-settings.js'
 import { GROUP_SETTINGS } from './group-settings.js'
 import {
   listenerAddresses,
@@ -244,17 +245,14 @@ const KRAFT_SETTINGS = {
     default: '',
     meaning: "May name this node only: loopback, the machine's name or a listener's host.",
   },
-  'inter.broker.listener.name': {
-    type: optionalText,
-    default: '',
-    meaning: 'Must name an advertised listener.',
-  },
 } as const satisfies Record<string, Setting>
 
 /** The sections of docs/configuration.md. The defaults of topics are in topic-settings.ts. */
 export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<string, Setting>>>> = {
   Node: NODE_SETTINGS,
   Listeners: LISTENER_SETTINGS,
+  Cluster: CLUSTER_SETTINGS,
+  Replication: REPLICATION_SETTINGS,
   'Network and threads': NETWORK_SETTINGS,
   'Topics and requests': REQUEST_SETTINGS,
   'Consumer groups': GROUP_SETTINGS,
@@ -265,6 +263,8 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
 export const BROKER_SETTINGS = {
   ...NODE_SETTINGS,
   ...LISTENER_SETTINGS,
+  ...CLUSTER_SETTINGS,
+  ...REPLICATION_SETTINGS,
   ...NETWORK_SETTINGS,
   ...REQUEST_SETTINGS,
   ...GROUP_SETTINGS,

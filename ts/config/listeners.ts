@@ -28,6 +28,7 @@ export interface ListenerPlan {
   readonly listeners: readonly Listener[]
   /** In the order of `listeners`. A listener may be left out. */
   readonly advertised: readonly Listener[]
+  readonly interBrokerName: string
   readonly warnings: readonly string[]
 }
 
@@ -46,6 +47,7 @@ export function planListeners(values: BrokerValues, port: number | undefined): L
   const plan = {
     listeners: listeners.map(moved),
     advertised: listeners.flatMap(({ name }) => named(advertised, name) ?? []).map(moved),
+    interBrokerName: interBrokerName(values, advertised),
     warnings: listeners.flatMap((listener) => warn(values, listener, advertised)),
   }
   checkPortsDiffer(plan.listeners)
@@ -132,14 +134,20 @@ function checkAdvertised(
       )
     }
   }
-  const interBroker = values.get('inter.broker.listener.name')
-  if (interBroker !== null && named(advertised, interBroker.toUpperCase()) === undefined) {
-    const names = advertised.map(({ name }) => name).join(', ')
-    throw new StartError(
-      `inter.broker.listener.name is ${quoted(interBroker)}, which is not advertised. ` +
-        `Remove it, or set it to one of ${names}.`,
-    )
-  }
+}
+
+function interBrokerName(values: BrokerValues, advertised: readonly Listener[]): string {
+  const given = values.get('inter.broker.listener.name')
+  const listener =
+    given === null
+      ? (named(advertised, 'PLAINTEXT') ?? advertised[0])
+      : named(advertised, given.toUpperCase())
+  if (listener !== undefined) return listener.name
+  const names = advertised.map(({ name }) => name).join(', ')
+  throw new StartError(
+    `inter.broker.listener.name is ${quoted(given ?? '')}, which is not advertised. ` +
+      `Remove it, or set it to one of ${names}.`,
+  )
 }
 
 /** Two listeners may share a port only if one has an IPv4 address and the other an IPv6 address. */

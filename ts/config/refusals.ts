@@ -19,7 +19,8 @@ export const REFUSED_SETTINGS: Readonly<Record<string, Refusal>> = {
   'max.connections.per.ip.overrides': { asksFor: 'rules by client address' },
   'config.providers': { asksFor: 'values from a provider class' },
   'remote.log.storage.system.enable': { asksFor: 'remote storage', harmless: ['false'] },
-  'zookeeper.connect': { asksFor: 'a cluster of several nodes' },
+  'zookeeper.ssl.client.enable': { asksFor: 'TLS to ZooKeeper', harmless: ['false'] },
+  'zookeeper.set.acl': { asksFor: 'access control in ZooKeeper', harmless: ['false'] },
 }
 
 export function refuseMissingProtection(settings: Settings): void {
@@ -59,7 +60,7 @@ export function refuseKraftCluster(values: BrokerValues): void {
 
 function otherNode(setting: string, node: string): StartError {
   return new StartError(
-    `${setting} names another controller (${node}), and Klamm joins no KRaft quorum: its way to ` +
-      'a cluster is zookeeper.connect, which this release lacks. Remove the setting to run one node.',
+    `${setting} names another controller (${node}), and Klamm joins no KRaft quorum. ` +
+      'Remove the setting, and set zookeeper.connect if this node is to join a cluster.',
   )
 }
