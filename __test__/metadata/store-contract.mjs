@@ -2,6 +2,7 @@
 
 import test from 'ava'
 
+export const candidate = (brokerId) => ({ brokerId, host: `broker-${brokerId}.test`, port: 9092 })
 const bytes = (...texts) => texts.map((text) => Buffer.from(text))
 const text = (data) => Buffer.from(data).toString()
 const snapshotAt = (endOffset) => ({ endOffset, data: Buffer.from(`below ${endOffset}`) })
@@ -28,7 +29,7 @@ export function testStoreContract(storeName, open) {
     test(`${storeName}: ${title}`, async (t) => {
       const store = await open(t)
       const [leader, other] = [await store.connect(), await store.connect()]
-      await check(t, { store, leader, other, epoch: await leader.elect(1) })
+      await check(t, { store, leader, other, epoch: await leader.elect(candidate(1)) })
     })
 
   contract('batches read back from any offset', async (t, { leader, other, epoch }) => {
@@ -55,21 +56,46 @@ export function testStoreContract(storeName, open) {
   })
 
   contract('one candidate wins an election', async (t, { store, leader, other, epoch }) => {
-    t.is(await other.elect(2), undefined)
-    t.is(await leader.elect(1), epoch)
+    t.is(await other.elect(candidate(2)), undefined)
+    t.is(await leader.elect(candidate(1)), epoch)
     await leader.close()
     const third = await store.connect()
-    const epochs = await Promise.all([other.elect(2), third.elect(3)])
+    const epochs = await Promise.all([other.elect(candidate(2)), third.elect(candidate(3))])
     t.is(epochs.filter((won) => won !== undefined).length, 1)
     t.true((epochs[0] ?? epochs[1]) > epoch)
-    t.is((await other.membership()).controllerId, epochs[0] === undefined ? 3 : 2)
+    t.is((await other.membership()).controller.brokerId, epochs[0] === undefined ? 3 : 2)
+  })
+
+  contract('a controller is deposed once, and by its own epoch only', async (t, sessions) => {
+    const { store, leader, other, epoch } = sessions
+    const third = await store.connect()
+    t.is(await other.elect(candidate(2), epoch - 1), undefined)
+    const epochs = await Promise.all([
+      other.elect(candidate(2), epoch),
+      third.elect(candidate(3), epoch),
+    ])
+    t.deepEqual(epochs.toSorted(), [epoch + 1, undefined])
+    await t.throwsAsync(leader.append(epoch, 0, bytes('x')), { code: 'fenced' })
+    t.is(await leader.elect(candidate(1)), undefined)
+    await leader.resign(epoch)
+    await leader.close()
+    t.is((await other.membership()).controller.epoch, epoch + 1)
+  })
+
+  contract('a controller that resigns writes no more', async (t, { leader, other, epoch }) => {
+    await other.resign(epoch)
+    await leader.resign(epoch + 1)
+    await leader.append(epoch, 0, bytes('a'))
+    await leader.resign(epoch)
+    await t.throwsAsync(leader.append(epoch, 1, bytes('x')), { code: 'fenced' })
+    t.true((await other.elect(candidate(2))) > epoch)
   })
 
   contract('only the current controller writes', async (t, { leader, other, epoch }) => {
     await leader.append(epoch, 0, bytes('a'))
     await t.throwsAsync(other.append(epoch + 1, 1, bytes('x')), { code: 'fenced' })
     await leader.close()
-    const nextEpoch = await other.elect(2)
+    const nextEpoch = await other.elect(candidate(2))
     await t.throwsAsync(leader.append(epoch, 1, bytes('x')), { code: 'closed' })
     await t.throwsAsync(other.append(epoch, 1, bytes('x')), { code: 'fenced' })
     await t.throwsAsync(other.saveSnapshot(epoch, snapshotAt(1)), { code: 'fenced' })
@@ -90,21 +116,21 @@ export function testStoreContract(storeName, open) {
   })
 
   contract('a restart keeps the log and no session', async (t, { store, leader, epoch }) => {
-    await leader.registerBroker(1)
+    await leader.registerBroker(1, [])
     await leader.append(epoch, 0, bytes('a', 'b'))
     await leader.saveSnapshot(epoch, snapshotAt(1))
     await store.restart()
     const next = await store.connect()
     t.is(next.clusterId, leader.clusterId)
     t.deepEqual(await readText(next, 0), ['1: below 1', 'b'])
-    t.deepEqual(await next.membership(), { brokerIds: [], controllerId: undefined })
+    t.deepEqual(await next.membership(), { brokerIds: [], controller: undefined })
   })
 
   contract('a broker id belongs to one session at a time', async (t, { leader, other }) => {
-    await leader.registerBroker(1)
-    await t.throwsAsync(other.registerBroker(1), { code: 'duplicate-broker' })
+    await leader.registerBroker(1, [])
+    await t.throwsAsync(other.registerBroker(1, []), { code: 'duplicate-broker' })
     await leader.close()
-    await other.registerBroker(1)
+    await other.registerBroker(1, [])
     t.deepEqual((await other.membership()).brokerIds, [1])
   })
 
@@ -118,17 +144,17 @@ export function testStoreContract(storeName, open) {
   })
 
   contract('a watcher sees brokers and the controller come and go', async (t, sessions) => {
-    const { leader, other } = sessions
+    const { leader, other, epoch } = sessions
     let seen
     const until = (count) =>
       watchUntil(other, 'membership', async () => {
         seen = await other.membership()
         return seen.brokerIds.length === count
       })
-    await other.registerBroker(10)
-    await Promise.all([until(2), leader.registerBroker(2)])
-    t.deepEqual(seen, { brokerIds: [2, 10], controllerId: 1 })
+    await other.registerBroker(10, [])
+    await Promise.all([until(2), leader.registerBroker(2, [])])
+    t.deepEqual(seen, { brokerIds: [2, 10], controller: { ...candidate(1), epoch } })
     await Promise.all([until(1), leader.close()])
-    t.deepEqual(seen, { brokerIds: [10], controllerId: undefined })
+    t.deepEqual(seen, { brokerIds: [10], controller: undefined })
   })
 }

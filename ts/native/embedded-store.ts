@@ -1,5 +1,7 @@
 import { MetadataLog } from '#addon'
 import {
+  type Candidate,
+  type ElectedController,
   type LogTail,
   type Membership,
   type MetadataStore,
@@ -31,7 +33,7 @@ function throwAsStoreError(error: NodeJS.ErrnoException): never {
 class SharedState {
   readonly sessions = new Set<EmbeddedSession>()
   readonly brokers = new Map<number, EmbeddedSession>()
-  controller: { readonly session: EmbeddedSession; readonly brokerId: number } | undefined
+  controller: { readonly session: EmbeddedSession; readonly elected: ElectedController } | undefined
   controllerEpoch = 0
   #lastStep: Promise<unknown> = Promise.resolve()
 
@@ -72,21 +74,32 @@ class EmbeddedSession implements MetadataStore {
     })
   }
 
-  elect(brokerId: number): Promise<number | undefined> {
+  elect(standing: Candidate | number, deposing?: number): Promise<number | undefined> {
+    const candidate =
+      typeof standing === 'number' ? { brokerId: standing, host: '', port: 0 } : standing
     return this.#whileOpen((shared) => {
-      if (!shared.controller) {
-        shared.controller = { session: this, brokerId }
-        shared.controllerEpoch++
+      if (!shared.controller || shared.controllerEpoch === deposing) {
+        const { brokerId, host, port } = candidate
+        const epoch = ++shared.controllerEpoch
+        shared.controller = { session: this, elected: { brokerId, epoch, host, port } }
         shared.notify('membership')
       }
       return shared.controller.session === this ? shared.controllerEpoch : undefined
     })
   }
 
+  resign(controllerEpoch: number): Promise<void> {
+    return this.#whileOpen((shared) => {
+      if (shared.controller?.session !== this || shared.controllerEpoch !== controllerEpoch) return
+      shared.controller = undefined
+      shared.notify('membership')
+    })
+  }
+
   membership(): Promise<Membership> {
     return this.#whileOpen(({ brokers, controller }) => ({
       brokerIds: [...brokers.keys()].toSorted((a, b) => a - b),
-      controllerId: controller?.brokerId,
+      controller: controller?.elected,
     }))
   }
 

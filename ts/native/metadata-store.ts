@@ -1,3 +1,5 @@
+import type { Endpoint } from '../config/listeners.js'
+
 /** Stands for every batch below `endOffset`. */
 export interface StoredSnapshot {
   readonly endOffset: number
@@ -11,10 +13,21 @@ export interface LogTail {
   readonly batches: readonly Uint8Array[]
 }
 
+/** A broker that stands for controller, and where the other brokers reach it. */
+export interface Candidate {
+  readonly brokerId: number
+  readonly host: string
+  readonly port: number
+}
+
+export interface ElectedController extends Candidate {
+  readonly epoch: number
+}
+
 export interface Membership {
   /** Registered brokers whose sessions live, in ascending order. */
   readonly brokerIds: readonly number[]
-  readonly controllerId: number | undefined
+  readonly controller: ElectedController | undefined
 }
 
 export type StoreErrorCode =
@@ -51,18 +64,25 @@ export function isStoreError(error: unknown, ...codes: StoreErrorCode[]): error 
  * One broker's session with the store that holds the cluster's metadata log: opaque batches at
  * consecutive offsets from 0. Calls reject with StoreError. Arguments and results are plain data,
  * so the store may be in another thread or on another machine.
+ *
+ * A store that loses touch rejects calls with 'unavailable' and reconnects for ever. It then holds
+ * the broker's id again and calls both kinds of watch, but may have lost the controller's role.
  */
 export interface MetadataStore {
   readonly clusterId: string
 
   /** Holds the broker's id until the session ends. */
-  registerBroker(brokerId: number): Promise<void>
+  registerBroker(brokerId: number, endpoints?: readonly Endpoint[]): Promise<void>
 
   /**
-   * Makes this session the controller until it ends, unless another is. Gives the controller epoch,
-   * which is higher than any that a live session has held.
+   * Makes this session the controller, unless another is. Gives the controller epoch, which is
+   * higher than any that a live session has held, or the one that this session holds already. A
+   * controller whose epoch is `deposing` is replaced.
    */
-  elect(brokerId: number): Promise<number | undefined>
+  elect(candidate: Candidate | number, deposing?: number): Promise<number | undefined>
+
+  /** Gives up the controller's role, if this session holds it in that epoch. */
+  resign(controllerEpoch: number): Promise<void>
 
   membership(): Promise<Membership>
 
