@@ -44,6 +44,11 @@ export interface Exchange<Response> {
   close(reason: string): void
   /** Ends the request's local time. `onDisconnect` runs if the client leaves while it waits. */
   park(onDisconnect?: () => void): void
+  /**
+   * Marks the connection as another broker's: its later requests have room of their own, and are
+   * taken first. Call it before the request ends. Repeating it costs nothing.
+   */
+  prioritize(): void
 }
 
 export interface ApiHandler<Request, Response> {

@@ -3,13 +3,17 @@ import type { BrokerConfig } from '../config/broker-config.js'
 import type { TopicConfig } from '../config/topic-config.js'
 import { Jobs } from './jobs.js'
 import { NativeLog } from './native-log.js'
+import { Peers } from './peers.js'
 import { ReplyQueue } from './reply-queue.js'
 import { RequestQueue } from './request-queue.js'
 
 export type { ApiTimes, DiskFaults, EngineStats, LogName, NetworkNotice } from '#addon'
 
+/** A partition takes under 100 bytes of a Fetch response, and 100,000 can be decoded. */
+const MAX_FETCH_ENVELOPE_BYTES = 10_000_000
+
 export interface EngineEvents {
-  /** Requests or finished jobs are waiting, after `sleep`. */
+  /** Requests, responses or finished jobs are waiting, after `sleep`. */
   onWake(): void
   /** A reply was queued where none was. */
   onReply(): void
@@ -39,6 +43,7 @@ type EngineControl = Pick<
 export class Engine {
   readonly requests: RequestQueue
   readonly replies: ReplyQueue
+  readonly peers: Peers
   readonly jobs: Jobs
   private readonly native: NativeEngine
 
@@ -47,6 +52,7 @@ export class Engine {
     this.native = new NativeEngine(engineOptions(config, faultyDisk), () => events.onWake())
     this.requests = new RequestQueue(this.native)
     this.replies = new ReplyQueue(this.native, () => events.onReply())
+    this.peers = new Peers(this.native, config.nodeId)
     this.jobs = new Jobs(this.native, (message) => events.onDiskError(message))
   }
 
@@ -82,6 +88,11 @@ function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions
     queuedMaxRequests: config.get('queued.max.requests'),
     queuedMaxRequestBytes: config.get('queued.max.request.bytes'),
     maxRequestBytes: config.get('socket.request.max.bytes'),
+    // The first batch of a fetch comes whole, however large, and some producer sent it.
+    maxResponseBytes:
+      config.get('replica.fetch.response.max.bytes') +
+      config.get('socket.request.max.bytes') +
+      MAX_FETCH_ENVELOPE_BYTES,
     maxIdleMs: config.get('connections.max.idle.ms'),
     maxConnections: config.get('max.connections'),
     listenBacklog: config.get('socket.listen.backlog.size'),

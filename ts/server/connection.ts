@@ -7,6 +7,7 @@ export class Connection implements ClientConnection {
   readonly principal = ANONYMOUS
   /** A handler has closed it, so requests that were already read behind that one are dropped. */
   isClosing = false
+  isPrioritized = false
   private isGone = false
   /** Only a request that runs alone waits for its client, so there is at most one. */
   private onDisconnect: (() => void) | undefined

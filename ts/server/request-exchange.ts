@@ -72,6 +72,12 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     this.connection.watch(onDisconnect)
   }
 
+  prioritize(): void {
+    if (this.ended || this.connection.isPrioritized) return
+    this.connection.isPrioritized = true
+    this.transport.engine.requests.prioritize(this.frame)
+  }
+
   /** For a fault in the handler. Work that it began may still answer; that answer is dropped. */
   abort(error: unknown): void {
     const { api, version } = this

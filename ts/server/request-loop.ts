@@ -8,7 +8,7 @@ const MAX_TURN_MS = 5
 /** So that a stream of finished jobs cannot keep replies from leaving. */
 const MAX_COMPLETIONS_PER_BATCH = 256
 
-/** Runs the handlers: one wake-up, then batches of finished jobs, requests and replies. */
+/** Runs the handlers: one wake-up, then batches of finished jobs, responses, requests, replies. */
 export class RequestLoop {
   /** Until it is set, no request is taken. */
   sink: RequestSink | undefined
@@ -31,6 +31,7 @@ export class RequestLoop {
       do {
         if (performance.now() > endMs) return void setImmediate(this.turn)
         engine.jobs.complete(MAX_COMPLETIONS_PER_BATCH)
+        engine.peers.drain()
         if (this.sink !== undefined) engine.requests.drain(this.sink)
         this.settle()
       } while (!engine.control.sleep())

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use klamm_log::{FileSystem, LogDir, LogDirOptions, LogError, OpenError};
 use klamm_net::{
-    BindError, Listener, NetworkConfig, QueueLimits, RequestChannel, SocketOptions, SocketServer,
+    BindError, Dialer, Listener, NetworkConfig, QueueLimits, RequestChannel, SocketOptions,
+    SocketServer,
 };
 use klamm_runtime::{Clock, Doorbell, Pool, Supervisor};
 use nix::sys::resource::{Resource, getrlimit};
@@ -14,7 +15,7 @@ use nix::sys::resource::{Resource, getrlimit};
 use crate::appender::Workers;
 use crate::completions::{Completion, Completions};
 use crate::disk_speed::DiskSpeed;
-use crate::{Requests, Storage};
+use crate::{Peers, Requests, Storage};
 
 /// Enough to keep an I/O thread busy while the handlers wake. Beyond it requests stay in the
 /// request queue, where the operator can see them.
@@ -34,6 +35,7 @@ pub struct EngineConfig {
     pub queue: QueueLimits,
     pub network: NetworkConfig,
     pub sockets: SocketOptions,
+    pub max_response_bytes: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +53,7 @@ pub enum EngineError {
 pub struct Engine {
     pub clock: Arc<Clock>,
     pub requests: Requests,
+    pub peers: Peers,
     pub storage: Storage,
     /// Tells a long job, such as a compaction, to give up.
     pub stopping: Arc<AtomicBool>,
@@ -103,6 +106,11 @@ impl Engine {
                 config.queue,
                 Arc::clone(&doorbell),
             ))),
+            peers: Peers::new(Dialer::new(
+                config.max_response_bytes,
+                Arc::clone(&doorbell),
+                supervisor.clone(),
+            )),
             storage: Storage::new(dir, workers),
             stopping: Arc::default(),
             config,
@@ -133,12 +141,14 @@ impl Engine {
         Ok(())
     }
 
+    /// Closes the listeners and their connections. Those to other brokers stay.
     pub fn stop_network(&mut self) {
         self.bound.clear();
         self.server = None;
+        self.requests.discard_queued();
     }
 
-    /// How many requests the handlers may take now.
+    /// How many clients' requests the handlers may take now.
     pub fn room(&mut self) -> usize {
         (self.config.io_threads * JOBS_PER_IO_THREAD)
             .saturating_sub(self.storage.outstanding_jobs())
@@ -147,8 +157,10 @@ impl Engine {
     /// Asks to be woken for new work. Returns false if some is waiting already.
     pub fn sleep(&mut self) -> bool {
         self.doorbell.arm();
+        let room = self.room();
         let has_work = self.storage.has_completions()
-            || (self.room() > 0 && !self.requests.channel.is_empty());
+            || self.peers.dialer.has_events()
+            || self.requests.channel.has_entries(room);
         if has_work {
             self.doorbell.disarm();
         }
@@ -173,6 +185,7 @@ impl Engine {
 
     fn join_threads(&mut self) {
         self.stop_network();
+        self.peers.dialer.stop();
         self.stopping.store(true, Relaxed);
         self.pools.clear();
     }

@@ -1,54 +1,94 @@
-//! Finds a request's envelope: all of it but the bytes of its records fields.
+//! Finds a message's envelope: all of it but the bytes of its records fields.
+
+use std::ops::RangeInclusive;
 
 use klamm_net::PRODUCE_API_KEY;
 
-const SERVED_VERSIONS: std::ops::RangeInclusive<i16> = 3..=13;
-const FIRST_FLEXIBLE_VERSION: i16 = 9;
+const FETCH_API_KEY: i16 = 1;
+const PRODUCE_VERSIONS: RangeInclusive<i16> = 3..=13;
+const FIRST_FLEXIBLE_PRODUCE: i16 = 9;
+const FETCH_VERSIONS: RangeInclusive<i16> = 4..=18;
+const FIRST_FLEXIBLE_FETCH: i16 = 12;
+/// Of Produce and Fetch alike.
 const FIRST_VERSION_WITH_TOPIC_IDS: i16 = 13;
 
 #[derive(Debug, PartialEq)]
-pub struct MalformedProduce;
+pub struct Malformed;
 
 /// Gives `keep` the parts of `request` that make its envelope, in order. Each records field keeps
 /// its length prefix. Of a Produce in another version, only the header is kept.
-pub fn for_each_envelope_part(
-    request: &[u8],
-    mut keep: impl FnMut(&[u8]),
-) -> Result<(), MalformedProduce> {
-    let mut cursor = Cursor { request, at: 0, flexible: false };
-    let mut kept_until = 0;
-    if cursor.int16() == Ok(PRODUCE_API_KEY) {
+pub fn for_each_request_part(request: &[u8], keep: impl FnMut(&[u8])) -> Result<(), Malformed> {
+    Cursor::walk(request, keep, |cursor| {
+        if cursor.int16() != Ok(PRODUCE_API_KEY) {
+            return cursor.skip_rest();
+        }
         let version = cursor.int16()?;
         cursor.skip(4)?; // correlation id
         cursor.skip_string()?; // client id, whose length is never compact
-        if SERVED_VERSIONS.contains(&version) {
-            cursor.flexible = version >= FIRST_FLEXIBLE_VERSION;
-            cursor.walk_produce(version, |start, end| {
-                keep(&request[kept_until..start]);
-                kept_until = end;
-            })?;
-        }
-    } else {
-        cursor.at = request.len();
-    }
-    keep(&request[kept_until..cursor.at]);
-    Ok(())
+        if PRODUCE_VERSIONS.contains(&version) { cursor.walk_produce(version) } else { Ok(()) }
+    })
 }
 
-struct Cursor<'a> {
-    request: &'a [u8],
+/// The same for the response to a request that had this API key and version.
+pub fn for_each_response_part(
+    response: &[u8],
+    (api_key, version): (i16, i16),
+    keep: impl FnMut(&[u8]),
+) -> Result<(), Malformed> {
+    Cursor::walk(response, keep, |cursor| match api_key {
+        FETCH_API_KEY if FETCH_VERSIONS.contains(&version) => cursor.walk_fetch(version),
+        FETCH_API_KEY => Err(Malformed),
+        _ => cursor.skip_rest(),
+    })
+}
+
+/// Every turn of every loop here takes at least one byte, so no claimed count can spin it.
+struct Cursor<'a, Keep> {
+    message: &'a [u8],
     at: usize,
     flexible: bool,
+    keep: Keep,
+    kept_until: usize,
 }
 
-type Step<T = ()> = Result<T, MalformedProduce>;
+type Step<T = ()> = Result<T, Malformed>;
 
-impl Cursor<'_> {
-    /// Every turn of every loop here takes at least one byte, so no claimed count can spin it.
-    fn walk_produce(&mut self, version: i16, mut on_records: impl FnMut(usize, usize)) -> Step {
+impl<'a, Keep: FnMut(&[u8])> Cursor<'a, Keep> {
+    /// Keeps all that `steps` pass over, but for what they cut.
+    fn walk(message: &'a [u8], keep: Keep, steps: impl FnOnce(&mut Self) -> Step) -> Step {
+        let mut cursor = Self { message, at: 0, flexible: false, keep, kept_until: 0 };
+        steps(&mut cursor)?;
+        (cursor.keep)(&message[cursor.kept_until..cursor.at]);
+        Ok(())
+    }
+
+    fn walk_produce(&mut self, version: i16) -> Step {
+        self.flexible = version >= FIRST_FLEXIBLE_PRODUCE;
         self.skip_tagged_fields()?;
         self.skip_string()?; // transactional id
         self.skip(2 + 4)?; // acks, timeout
+        self.walk_topics(version, |cursor| cursor.skip(4)) // partition
+    }
+
+    fn walk_fetch(&mut self, version: i16) -> Step {
+        let since = |first: i16, bytes: usize| if version >= first { bytes } else { 0 };
+        self.flexible = version >= FIRST_FLEXIBLE_FETCH;
+        self.skip(4)?; // correlation id
+        self.skip_tagged_fields()?;
+        self.skip(4 + since(7, 2 + 4))?; // throttle time; error code, session id
+        self.walk_topics(version, |cursor| {
+            // Partition, error code, high watermark, last stable offset; log start offset.
+            cursor.skip(4 + 2 + 8 + 8 + since(5, 8))?;
+            for _ in 0..cursor.length()? {
+                cursor.skip(8 + 8)?; // an aborted transaction's producer id and first offset
+                cursor.skip_tagged_fields()?;
+            }
+            cursor.skip(since(11, 4)) // preferred read replica
+        })
+    }
+
+    /// Both messages end in topics, whose partitions end in records.
+    fn walk_topics(&mut self, version: i16, skip_to_records: impl Fn(&mut Self) -> Step) -> Step {
         for _ in 0..self.length()? {
             if version >= FIRST_VERSION_WITH_TOPIC_IDS {
                 self.skip(16)?
@@ -56,10 +96,8 @@ impl Cursor<'_> {
                 self.skip_string()?
             }
             for _ in 0..self.length()? {
-                self.skip(4)?; // partition
-                let bytes = self.length()?;
-                self.skip(bytes)?;
-                on_records(self.at - bytes, self.at);
+                skip_to_records(self)?;
+                self.cut_records()?;
                 self.skip_tagged_fields()?;
             }
             self.skip_tagged_fields()?;
@@ -67,15 +105,27 @@ impl Cursor<'_> {
         self.skip_tagged_fields()
     }
 
+    fn cut_records(&mut self) -> Step {
+        let bytes = self.length()?;
+        self.skip(bytes)?;
+        (self.keep)(&self.message[self.kept_until..self.at - bytes]);
+        self.kept_until = self.at;
+        Ok(())
+    }
+
+    fn skip_rest(&mut self) -> Step {
+        self.skip(self.message.len() - self.at)
+    }
+
     fn take<const N: usize>(&mut self) -> Step<[u8; N]> {
-        let bytes = *self.request[self.at..].first_chunk().ok_or(MalformedProduce)?;
+        let bytes = *self.message[self.at..].first_chunk().ok_or(Malformed)?;
         self.at += N;
         Ok(bytes)
     }
 
     fn skip(&mut self, bytes: usize) -> Step {
-        if bytes > self.request.len() - self.at {
-            return Err(MalformedProduce);
+        if bytes > self.message.len() - self.at {
+            return Err(Malformed);
         }
         self.at += bytes;
         Ok(())
@@ -94,7 +144,7 @@ impl Cursor<'_> {
                 return Ok(value);
             }
         }
-        Err(MalformedProduce)
+        Err(Malformed)
     }
 
     /// Of an array or of records. Null counts as empty.
@@ -131,9 +181,9 @@ mod tests {
     const FLEXIBLE: &[u8] = b"\0\0\0\x0d\0\0\0\x01\0\x01c\0\0\0\x01\0\0\0\x09\
         \x020123456789abcdef\x02\0\0\0\0\x04RRR\x01\x07\x02xy\0\0";
 
-    fn envelope(request: &[u8]) -> Result<Vec<u8>, MalformedProduce> {
+    fn envelope(request: &[u8]) -> Result<Vec<u8>, Malformed> {
         let mut envelope = Vec::new();
-        for_each_envelope_part(request, |part| envelope.extend(part))?;
+        for_each_request_part(request, |part| envelope.extend(part))?;
         Ok(envelope)
     }
 
@@ -157,7 +207,7 @@ mod tests {
     fn refuses_a_request_that_ends_early() {
         for request in [CLASSIC, FLEXIBLE] {
             for end in 2..request.len() {
-                assert_eq!(envelope(&request[..end]), Err(MalformedProduce), "{end}");
+                assert_eq!(envelope(&request[..end]), Err(Malformed), "{end}");
             }
         }
     }

@@ -6,11 +6,13 @@ mod completions;
 mod disk_speed;
 mod engine;
 mod envelope;
+mod peers;
 mod requests;
 mod storage;
 
 pub use completions::{Completion, Done};
 pub use engine::{Engine, EngineConfig, EngineError};
-pub use envelope::{MalformedProduce, for_each_envelope_part};
+pub use envelope::{Malformed, for_each_request_part, for_each_response_part};
+pub use peers::{Peers, TakenEvent};
 pub use requests::{Requests, Taken};
 pub use storage::{Lane, Storage};

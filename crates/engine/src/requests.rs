@@ -45,11 +45,11 @@ impl Requests {
         self.slots.len()
     }
 
-    pub fn take(&mut self, max: usize, mut visit: impl FnMut(Taken<'_>)) {
-        self.channel.take(max, &mut self.inbound);
+    pub fn take(&mut self, max: usize, room: usize, mut visit: impl FnMut(Taken<'_>)) {
+        self.channel.take(max, room, &mut self.inbound);
         for entry in self.inbound.drain(..) {
             match entry {
-                Inbound::Request(Request { frame, responder }) => {
+                Inbound::Request(Request { frame, responder, .. }) => {
                     let (slot, connection_id) =
                         (self.slots.vacant_key(), responder.connection_id());
                     visit(Taken::Request { slot, connection_id, frame: &frame });
@@ -63,6 +63,12 @@ impl Requests {
                 Inbound::Notice(notice) => self.notices.push(notice),
             }
         }
+    }
+
+    /// Drops what is queued, for when its connections are gone.
+    pub(crate) fn discard_queued(&mut self) {
+        self.channel.take(usize::MAX, usize::MAX, &mut self.inbound);
+        self.inbound.clear();
     }
 
     pub fn frame(&self, slot: usize) -> Result<&Arc<Frame>, EngineError> {

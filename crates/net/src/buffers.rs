@@ -3,18 +3,22 @@ use parking_lot::Mutex;
 /// The allocator serves smaller buffers from memory that it keeps. Larger ones it hands back to
 /// the kernel, so that each would cost a page fault for every 4 KiB.
 const MIN_POOLED_BYTES: usize = 16 << 10;
-const SIZE_CLASSES: usize = 8;
-/// What the pool keeps of each size class.
+/// What the pool keeps of each size class, or else two buffers.
 const KEPT_BYTES_PER_CLASS: usize = 8 << 20;
 
-/// Recycles request buffers of 16 KiB to 2 MiB. A buffer has one owner at a time, and comes back
-/// empty, so no request can see another's bytes.
-#[derive(Default)]
+/// Recycles buffers of 16 KiB and more. A buffer has one owner at a time, and comes back empty, so
+/// no request can see another's bytes.
 pub(crate) struct BufferPool {
-    classes: [Mutex<Vec<Vec<u8>>>; SIZE_CLASSES],
+    classes: Vec<Mutex<Vec<Vec<u8>>>>,
 }
 
 impl BufferPool {
+    /// `max_pooled_bytes` is a power of two.
+    pub(crate) fn new(max_pooled_bytes: usize) -> Self {
+        let classes = 0..=(max_pooled_bytes / MIN_POOLED_BYTES).ilog2();
+        Self { classes: classes.map(|_| Mutex::default()).collect() }
+    }
+
     /// An empty buffer with room for `bytes`, or `None` when memory has run out.
     pub(crate) fn take(&self, bytes: usize) -> Option<Vec<u8>> {
         let (mut buffer, capacity) = match self.class_of(bytes) {
@@ -29,7 +33,7 @@ impl BufferPool {
         let capacity = buffer.capacity();
         let Some(class) = self.class_of(capacity) else { return };
         let mut class = class.lock();
-        if capacity.is_power_of_two() && class.len() < KEPT_BYTES_PER_CLASS / capacity {
+        if capacity.is_power_of_two() && class.len() < (KEPT_BYTES_PER_CLASS / capacity).max(2) {
             buffer.clear();
             class.push(buffer);
         }
@@ -49,7 +53,7 @@ mod tests {
 
     #[test]
     fn a_recycled_buffer_comes_back_empty() {
-        let pool = BufferPool::default();
+        let pool = BufferPool::new(2 << 20);
         let mut buffer = pool.take(40_000).unwrap();
         buffer.extend_from_slice(b"another client's records");
         let address = buffer.as_ptr();
@@ -60,7 +64,7 @@ mod tests {
 
     #[test]
     fn keeps_a_bounded_number_of_bytes() {
-        let pool = BufferPool::default();
+        let pool = BufferPool::new(2 << 20);
         let buffers: Vec<_> = (0..20).map(|_| pool.take(1 << 20).unwrap()).collect();
         buffers.into_iter().for_each(|buffer| pool.give_back(buffer));
         pool.give_back(pool.take(3 << 20).unwrap());

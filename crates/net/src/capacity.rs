@@ -5,7 +5,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use parking_lot::Mutex;
 
 use crate::buffers::BufferPool;
+use crate::lane::Lane;
 use crate::mailbox::Mailbox;
+
+/// Producers send about 1 MiB at most, unless told otherwise.
+const MAX_POOLED_REQUEST_BYTES: usize = 2 << 20;
+/// Above the default of `replica.fetch.response.max.bytes`.
+const MAX_POOLED_RESPONSE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct QueueLimits {
@@ -17,6 +23,7 @@ pub struct QueueLimits {
 
 /// The room left for requests, and the processors that wait for some.
 pub(crate) struct Capacity {
+    lane: Lane,
     limits: QueueLimits,
     queued_requests: AtomicUsize,
     /// Of requests that are queued, with a handler or with an I/O thread.
@@ -38,8 +45,9 @@ pub(crate) struct Reservation {
 }
 
 impl Capacity {
-    pub(crate) fn new(limits: QueueLimits) -> Self {
+    pub(crate) fn new(lane: Lane, limits: QueueLimits) -> Self {
         Self {
+            lane,
             limits,
             queued_requests: AtomicUsize::new(0),
             admitted_bytes: AtomicUsize::new(0),
@@ -47,8 +55,15 @@ impl Capacity {
             is_overdrawn: AtomicBool::new(false),
             has_waiters: AtomicBool::new(false),
             waiters: Mutex::default(),
-            buffers: BufferPool::default(),
+            buffers: BufferPool::new(MAX_POOLED_REQUEST_BYTES),
         }
+    }
+
+    /// Responses need only its buffers: there is one for each request that was sent, at most.
+    pub(crate) fn for_responses() -> Self {
+        let limits = QueueLimits { max_requests: usize::MAX, max_bytes: usize::MAX };
+        let buffers = BufferPool::new(MAX_POOLED_RESPONSE_BYTES);
+        Self { buffers, ..Self::new(Lane::Brokers, limits) }
     }
 
     pub(crate) fn queued_requests(&self) -> usize {
@@ -103,7 +118,7 @@ impl Capacity {
             mem::take(&mut *waiters)
         };
         for mailbox in waiters {
-            mailbox.announce_room();
+            mailbox.announce_room(self.lane);
         }
     }
 }

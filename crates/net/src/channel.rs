@@ -7,12 +7,16 @@ use klamm_runtime::Doorbell;
 use parking_lot::Mutex;
 
 use crate::capacity::{Capacity, QueueLimits};
+use crate::lane::Lane;
 use crate::{Frame, RequestMetrics, Responder};
 
 /// While the handlers are stalled, further notices are dropped.
 const MAX_QUEUED_NOTICES: usize = 1000;
+/// The brokers' lane. Each of their connections has one request at a time, and it is taken at once.
+const BROKER_LIMITS: QueueLimits = QueueLimits { max_requests: 64, max_bytes: 16 << 20 };
 
 pub struct Request {
+    pub(crate) lane: Lane,
     pub frame: Frame,
     pub responder: Responder,
 }
@@ -41,12 +45,14 @@ pub enum Inbound {
 pub struct RequestChannel {
     queue: Mutex<Queue>,
     doorbell: Arc<Doorbell>,
-    pub(crate) capacity: Arc<Capacity>,
+    capacities: [Arc<Capacity>; 2],
     pub metrics: RequestMetrics,
 }
 
 #[derive(Default)]
 struct Queue {
+    /// The requests of the brokers' lane.
+    urgent: VecDeque<Inbound>,
     entries: VecDeque<Inbound>,
     notices: usize,
 }
@@ -56,29 +62,39 @@ impl RequestChannel {
         Self {
             queue: Mutex::default(),
             doorbell,
-            capacity: Arc::new(Capacity::new(limits)),
+            capacities: [
+                Capacity::new(Lane::Brokers, BROKER_LIMITS),
+                Capacity::new(Lane::Clients, limits),
+            ]
+            .map(Arc::new),
             metrics: RequestMetrics::default(),
         }
     }
 
+    /// What counts against `queued.max.requests`.
     pub fn queued_requests(&self) -> usize {
-        self.capacity.queued_requests()
+        self.capacity(Lane::Clients).queued_requests()
     }
 
     /// What counts against `queued.max.request.bytes`.
     pub fn held_bytes(&self) -> usize {
-        self.capacity.held_bytes()
+        self.capacity(Lane::Clients).held_bytes()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.queue.lock().entries.is_empty()
+    /// Whether [`Self::take`] would give anything.
+    pub fn has_entries(&self, room: usize) -> bool {
+        let queue = self.queue.lock();
+        !queue.urgent.is_empty() || (room > 0 && !queue.entries.is_empty())
     }
 
-    /// Moves up to `max` entries into `taken`, which must be empty.
-    pub fn take(&self, max: usize, taken: &mut Vec<Inbound>) {
+    /// Moves up to `max` entries into `taken`, which must be empty: first other brokers' requests,
+    /// then up to `room` of the rest.
+    pub fn take(&self, max: usize, room: usize, taken: &mut Vec<Inbound>) {
         {
             let mut queue = self.queue.lock();
-            let count = max.min(queue.entries.len());
+            let urgent = max.min(queue.urgent.len());
+            taken.extend(queue.urgent.drain(..urgent));
+            let count = room.min(max - urgent).min(queue.entries.len());
             taken.extend(queue.entries.drain(..count));
             if queue.notices > 0 {
                 let notices = taken.iter().filter(|entry| matches!(entry, Inbound::Notice(_)));
@@ -89,20 +105,37 @@ impl RequestChannel {
             return;
         }
         let now = Instant::now();
-        let mut requests = 0;
+        let mut requests = [0; 2];
         for entry in taken {
             if let Inbound::Request(request) = entry {
                 self.metrics.record_dequeue(&mut request.responder.times, now);
-                requests += 1;
+                requests[request.lane as usize] += 1;
             }
         }
-        self.capacity.release_places(requests);
+        for (capacity, requests) in self.capacities.iter().zip(requests) {
+            if requests > 0 {
+                capacity.release_places(requests);
+            }
+        }
+    }
+
+    pub(crate) fn capacity(&self, lane: Lane) -> &Arc<Capacity> {
+        &self.capacities[lane as usize]
     }
 
     /// Each request among `entries` must hold a place already.
     pub(crate) fn publish(&self, entries: &mut Vec<Inbound>) {
         if !entries.is_empty() {
-            self.queue.lock().entries.extend(entries.drain(..));
+            let mut queue = self.queue.lock();
+            for entry in entries.drain(..) {
+                match entry {
+                    Inbound::Request(Request { lane: Lane::Brokers, .. }) => {
+                        queue.urgent.push_back(entry);
+                    }
+                    _ => queue.entries.push_back(entry),
+                }
+            }
+            drop(queue);
             self.doorbell.ring();
         }
     }

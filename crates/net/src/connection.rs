@@ -3,31 +3,28 @@ use std::io::{self, ErrorKind};
 use std::mem;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use mio::net::TcpStream;
 use parking_lot::Mutex;
 
 use crate::acceptor::ConnectionPermit;
+use crate::capacity::Capacity;
 use crate::frame::api_key_of;
-use crate::framer::{FrameError, Framer, Window};
+use crate::framer::{FrameError, Framer, READ_BYTES, Read};
+use crate::lane::Lane;
 use crate::mailbox::Mailbox;
 use crate::metrics::RequestTimes;
 use crate::outbox::{Outbox, Progress};
 use crate::pipeline::Pipeline;
-use crate::socket::receive;
 use crate::{
     Action, Frame, Inbound, PRODUCE_API_KEY, Reply, Request, RequestChannel, RequestMetrics,
     Responder,
 };
 
 /// What a connection may read and write before the processor turns to the others.
-const TURN_BUDGET_BYTES: usize = 2 << 20;
-/// One read takes in this much, whatever requests it holds.
-const READ_BYTES: usize = 32 << 10;
-/// After a large request the next is probably large too. Reading only its start lets the rest go
-/// straight into its own buffer, uncopied.
-const READ_AHEAD_BYTES: usize = 512;
+pub(crate) const TURN_BUDGET_BYTES: usize = 2 << 20;
 
 thread_local! {
     static SCRATCH: RefCell<Vec<u8>> = RefCell::new(Vec::with_capacity(READ_BYTES));
@@ -41,6 +38,8 @@ pub(crate) struct Connection {
     /// Its place among its processor's connections.
     pub(crate) key: usize,
     pub(crate) mailbox: Arc<Mailbox>,
+    /// A handler has found it to be another broker's.
+    pub(crate) is_prioritized: AtomicBool,
     /// `None` once closed. Only the processor waits for this lock.
     pub(crate) session: Mutex<Option<Session>>,
 }
@@ -50,7 +49,7 @@ pub(crate) enum Next {
     /// Nothing until the socket or a handler has news.
     Wait,
     AnotherTurn,
-    RoomInQueue,
+    RoomInQueue(Lane),
     Close,
 }
 
@@ -66,7 +65,8 @@ pub(crate) struct Session {
     pub(crate) readable: bool,
     pub(crate) writable: bool,
     pub(crate) peer_hung_up: bool,
-    last_read_was_large: bool,
+    /// What its first bytes asked for. `None` until they are read.
+    claimed_lane: Option<Lane>,
     /// Nothing more will be read. The connection closes once what was read has been answered.
     input_ended: bool,
     /// Nothing more will be written after the outbox.
@@ -107,14 +107,14 @@ impl Session {
         Self {
             stream,
             _permit: permit,
-            framer: Framer::new(max_request_bytes),
+            framer: Framer::for_requests(max_request_bytes),
             pipeline: Pipeline::default(),
             outbox: Outbox::default(),
             unwritten: Vec::new(),
             readable: false,
             writable: true,
             peer_hung_up: false,
-            last_read_was_large: false,
+            claimed_lane: None,
             input_ended: false,
             output_ended: false,
             told_handlers_of_hang_up: false,
@@ -181,7 +181,7 @@ impl Session {
     }
 
     pub(crate) fn is_mid_request(&self) -> bool {
-        self.framer.is_mid_request() && self.framer.complete.is_empty()
+        self.framer.is_mid_message() && self.framer.complete.is_empty()
     }
 
     fn write(&mut self, metrics: &RequestMetrics, budget: &mut usize) -> Progress {
@@ -226,9 +226,10 @@ impl Session {
             if budget == 0 {
                 return Next::AnotherTurn;
             }
-            match self.read_once(channel) {
+            let lane = self.lane(connection);
+            match self.read_once(channel.capacity(lane)) {
                 Ok(Some(bytes)) => budget = budget.saturating_sub(bytes),
-                Ok(None) => return Next::RoomInQueue,
+                Ok(None) => return Next::RoomInQueue(lane),
                 Err(error) => {
                     self.fault = Some(error.to_string());
                     self.end_input();
@@ -252,12 +253,17 @@ impl Session {
             if !self.writable || !self.pipeline.can_admit(is_produce) {
                 return Some(Next::Wait);
             }
-            if !channel.capacity.try_admit(request.len()) {
-                return Some(Next::RoomInQueue);
+            // A Produce needs room with the I/O threads, whoever sends it. Every other request
+            // runs alone, so none can overtake an earlier one of its connection.
+            let lane = if is_produce { Lane::Clients } else { self.lane(connection) };
+            let capacity = channel.capacity(lane);
+            if !capacity.try_admit(request.len()) {
+                return Some(Next::RoomInQueue(lane));
             }
             let bytes = self.framer.complete.pop_front()?.bytes;
             inbound.push(Inbound::Request(Request {
-                frame: Frame::admitted(bytes, &channel.capacity),
+                lane,
+                frame: Frame::admitted(bytes, capacity),
                 responder: Responder {
                     connection: Arc::clone(connection),
                     sequence: self.pipeline.admit(is_produce),
@@ -270,35 +276,30 @@ impl Session {
         }
     }
 
+    fn lane(&self, connection: &Connection) -> Lane {
+        match self.claimed_lane {
+            _ if connection.is_prioritized.load(Relaxed) => Lane::Brokers,
+            Some(claimed) if !self.pipeline.has_admitted_any() => claimed,
+            _ => Lane::Clients,
+        }
+    }
+
     /// The bytes read, or `None` when the queue has no room for more.
-    fn read_once(&mut self, channel: &RequestChannel) -> Result<Option<usize>, FrameError> {
-        let capacity = &channel.capacity;
-        if !capacity.has_room() || !self.framer.reserve(capacity) {
+    fn read_once(&mut self, capacity: &Arc<Capacity>) -> Result<Option<usize>, FrameError> {
+        // The first read needs no room, because it shows whose room to ask for.
+        let is_first = self.claimed_lane.is_none();
+        if !is_first && (!capacity.has_room() || !self.framer.reserve(capacity)) {
             return Ok(None);
         }
         SCRATCH.with_borrow_mut(|scratch| {
-            scratch.clear();
-            let mut no_request = Vec::new();
-            let between_requests =
-                Window { request: &mut no_request, bytes: 0, ends_request: true };
-            let Window { request, bytes: missing, ends_request } =
-                self.framer.window().unwrap_or(between_requests);
-            let is_large = request.len() + missing > READ_BYTES;
-            let overflow_bytes = match (ends_request, is_large || self.last_read_was_large) {
-                (false, _) => 0,
-                (true, true) => READ_AHEAD_BYTES,
-                (true, false) => READ_BYTES,
-            };
             let mut received = 0;
-            match receive(&self.stream, (request, missing), (scratch, overflow_bytes)) {
-                Ok(0) => self.end_input(),
-                Ok(bytes) => {
+            match self.framer.read(&self.stream, scratch) {
+                Ok(Read { bytes: 0, .. }) => self.end_input(),
+                Ok(Read { bytes, is_short }) => {
                     received = bytes;
                     self.active = true;
-                    self.last_read_was_large = is_large;
-                    // A short read emptied the socket, which saves the call that would say so.
-                    // The end of the stream, though, is reported along with the last bytes.
-                    self.readable = bytes == missing + overflow_bytes || self.peer_hung_up;
+                    self.readable = !is_short || self.peer_hung_up;
+                    self.claimed_lane.get_or_insert_with(|| Lane::claimed_by(scratch));
                     self.framer.push(scratch, capacity)?;
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => self.readable = false,

@@ -6,20 +6,22 @@ use crate::capacity::Capacity;
 
 pub const PRODUCE_API_KEY: i16 = 0;
 
-/// A request without its size prefix. It counts against `queued.max.request.bytes` until dropped.
+/// A request or a response, without its size prefix. A request counts against
+/// `queued.max.request.bytes` until dropped.
 pub struct Frame {
     bytes: Vec<u8>,
+    admitted_bytes: usize,
     capacity: Arc<Capacity>,
 }
 
 impl Frame {
     /// `bytes` must have been admitted to `capacity`.
     pub(crate) fn admitted(bytes: Vec<u8>, capacity: &Arc<Capacity>) -> Self {
-        Self { bytes, capacity: Arc::clone(capacity) }
+        Self { admitted_bytes: bytes.len(), bytes, capacity: Arc::clone(capacity) }
     }
 
-    pub fn api_key(&self) -> i16 {
-        api_key_of(&self.bytes)
+    pub(crate) fn of_response(bytes: Vec<u8>, capacity: &Arc<Capacity>) -> Self {
+        Self { admitted_bytes: 0, bytes, capacity: Arc::clone(capacity) }
     }
 }
 
@@ -39,7 +41,7 @@ impl Deref for Frame {
 impl Drop for Frame {
     fn drop(&mut self) {
         let bytes = mem::take(&mut self.bytes);
-        self.capacity.release_bytes(bytes.len());
+        self.capacity.release_bytes(self.admitted_bytes);
         self.capacity.buffers.give_back(bytes);
     }
 }

@@ -1,26 +1,56 @@
 use std::collections::VecDeque;
+use std::io;
 use std::sync::Arc;
 
-use crate::capacity::{Capacity, Reservation};
+use mio::net::TcpStream;
 
-/// API key, version, correlation id and the length of the client id.
-const MIN_REQUEST_BYTES: usize = 10;
+use crate::capacity::{Capacity, Reservation};
+use crate::socket::receive;
+
+/// One read takes in this much, whatever messages it holds.
+pub(crate) const READ_BYTES: usize = 32 << 10;
+/// After a large message the next is probably large too. Reading only its start lets the rest go
+/// straight into its own buffer, uncopied.
+const READ_AHEAD_BYTES: usize = 512;
 /// Beyond this much, a request counts against the byte limit while it arrives.
 const UNRESERVED_BYTES: usize = 128 << 10;
 /// It reserves this many times what has come, so that announcing a size takes no room from others.
 const RESERVATION_GROWTH: usize = 4;
 
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub(crate) enum FrameError {
-    #[error("its request of {0} bytes is too short for a header")]
-    TooShort(i32),
-    #[error("its request of {size} bytes is above socket.request.max.bytes ({max}){hint}")]
-    TooLong { size: usize, max: usize, hint: &'static str },
-    #[error("there is no memory for its request of {0} bytes")]
-    OutOfMemory(usize),
+/// How requests and responses differ in their framing.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Kind {
+    name: &'static str,
+    header_bytes: usize,
+    unreserved_bytes: usize,
+    size_limit: &'static str,
 }
 
-/// A request, whole or in part, that is not in the queue yet.
+const REQUEST: Kind = Kind {
+    name: "request",
+    // API key, version, correlation id and the length of the client id.
+    header_bytes: 10,
+    unreserved_bytes: UNRESERVED_BYTES,
+    size_limit: "socket.request.max.bytes",
+};
+const RESPONSE: Kind = Kind {
+    name: "response",
+    header_bytes: 4,
+    unreserved_bytes: usize::MAX,
+    size_limit: "what replica.fetch.response.max.bytes and socket.request.max.bytes allow",
+};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub(crate) enum FrameError {
+    #[error("its {} of {size} bytes is too short for a header", kind.name)]
+    TooShort { kind: &'static Kind, size: i32 },
+    #[error("its {} of {size} bytes is above {} ({max}){hint}", kind.name, kind.size_limit)]
+    TooLong { kind: &'static Kind, size: usize, max: usize, hint: &'static str },
+    #[error("there is no memory for its {} of {size} bytes", kind.name)]
+    OutOfMemory { kind: &'static Kind, size: usize },
+}
+
+/// A message, whole or in part, that is not in a queue yet.
 pub(crate) struct Received {
     pub(crate) bytes: Vec<u8>,
     size: usize,
@@ -29,40 +59,56 @@ pub(crate) struct Received {
 
 impl Received {
     /// How much of it may be read before more is reserved.
-    fn allowed(&self) -> usize {
-        self.reservation.as_ref().map_or(0, |it| it.bytes).max(UNRESERVED_BYTES).min(self.size)
+    fn allowed(&self, kind: &Kind) -> usize {
+        let reserved = self.reservation.as_ref().map_or(0, |it| it.bytes);
+        reserved.max(kind.unreserved_bytes).min(self.size)
     }
 }
 
-/// Where the next bytes of a request that is arriving go.
-pub(crate) struct Window<'a> {
-    pub(crate) request: &'a mut Vec<u8>,
-    pub(crate) bytes: usize,
-    pub(crate) ends_request: bool,
+/// Where the next bytes of a message that is arriving go.
+struct Window<'a> {
+    message: &'a mut Vec<u8>,
+    bytes: usize,
+    ends_message: bool,
 }
 
-/// Cuts a connection's bytes into requests.
+pub(crate) struct Read {
+    pub(crate) bytes: usize,
+    /// A short read emptied the socket, which saves the call that would say so. The end of the
+    /// stream, though, is reported along with the last bytes.
+    pub(crate) is_short: bool,
+}
+
+/// Cuts a connection's bytes into requests, or into responses.
 pub(crate) struct Framer {
-    max_request_bytes: usize,
+    kind: &'static Kind,
+    max_bytes: usize,
     prefix: [u8; 4],
     prefix_bytes: usize,
     partial: Option<Received>,
-    /// At most what one read brought, since nothing is read while a request waits here.
+    last_read_was_large: bool,
+    /// At most what one read brought, since nothing is read while a message waits here.
     pub(crate) complete: VecDeque<Received>,
 }
 
 impl Framer {
-    pub(crate) fn new(max_request_bytes: usize) -> Self {
+    pub(crate) fn for_requests(max_bytes: usize) -> Self {
         Self {
-            max_request_bytes,
+            kind: &REQUEST,
+            max_bytes,
             prefix: [0; 4],
             prefix_bytes: 0,
             partial: None,
+            last_read_was_large: false,
             complete: VecDeque::new(),
         }
     }
 
-    pub(crate) fn is_mid_request(&self) -> bool {
+    pub(crate) fn for_responses(max_bytes: usize) -> Self {
+        Self { kind: &RESPONSE, ..Self::for_requests(max_bytes) }
+    }
+
+    pub(crate) fn is_mid_message(&self) -> bool {
         self.prefix_bytes > 0 || self.partial.is_some()
     }
 
@@ -70,20 +116,39 @@ impl Framer {
     pub(crate) fn reserve(&mut self, capacity: &Arc<Capacity>) -> bool {
         let Some(partial) = &mut self.partial else { return true };
         let arrived = partial.bytes.len();
-        if arrived < partial.allowed() {
+        if arrived < partial.allowed(self.kind) {
             return true;
         }
         let reservation = partial.reservation.get_or_insert_with(|| Reservation::empty(capacity));
         reservation.try_grow_to(partial.size.min(arrived * RESERVATION_GROWTH))
     }
 
-    /// For reading straight into the request that is arriving. Call [`Self::reserve`] before, and
-    /// [`Self::push`] afterwards, even with nothing.
-    pub(crate) fn window(&mut self) -> Option<Window<'_>> {
+    /// Reads straight into the message that is arriving, and what follows it into `overflow`,
+    /// which has room for [`READ_BYTES`]. Call [`Self::reserve`] before reading a request, and
+    /// [`Self::push`] with `overflow` afterwards, even if it is empty.
+    pub(crate) fn read(&mut self, stream: &TcpStream, overflow: &mut Vec<u8>) -> io::Result<Read> {
+        overflow.clear();
+        let follows_large = self.last_read_was_large;
+        let mut nothing = Vec::new();
+        let between_messages = Window { message: &mut nothing, bytes: 0, ends_message: true };
+        let Window { message, bytes: missing, ends_message } =
+            self.window().unwrap_or(between_messages);
+        let is_large = message.len() + missing > READ_BYTES;
+        let overflow_bytes = match (ends_message, is_large || follows_large) {
+            (false, _) => 0,
+            (true, true) => READ_AHEAD_BYTES,
+            (true, false) => READ_BYTES,
+        };
+        let bytes = receive(stream, (message, missing), (overflow, overflow_bytes))?;
+        self.last_read_was_large = is_large;
+        Ok(Read { bytes, is_short: bytes < missing + overflow_bytes })
+    }
+
+    fn window(&mut self) -> Option<Window<'_>> {
         let partial = self.partial.as_mut()?;
-        let (allowed, size) = (partial.allowed(), partial.size);
+        let (allowed, size) = (partial.allowed(self.kind), partial.size);
         let bytes = allowed - partial.bytes.len();
-        Some(Window { request: &mut partial.bytes, bytes, ends_request: allowed == size })
+        Some(Window { message: &mut partial.bytes, bytes, ends_message: allowed == size })
     }
 
     pub(crate) fn push(&mut self, mut input: &[u8], capacity: &Capacity) -> Result<(), FrameError> {
@@ -106,9 +171,10 @@ impl Framer {
             }
             self.prefix_bytes = 0;
             input = rest;
-            let size = self.announced_size()?;
+            let (kind, size) = (self.kind, self.announced_size()?);
             // Pages cost memory only once they are written.
-            let bytes = capacity.buffers.take(size).ok_or(FrameError::OutOfMemory(size))?;
+            let bytes =
+                capacity.buffers.take(size).ok_or(FrameError::OutOfMemory { kind, size })?;
             self.partial = Some(Received { bytes, size, reservation: None });
         }
     }
@@ -120,16 +186,17 @@ impl Framer {
     }
 
     fn announced_size(&self) -> Result<usize, FrameError> {
-        let announced = i32::from_be_bytes(self.prefix);
-        let size = usize::try_from(announced).ok().filter(|&size| size >= MIN_REQUEST_BYTES);
-        let size = size.ok_or(FrameError::TooShort(announced))?;
-        if size > self.max_request_bytes {
+        let (kind, announced) = (self.kind, i32::from_be_bytes(self.prefix));
+        let size = usize::try_from(announced).ok().filter(|&size| size >= kind.header_bytes);
+        let size = size.ok_or(FrameError::TooShort { kind, size: announced })?;
+        if size > self.max_bytes {
             let hint = match &self.prefix {
+                _ if kind == &RESPONSE => "",
                 [0x16, 0x03, ..] => "; it looks like TLS, and this listener is plain text",
                 b"GET " | b"POST" | b"HEAD" => "; it looks like HTTP, and this listener is Kafka's",
                 _ => "",
             };
-            return Err(FrameError::TooLong { size, max: self.max_request_bytes, hint });
+            return Err(FrameError::TooLong { kind, size, max: self.max_bytes, hint });
         }
         Ok(size)
     }
@@ -139,12 +206,13 @@ impl Framer {
 mod tests {
     use super::*;
     use crate::QueueLimits;
+    use crate::lane::Lane;
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     fn capacity(max_bytes: usize) -> Arc<Capacity> {
-        Arc::new(Capacity::new(QueueLimits { max_requests: 500, max_bytes }))
+        Arc::new(Capacity::new(Lane::Clients, QueueLimits { max_requests: 500, max_bytes }))
     }
 
     proptest! {
@@ -159,17 +227,17 @@ mod tests {
                 .iter()
                 .flat_map(|request| [&(request.len() as i32).to_be_bytes()[..], request].concat())
                 .collect();
-            let (mut framer, capacity) = (Framer::new(200), capacity(1));
+            let (mut framer, capacity) = (Framer::for_requests(200), capacity(1));
             for chunk in stream.chunks(step) {
                 framer.push(chunk, &capacity).unwrap();
             }
-            prop_assert!(!framer.is_mid_request());
+            prop_assert!(!framer.is_mid_message());
             prop_assert!(framer.complete.iter().map(|request| &request.bytes).eq(&requests));
         }
 
         #[test]
         fn announcing_a_size_reserves_nothing(noise in vec(prop_oneof![Just(0), any::<u8>()], 0..64)) {
-            let (mut framer, capacity) = (Framer::new(100 << 20), capacity(1));
+            let (mut framer, capacity) = (Framer::for_requests(100 << 20), capacity(1));
             let _ = framer.push(&noise, &capacity);
             prop_assert!(framer.reserve(&capacity));
             prop_assert_eq!(capacity.held_bytes(), 0);
@@ -178,9 +246,15 @@ mod tests {
 
     #[test]
     fn refuses_sizes_that_no_request_has() {
-        let push = |prefix: &[u8]| Framer::new(1000).push(prefix, &capacity(1));
-        assert_eq!(push(&(-1i32).to_be_bytes()), Err(FrameError::TooShort(-1)));
-        assert_eq!(push(&9i32.to_be_bytes()), Err(FrameError::TooShort(9)));
+        let push = |prefix: &[u8]| Framer::for_requests(1000).push(prefix, &capacity(1));
+        assert_eq!(
+            push(&(-1i32).to_be_bytes()),
+            Err(FrameError::TooShort { kind: &REQUEST, size: -1 })
+        );
+        assert_eq!(
+            push(&9i32.to_be_bytes()),
+            Err(FrameError::TooShort { kind: &REQUEST, size: 9 })
+        );
         assert_eq!(push(&1000i32.to_be_bytes()), Ok(()));
         assert!(matches!(push(&1001i32.to_be_bytes()), Err(FrameError::TooLong { .. })));
         assert!(push(&[0x16, 0x03, 0x01, 0x02]).unwrap_err().to_string().contains("TLS"));
@@ -190,7 +264,7 @@ mod tests {
     fn of_large_requests_that_fill_the_byte_limit_one_can_always_finish() {
         let capacity = capacity(1 << 20);
         let mut framers = [(); 4].map(|()| {
-            let mut framer = Framer::new(100 << 20);
+            let mut framer = Framer::for_requests(100 << 20);
             framer.push(&(3i32 << 20).to_be_bytes(), &capacity).unwrap();
             framer
         });
@@ -198,16 +272,16 @@ mod tests {
             for _ in 0..5 {
                 for framer in &mut framers {
                     if framer.reserve(&capacity)
-                        && let Some(Window { request, bytes, .. }) = framer.window()
+                        && let Some(Window { message, bytes, .. }) = framer.window()
                     {
-                        request.resize(request.len() + bytes, 0);
+                        message.resize(message.len() + bytes, 0);
                         framer.push(&[], &capacity).unwrap();
                     }
                 }
             }
             assert!(capacity.held_bytes() <= 4 << 20);
             assert!(capacity.has_room(), "small requests still pass");
-            assert_eq!(framers.iter().filter(|framer| framer.is_mid_request()).count(), left);
+            assert_eq!(framers.iter().filter(|framer| framer.is_mid_message()).count(), left);
             framers.iter_mut().for_each(|framer| framer.complete.clear());
         }
     }

@@ -1,7 +1,8 @@
 //! The network layer: acceptors, processors, and the bounded queue between them and the handlers.
 //!
 //! A request goes acceptor → processor → [`RequestChannel`] → handler, and its [`Reply`] goes back
-//! through that processor's response queue to the socket.
+//! through that processor's response queue to the socket. The [`Dialer`] makes the connections
+//! that go the other way.
 
 mod acceptor;
 mod buffers;
@@ -10,9 +11,11 @@ mod channel;
 mod connection;
 mod frame;
 mod framer;
+mod lane;
 mod listener;
 mod mailbox;
 mod metrics;
+mod outbound;
 mod outbox;
 mod pipeline;
 mod processor;
@@ -25,5 +28,6 @@ pub use channel::{Inbound, Notice, Request, RequestChannel};
 pub use frame::{Frame, PRODUCE_API_KEY};
 pub use listener::{BindError, Listener, SocketOptions};
 pub use metrics::{ApiTimes, RequestMetrics};
+pub use outbound::{Closure, Dialer, PeerEvent, PeerId};
 pub use reply::{Action, FileRange, Reply, Responder, Response, send_replies};
 pub use server::{NetworkConfig, SocketServer};

@@ -86,7 +86,7 @@ impl Listener {
     }
 }
 
-fn is_missing_family(error: &io::Error) -> bool {
+pub(crate) fn is_missing_family(error: &io::Error) -> bool {
     let errno = error.raw_os_error().map(Errno::from_raw);
     matches!(errno, Some(Errno::EAFNOSUPPORT | Errno::EADDRNOTAVAIL))
 }

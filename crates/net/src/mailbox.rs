@@ -10,13 +10,14 @@ use parking_lot::Mutex;
 use crate::Reply;
 use crate::acceptor::ConnectionPermit;
 use crate::connection::Connection;
+use crate::lane::Lane;
 
 pub(crate) enum Command {
     Adopt(TcpStream, SocketAddr, ConnectionPermit),
     Reply(Reply),
     /// Another thread wrote to this connection and left work for its processor.
     Resume(Arc<Connection>),
-    RoomInQueue,
+    RoomInQueue(Lane),
     Stop,
 }
 
@@ -49,8 +50,8 @@ impl Mailbox {
         self.doorbell.ring();
     }
 
-    pub(crate) fn announce_room(&self) {
-        self.send(Command::RoomInQueue);
+    pub(crate) fn announce_room(&self, lane: Lane) {
+        self.send(Command::RoomInQueue(lane));
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -14,6 +14,7 @@ use slab::Slab;
 
 use crate::acceptor::ConnectionPermit;
 use crate::connection::{Connection, Next, Session};
+use crate::lane::Lane;
 use crate::mailbox::{Command, Mailbox};
 use crate::server::Shared;
 use crate::{Inbound, Notice};
@@ -30,8 +31,16 @@ const PARTIAL_REQUEST_TIMEOUT_MS: u64 = 30_000;
 struct Entry {
     connection: Arc<Connection>,
     is_ready: bool,
-    is_starved: bool,
+    starved_in: Option<Lane>,
     silent_since_ms: u64,
+}
+
+/// The connections that wait for room in one lane of the request queue.
+#[derive(Default)]
+struct Starved {
+    /// Longest wait first.
+    keys: VecDeque<usize>,
+    awaits_room: bool,
 }
 
 /// One thread's share of a listener's connections, and the epoll instance that watches them.
@@ -43,9 +52,7 @@ pub(crate) struct Processor {
     entries: Slab<Entry>,
     /// Keys of the connections that get a turn before the next poll.
     ready: Vec<usize>,
-    /// Keys of the connections that wait for room in the request queue, longest wait first.
-    starved: VecDeque<usize>,
-    awaits_room: bool,
+    starved: [Starved; 2],
     inbound: Vec<Inbound>,
     woke_at: Instant,
     swept_at_ms: u64,
@@ -61,8 +68,7 @@ impl Processor {
             poll,
             entries: Slab::new(),
             ready: Vec::new(),
-            starved: VecDeque::new(),
-            awaits_room: false,
+            starved: Default::default(),
             inbound: Vec::new(),
             woke_at: Instant::now(),
             swept_at_ms: 0,
@@ -85,23 +91,21 @@ impl Processor {
                         self.update(&connection, |session| session.accept(reply));
                     }
                     Command::Resume(connection) => self.update(&connection, |_| {}),
-                    Command::RoomInQueue => self.awaits_room = false,
+                    Command::RoomInQueue(lane) => self.starved[lane as usize].awaits_room = false,
                     Command::Stop => return,
                 }
             }
             events.iter().for_each(|event| self.note_readiness(event));
-            if !self.awaits_room {
-                self.feed_starved();
+            for lane in Lane::ALL {
+                if !self.starved[lane as usize].awaits_room {
+                    self.feed_starved(lane);
+                }
             }
             mem::swap(&mut turns, &mut self.ready);
             for key in turns.drain(..) {
                 self.give_turn(key);
             }
-            if !self.starved.is_empty() && !self.awaits_room {
-                self.awaits_room = true;
-                self.shared.channel.capacity.notify_on_release(&self.mailbox);
-                self.feed_starved();
-            }
+            while self.ask_for_room() {}
             self.sweep();
             self.shared.channel.publish(&mut self.inbound);
         }
@@ -135,10 +139,11 @@ impl Processor {
                 peer,
                 key,
                 mailbox: Arc::clone(&self.mailbox),
+                is_prioritized: false.into(),
                 session: Mutex::new(Some(session)),
             }),
             is_ready: false,
-            is_starved: false,
+            starved_in: None,
             silent_since_ms: self.shared.clock.monotonic_ms(),
         });
     }
@@ -166,14 +171,39 @@ impl Processor {
         }
     }
 
-    fn feed_starved(&mut self) {
-        for _ in 0..self.starved.len() {
-            if !self.shared.channel.capacity.has_room() {
+    /// Asks to hear of room in one lane that needs it, and returns whether there was such a lane.
+    /// Feeding one lane can leave a connection starved in the other.
+    fn ask_for_room(&mut self) -> bool {
+        let must_ask = |it: &Starved| !it.keys.is_empty() && !it.awaits_room;
+        let lane = Lane::ALL.into_iter().find(|&lane| must_ask(&self.starved[lane as usize]));
+        let Some(lane) = lane else { return false };
+        self.starved[lane as usize].awaits_room = true;
+        self.shared.channel.capacity(lane).notify_on_release(&self.mailbox);
+        self.feed_starved(lane);
+        true
+    }
+
+    fn feed_starved(&mut self, lane: Lane) {
+        for _ in 0..self.starved[lane as usize].keys.len() {
+            if !self.shared.channel.capacity(lane).has_room() {
                 return;
             }
-            let Some(key) = self.starved.pop_front() else { return };
-            self.entries[key].is_starved = false;
+            let Some(key) = self.starved[lane as usize].keys.pop_front() else { return };
+            self.entries[key].starved_in = None;
             self.give_turn(key);
+        }
+    }
+
+    fn set_starved(&mut self, key: usize, lane: Option<Lane>) {
+        let before = mem::replace(&mut self.entries[key].starved_in, lane);
+        if before == lane {
+            return;
+        }
+        if let Some(lane) = before {
+            self.starved[lane as usize].keys.retain(|&starved| starved != key);
+        }
+        if let Some(lane) = lane {
+            self.starved[lane as usize].keys.push_back(key);
         }
     }
 
@@ -192,17 +222,14 @@ impl Processor {
         match next {
             Next::Wait => {}
             Next::AnotherTurn => self.mark_ready(key),
-            Next::RoomInQueue if mem::replace(&mut entry.is_starved, true) => {}
-            Next::RoomInQueue => self.starved.push_back(key),
+            Next::RoomInQueue(lane) => self.set_starved(key, Some(lane)),
             Next::Close => self.close(key),
         }
     }
 
     fn close(&mut self, key: usize) {
-        let Entry { connection, is_starved, .. } = self.entries.remove(key);
-        if is_starved {
-            self.starved.retain(|&starved| starved != key);
-        }
+        self.set_starved(key, None);
+        let Entry { connection, .. } = self.entries.remove(key);
         let Some(mut session) = connection.session.lock().take() else { return };
         // A child that the host is spawning can hold a copy of the descriptor, and keep it watched.
         let _ = self.poll.registry().deregister(&mut session.stream);
@@ -223,7 +250,10 @@ impl Processor {
         let mut expired = Vec::new();
         for (key, entry) in &mut self.entries {
             let Some(session) = &mut *entry.connection.session.lock() else { continue };
-            if mem::take(&mut session.active) || entry.is_starved || session.awaits_handlers() {
+            if mem::take(&mut session.active)
+                || entry.starved_in.is_some()
+                || session.awaits_handlers()
+            {
                 entry.silent_since_ms = now_ms;
             }
             let silent_ms = now_ms - entry.silent_since_ms;

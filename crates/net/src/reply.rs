@@ -1,6 +1,7 @@
 use std::net::SocketAddr;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 use std::{io, iter};
 
@@ -59,6 +60,11 @@ impl Responder {
 
     pub fn peer(&self) -> SocketAddr {
         self.connection.peer
+    }
+
+    /// Sends the connection's later requests through the room that is kept for other brokers.
+    pub fn prioritize(&self) {
+        self.connection.is_prioritized.store(true, Relaxed);
     }
 
     /// Ends the request's local time: from here on it waits for others.

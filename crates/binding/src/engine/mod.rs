@@ -26,11 +26,13 @@ pub struct NativeEngine {
     last_value: RefCell<Option<Box<dyn Any + Send>>>,
 }
 
+mod batch;
 mod borrowed;
 pub mod cleanup;
 pub mod inspect;
 pub mod logs;
 pub mod options;
+pub mod peers;
 pub mod records;
 pub mod requests;
 mod results;

@@ -18,6 +18,8 @@ pub struct EngineOptions {
     pub queued_max_requests: u32,
     pub queued_max_request_bytes: f64,
     pub max_request_bytes: u32,
+    /// Of a response from another broker.
+    pub max_response_bytes: f64,
     pub max_idle_ms: f64,
     pub max_connections: u32,
     pub listen_backlog: i32,
@@ -81,6 +83,7 @@ impl From<EngineOptions> for EngineConfig {
                 max_idle_ms: (options.max_idle_ms >= 0.0).then_some(options.max_idle_ms as u64),
                 max_connections: options.max_connections as usize,
             },
+            max_response_bytes: options.max_response_bytes as usize,
             sockets: SocketOptions {
                 backlog: options.listen_backlog,
                 send_buffer_bytes: options.send_buffer_bytes.try_into().ok(),

@@ -1,27 +1,15 @@
 //! Requests in and replies out, a batch to a call, in the layouts of `ts/native/request-queue.ts`
 //! and `ts/native/reply-queue.ts`.
 
-use klamm_engine::{Engine, Taken, for_each_envelope_part};
+use klamm_engine::{Engine, Taken, for_each_request_part};
 use klamm_net::{Action, Notice, Response};
 use napi::Result;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
+use super::batch::{Batch, Entry, large_envelope};
 use super::borrowed::{Float64Array, Uint8Array};
 use super::{NativeEngine, js_error};
-
-/// Kind, slot, connection id, and the start and end of the envelope in the arena.
-const ENTRY_FIELDS: usize = 5;
-
-enum Entry {
-    Request = 0,
-    /// Its envelope did not fit in the arena; `copyEnvelope` gives it.
-    LargeRequest = 1,
-    MalformedProduce = 2,
-    Disconnected = 3,
-    Notices = 4,
-    HungUp = 5,
-}
 
 const SEND: u32 = 0;
 const NO_OP: u32 = 1;
@@ -44,37 +32,28 @@ pub struct NetworkNotice {
 
 #[napi]
 impl NativeEngine {
-    /// Takes as many requests as the I/O threads have room for. Copies their envelopes into
-    /// `arena`, describes each in `entries`, and gives the number of entries.
+    /// Takes other brokers' requests, and as many more as the I/O threads have room for. Copies
+    /// their envelopes into `arena`, describes each in `entries`, and gives the number of entries.
     #[napi(catch_unwind)]
     pub fn take_requests(&self, arena: Uint8Array, entries: Float64Array) -> Result<u32> {
         self.with(|engine| {
-            let max = engine.room().min(entries.len() / ENTRY_FIELDS);
-            let (mut count, mut used) = (0, 0);
-            let mut describe = |kind: Entry, slot: usize, connection_id: u64, span: [usize; 2]| {
-                let fields =
-                    [kind as u64, slot as u64, connection_id, span[0] as u64, span[1] as u64];
-                let entry = &mut entries[count * ENTRY_FIELDS..][..ENTRY_FIELDS];
-                entry.copy_from_slice(&fields.map(|field| field as f64));
-                count += 1;
-            };
-            engine.requests.take(max, |taken| match taken {
+            let (mut batch, room) = (Batch::new(arena, entries), engine.room());
+            // One entry is kept for the notices.
+            engine.requests.take(batch.max_entries() - 1, room, |taken| match taken {
                 Taken::Request { slot, connection_id, frame } => {
-                    let start = used;
-                    let kind = copy_into_arena(frame, arena, &mut used);
-                    describe(kind, slot, connection_id, [start, used]);
+                    batch.add_message(slot, connection_id, |keep| {
+                        for_each_request_part(frame, keep)
+                    });
                 }
-                Taken::HungUp { connection_id } => {
-                    describe(Entry::HungUp, 0, connection_id, [0, 0])
-                }
+                Taken::HungUp { connection_id } => batch.add(Entry::HungUp, 0, connection_id),
                 Taken::Disconnected { connection_id } => {
-                    describe(Entry::Disconnected, 0, connection_id, [0, 0]);
+                    batch.add(Entry::Disconnected, 0, connection_id);
                 }
             });
             if !engine.requests.notices.is_empty() {
-                describe(Entry::Notices, 0, 0, [0, 0]);
+                batch.add(Entry::Notices, 0, 0);
             }
-            Ok(count as u32)
+            Ok(batch.count as u32)
         })
     }
 
@@ -82,10 +61,15 @@ impl NativeEngine {
     pub fn copy_envelope(&self, slot: u32) -> Result<Buffer> {
         self.with(|engine| {
             let frame = engine.requests.frame(slot as usize).map_err(js_error)?;
-            let mut envelope = Vec::new();
-            for_each_envelope_part(frame, |part| envelope.extend_from_slice(part))
-                .map_err(|_| js_error("a malformed request has no envelope"))?;
-            Ok(envelope.into())
+            large_envelope(|keep| for_each_request_part(frame, keep))
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn prioritize(&self, slot: u32) -> Result<()> {
+        self.with(|engine| {
+            engine.requests.responder(slot as usize).map_err(js_error)?.prioritize();
+            Ok(())
         })
     }
 
@@ -149,24 +133,6 @@ impl NativeEngine {
             engine.requests.flush();
             Ok(())
         })
-    }
-}
-
-fn copy_into_arena(frame: &[u8], arena: &mut [u8], used: &mut usize) -> Entry {
-    let mut end = *used;
-    let walked = for_each_envelope_part(frame, |part| {
-        if let Some(target) = arena.get_mut(end..end + part.len()) {
-            target.copy_from_slice(part);
-        }
-        end += part.len();
-    });
-    match walked {
-        Err(_) => Entry::MalformedProduce,
-        Ok(()) if end > arena.len() => Entry::LargeRequest,
-        Ok(()) => {
-            *used = end;
-            Entry::Request
-        }
     }
 }
 

@@ -1,0 +1,104 @@
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+use std::vec;
+
+use mio::net::TcpStream;
+use mio::{Interest, Registry, Token};
+use socket2::SockRef;
+
+use super::Closure;
+use crate::listener::is_missing_family;
+
+/// How long an address may stay silent while another is left to try. It allows for one lost SYN.
+/// The last address gets as long as the caller waits.
+const ADDRESS_TIMEOUT: Duration = Duration::from_millis(1500);
+
+/// Tries a host's addresses, one after the other.
+pub(super) struct Dial {
+    token: Token,
+    left: vec::IntoIter<SocketAddr>,
+    attempt: Option<(TcpStream, SocketAddr, Instant)>,
+    failures: Vec<(SocketAddr, io::Error)>,
+}
+
+impl Dial {
+    pub(super) fn new(token: Token, addresses: Vec<SocketAddr>) -> Self {
+        Self { token, left: addresses.into_iter(), attempt: None, failures: Vec::new() }
+    }
+
+    /// When the present address is given up.
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        let (_, _, began) = self.attempt.as_ref().filter(|_| self.left.len() > 0)?;
+        Some(*began + ADDRESS_TIMEOUT)
+    }
+
+    /// Gives the socket, still registered, once it is connected. A spare call does no harm.
+    pub(super) fn advance(&mut self, registry: &Registry) -> Result<Option<TcpStream>, Closure> {
+        loop {
+            let is_overdue = self.deadline().is_some_and(|deadline| deadline <= Instant::now());
+            if let Some((stream, address, _)) = &self.attempt {
+                let error = match is_connected(stream) {
+                    Ok(true) => return Ok(self.attempt.take().map(|(stream, ..)| stream)),
+                    Ok(false) if is_overdue => ErrorKind::TimedOut.into(),
+                    Ok(false) => return Ok(None),
+                    Err(error) => error,
+                };
+                self.failures.push((*address, error));
+                self.abandon(registry);
+            }
+            let address = self.left.next().ok_or_else(|| self.closure())?;
+            match begin(address, registry, self.token) {
+                Ok(stream) => self.attempt = Some((stream, address, Instant::now())),
+                Err(error) => self.failures.push((address, error)),
+            }
+        }
+    }
+
+    pub(super) fn abandon(&mut self, registry: &Registry) {
+        if let Some((mut stream, ..)) = self.attempt.take() {
+            // A child that the host is spawning can hold a copy of the descriptor.
+            let _ = registry.deregister(&mut stream);
+        }
+    }
+
+    fn closure(&self) -> Closure {
+        // `localhost` has an IPv6 address even where there is no IPv6.
+        let errors = self.failures.iter().map(|(_, error)| error);
+        let mut errors = errors.filter(|error| !is_missing_family(error)).peekable();
+        let refused = errors.peek().is_some()
+            && errors.all(|error| error.kind() == ErrorKind::ConnectionRefused);
+        let causes = self.failures.iter().map(|(address, error)| format!("{address}: {error}"));
+        let causes = causes.collect::<Vec<_>>().join("; ");
+        Closure { refused, message: format!("it cannot be reached ({causes})") }
+    }
+}
+
+fn begin(address: SocketAddr, registry: &Registry, token: Token) -> io::Result<TcpStream> {
+    let mut stream = TcpStream::connect(address)?;
+    registry.register(&mut stream, token, Interest::READABLE | Interest::WRITABLE)?;
+    Ok(stream)
+}
+
+fn is_connected(stream: &TcpStream) -> io::Result<bool> {
+    let peer = match stream.peer_addr() {
+        Ok(peer) => peer,
+        Err(error) => {
+            return match stream.take_error()? {
+                Some(cause) => Err(cause),
+                None if error.kind() == ErrorKind::NotConnected => Ok(false),
+                None => Err(error),
+            };
+        }
+    };
+    let socket = SockRef::from(stream);
+    // Dialling a free port of this machine can draw that very port, and connect it to itself.
+    // A reset frees it at once for the broker that is about to listen there.
+    if peer == stream.local_addr()? {
+        socket.set_linger(Some(Duration::ZERO))?;
+        return Err(ErrorKind::ConnectionRefused.into());
+    }
+    socket.set_tcp_nodelay(true)?;
+    socket.set_keepalive(true)?;
+    Ok(true)
+}
