@@ -20,6 +20,8 @@ export interface BrokerContext {
   readonly replicas: ReplicaManager
   readonly fetchSessions: FetchSessionCache
   readonly groups: GroupCoordinator
+  /** Answers a message of the controller channel. A lone node has none. */
+  readonly serveChannel?: ((message: Buffer) => Promise<Buffer>) | undefined
 }
 
 export interface ClientConnection {
