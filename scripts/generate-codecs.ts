@@ -9,6 +9,7 @@ import { emitFiles } from './codegen/emit-files.js'
 /** The description has every API of Kafka. Only these get a codec, to keep the package small. */
 const APIS = [
   'AlterConfigs',
+  'AlterPartitionReassignments',
   'ApiVersions',
   'ConsumerGroupDescribe',
   'ConsumerGroupHeartbeat',
@@ -23,6 +24,7 @@ const APIS = [
   'DescribeLogDirs',
   'DescribeProducers',
   'DescribeTopicPartitions',
+  'ElectLeaders',
   'Fetch',
   'FindCoordinator',
   'Heartbeat',
@@ -41,6 +43,7 @@ const APIS = [
   'OffsetForLeaderEpoch',
   'Produce',
   'SyncGroup',
+  'UnregisterBroker',
 ]
 
 const OUTPUT_DIR = 'ts/protocol/generated'

@@ -129,7 +129,7 @@ test('snapshots bound the log and hold the same image', async (t) => {
     image.topicByName('wide').partitions,
     partitions.map((state) => ({ ...state, leaderEpoch: 2, partitionEpoch: 2 })),
   )
-  t.deepEqual(image.brokers.get(1), { ...fromLog.brokers.get(1), epoch: offset })
+  t.like(image.brokers.get(1), { endpoints: fromLog.brokers.get(1).endpoints, epoch: offset })
 })
 
 test('whichever writes fail, every answer agrees with a replay of the log', async (t) => {

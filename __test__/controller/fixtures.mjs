@@ -64,14 +64,22 @@ export function endpoint(brokerId, listenerName = 'PLAINTEXT') {
   return { listenerName, host, port: 9092, securityProtocol: 'PLAINTEXT' }
 }
 
+let lives = 0
+
+/** Unless `isLone` is false, the broker needs no unfencing. */
 export function registration(brokerId, fields = {}) {
   return {
     brokerId,
     clusterId: CLUSTER_ID,
     endpoints: [endpoint(brokerId)],
     rack: null,
-    cleanShutdown: true,
+    incarnationId: `life-${lives++}`,
+    previousBrokerEpoch: null,
     maxRecordVersion: 1,
+    minInSyncReplicas: 1,
+    uncleanLeaderElection: false,
+    setsInternalReplicas: false,
+    isLone: true,
     ...fields,
   }
 }

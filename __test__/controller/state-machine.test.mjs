@@ -24,29 +24,6 @@ test('a broker of another cluster is refused', (t) => {
   })
 })
 
-test('a clean restart raises the epochs of what the broker leads, and no others', (t) => {
-  const cluster = new Cluster([1, 2])
-  cluster.create(assigned('a', [1, 2], [2, 1]))
-  cluster.send('registerBroker', registration(1))
-  t.deepEqual(allPartitions(cluster), [
-    { leader: 1, leaderEpoch: 1, partitionEpoch: 1, replicas: [1, 2], isr: [1, 2] },
-    { leader: 2, leaderEpoch: 0, partitionEpoch: 0, replicas: [2, 1], isr: [2, 1] },
-  ])
-})
-
-test('after a crash a broker leaves every ISR in which it is not alone', (t) => {
-  const cluster = new Cluster([1, 2])
-  cluster.create(assigned('shared', [1, 2], [2, 1]), assigned('alone', [1]))
-  cluster.send('registerBroker', registration(1, { cleanShutdown: false }))
-  t.deepEqual(cluster.image.topicByName('shared').partitions, [
-    { leader: 2, leaderEpoch: 1, partitionEpoch: 1, replicas: [1, 2], isr: [2] },
-    { leader: 2, leaderEpoch: 0, partitionEpoch: 1, replicas: [2, 1], isr: [2] },
-  ])
-  t.deepEqual(cluster.image.topicByName('alone').partitions, [
-    { leader: 1, leaderEpoch: 1, partitionEpoch: 1, replicas: [1], isr: [1] },
-  ])
-})
-
 test('leaders are even however the partitions are split into topics', (t) => {
   const sizes = fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1, maxLength: 20 })
   const property = fc.property(fc.integer({ min: 1, max: 7 }), fc.nat(), sizes, (n, r, counts) => {

@@ -1,4 +1,5 @@
 import { MAX_PARTITIONS_PER_REQUEST, USE_DEFAULT } from '../controller/create-topics.js'
+import { MAX_DEFAULT_INTERNAL_REPLICAS } from '../controller/offsets-topic.js'
 import {
   checkTopicName,
   CLUSTER_METADATA_TOPIC,
@@ -11,8 +12,6 @@ import type { BrokerContext } from './handler.js'
 
 /** The others stay unknown, so the client asks again and gets the next ones. */
 const MAX_TOPICS_PER_REQUEST = 100
-
-const MAX_DEFAULT_INTERNAL_REPLICAS = 3
 
 /** An internal topic comes only with the settings that its coordinator needs. */
 export function canAutoCreate(name: string): boolean {

@@ -1,7 +1,8 @@
 import type { MetadataImage } from '../metadata/image.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { currentBroker } from './brokers/identity.js'
 import type { Decision } from './decision.js'
-import type { AllocateProducerIdsRequest, ProducerIdBlock } from './messages.js'
+import type { Identity, ProducerIdBlock } from './messages.js'
 
 const BLOCK_SIZE = 1000
 const MAX_PRODUCER_ID = 2n ** 63n - 1n
@@ -9,14 +10,9 @@ const MAX_PRODUCER_ID = 2n ** 63n - 1n
 /** Gives a broker the next block of producer ids. What it leaves unused is never given again. */
 export function allocateProducerIds(
   image: MetadataImage,
-  { brokerId, brokerEpoch }: AllocateProducerIdsRequest,
+  identity: Identity,
 ): Decision<ProducerIdBlock> {
-  if (image.brokers.get(brokerId)?.epoch !== brokerEpoch) {
-    throw new ApiError(
-      ErrorCode.STALE_BROKER_EPOCH,
-      `Broker ${brokerId} is not registered with epoch ${brokerEpoch}.`,
-    )
-  }
+  currentBroker(image, identity)
   const firstId = image.nextProducerId
   const nextProducerId = firstId + BigInt(BLOCK_SIZE)
   if (nextProducerId > MAX_PRODUCER_ID) {

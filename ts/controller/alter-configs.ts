@@ -17,6 +17,7 @@ import { applyEdits, checkEdits } from './config-edits.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
 import type { AlterConfigsRequest } from './messages.js'
 import { checkOffsetsTopicConfigs } from './offsets-topic.js'
+import { PartitionChanges } from './partitions/changes.js'
 
 const WITHOUT_SETTINGS = new Map<number, string>([
   [ResourceType.BROKER_LOGGER, 'Klamm has one log level, klamm.log.level, which is read at start.'],
@@ -52,7 +53,27 @@ export function alterConfigs(
     resourceName: resource.resourceName,
     ...outcomeOf(() => records.push(...alter(resource))),
   }))
-  return { records: validateOnly ? [] : records, response: { throttleTimeMs: 0, responses } }
+  return applyToPartitions(image, validateOnly ? [] : records).decision({
+    throttleTimeMs: 0,
+    responses,
+  })
+}
+
+/** A lower min.insync.replicas ends an ELR in the same batch, and unclean elections start at once. */
+function applyToPartitions(
+  image: MetadataImage,
+  records: readonly MetadataRecord[],
+): PartitionChanges {
+  const changes = new PartitionChanges(image, records)
+  const topics = records.some(({ type }) => type === 'brokerConfigs')
+    ? changes.image.topics()
+    : records.flatMap((record) =>
+        record.type === 'topicConfigs' ? (changes.image.topicById(record.topicId) ?? []) : [],
+      )
+  for (const topic of topics) {
+    for (const index of topic.partitions.keys()) changes.change(topic, index)
+  }
+  return changes
 }
 
 /** The checks run in Kafka's order: the name, the values, and only then whether the topic exists. */

@@ -3,6 +3,8 @@ import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { failedTopic } from './create-topics.js'
 import type {
   ControllerChannel,
+  ControllerReply,
+  Identity,
   Operation,
   ProducerIdBlock,
   RegisterBrokerRequest,
@@ -17,11 +19,27 @@ const PUBLISH_TIMEOUT_MS = 60_000
 export class ControllerClient {
   readonly #channel: ControllerChannel
   readonly #loader: Pick<MetadataLoader, 'waitFor'>
-  #identity: RequestOf<'allocateProducerIds'> | undefined
+  #identity: Identity | undefined
 
   constructor(channel: ControllerChannel, loader: Pick<MetadataLoader, 'waitFor'>) {
     this.#channel = channel
     this.#loader = loader
+  }
+
+  /** Undefined until the broker has registered. */
+  get identity(): Identity | undefined {
+    return this.#identity
+  }
+
+  /**
+   * Never rejects, and does not wait for this broker's image. After REQUEST_TIMED_OUT,
+   * NETWORK_EXCEPTION, NOT_CONTROLLER or KAFKA_STORAGE_ERROR the request may or may not take effect.
+   */
+  ask<Name extends Operation>(
+    operation: Name,
+    request: RequestOf<Name>,
+  ): Promise<ControllerReply<ResponseOf<Name>>> {
+    return this.#channel.send(operation, request)
   }
 
   /** Later requests carry the broker epoch that this gets. Rejects with ApiError. */

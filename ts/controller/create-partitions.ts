@@ -8,9 +8,11 @@ import type {
   CreatePartitionsResponse,
   CreatePartitionsTopic,
 } from '../protocol/generated/create-partitions.js'
+import { checkReplicas, newPartition, placerFor } from './assignments.js'
 import { checkClusterSize, checkRequestSize } from './create-topics.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
-import { checkReplicas, newPartition, placeReplicas, type Replicas } from './placement.js'
+import { without } from './partitions/draft.js'
+import type { Placer, Replicas } from './placement.js'
 
 /** Each topic grows or fails by itself. One that is named twice gets one result. */
 export function createPartitions(
@@ -20,6 +22,7 @@ export function createPartitions(
   checkChangeCount(topics.length, 'topics')
   const repeated = repeatedIn(topics.map(({ name }) => name))
   const records: NewPartitionsRecord[] = []
+  const placer = placerFor(image)
   let added = 0
 
   const grow = (asked: CreatePartitionsTopic): void => {
@@ -30,7 +33,7 @@ export function createPartitions(
     const count = checkGrowth(topic, asked)
     checkRequestSize(added + count)
     checkClusterSize(image.partitionCount + added, count)
-    const partitions = place(image, topic, asked, added).map(newPartition)
+    const partitions = place(image, topic, asked, placer).map((each) => newPartition(image, each))
     records.push({ type: 'newPartitions', topicId: topic.id, partitions })
     added += count
   }
@@ -73,18 +76,14 @@ function place(
   image: MetadataImage,
   { partitions }: TopicImage,
   { count, assignments }: CreatePartitionsTopic,
-  addedBefore: number,
+  placer: Placer,
 ): Replicas[] {
-  const brokerIds = [...image.brokers.keys()]
-  const replicationFactor = partitions[0]?.replicas.length ?? 1
+  const siblings = partitions.map(({ replicas, removing = [] }) => without(replicas, removing))
+  const replicationFactor = siblings[0]?.length ?? 1
   if (assignments !== null) {
     return assignments.map(({ brokerIds: replicas }, at) =>
-      checkReplicas(brokerIds, partitions.length + at, replicas, replicationFactor),
+      checkReplicas(image, partitions.length + at, replicas, replicationFactor),
     )
   }
-  return placeReplicas(brokerIds, {
-    partitions: count - partitions.length,
-    replicationFactor,
-    placedBefore: image.partitionCount + addedBefore,
-  })
+  return placer.place(count - partitions.length, replicationFactor, siblings)
 }

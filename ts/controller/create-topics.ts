@@ -14,9 +14,11 @@ import type {
   CreateTopicsResponse,
 } from '../protocol/generated/create-topics.js'
 import { ZERO_UUID } from '../protocol/uuid.js'
+import { checkAssignments, newPartition, placerFor } from './assignments.js'
+import { singleReplicaNotices } from './brokers/warnings.js'
 import type { Decision, DecisionContext } from './decision.js'
 import { checkOffsetsTopicConfigs } from './offsets-topic.js'
-import { checkAssignments, newPartition, placeReplicas, type Replicas } from './placement.js'
+import type { Placer, Replicas } from './placement.js'
 
 /** As in Kafka. */
 export const MAX_PARTITIONS_PER_REQUEST = 10_000
@@ -45,8 +47,10 @@ export function createTopics(
       return failedTopic(topic.name, error.code, error.message)
     }
   })
+  const records = request.validateOnly ? [] : plan.records()
   return {
-    records: request.validateOnly ? [] : plan.records(),
+    records,
+    notices: image.brokers.size > 1 ? singleReplicaNotices(records) : [],
     response: { throttleTimeMs: 0, topics: [...results, ...refused] },
   }
 }
@@ -64,6 +68,16 @@ export function checkClusterSize(partitions: number, added: number): void {
   throw new ApiError(
     ErrorCode.POLICY_VIOLATION,
     `A cluster has at most ${MAX_PARTITIONS_PER_CLUSTER} partitions, and this one has ${partitions} already.`,
+  )
+}
+
+/** For a request that names partitions which exist. It may name all that a cluster can have. */
+export function checkPartitionCount(topics: readonly { partitions: readonly unknown[] }[]): void {
+  const count = topics.reduce((sum, { partitions }) => sum + Math.max(partitions.length, 1), 0)
+  if (count <= MAX_PARTITIONS_PER_CLUSTER) return
+  throw new ApiError(
+    ErrorCode.POLICY_VIOLATION,
+    `One request names at most ${MAX_PARTITIONS_PER_CLUSTER} partitions, and this names ${count}.`,
   )
 }
 
@@ -128,6 +142,7 @@ class TopicPlan {
   readonly #context: DecisionContext
   readonly #topicsByKey = new Map<string, TopicRecord>()
   #partitionCount: number
+  #placer: Placer | undefined
 
   constructor(image: MetadataImage, context: DecisionContext) {
     this.#image = image
@@ -150,7 +165,7 @@ class TopicPlan {
       id: this.#context.randomUuid(),
       name: topic.name,
       configs,
-      partitions: placement.map(newPartition),
+      partitions: placement.map((replicas) => newPartition(this.#image, replicas)),
     }
     this.#topicsByKey.set(collisionKey(topic.name), record)
     this.#partitionCount += placement.length
@@ -173,10 +188,9 @@ class TopicPlan {
 
   #place(topic: CreatableTopic): Replicas[] {
     const { assignments, numPartitions, replicationFactor } = topic
-    const brokerIds = [...this.#image.brokers.keys()]
     if (assignments.length > 0) {
       if (numPartitions === USE_DEFAULT && replicationFactor === USE_DEFAULT) {
-        return checkAssignments(brokerIds, assignments)
+        return checkAssignments(this.#image, assignments)
       }
       throw new ApiError(
         ErrorCode.INVALID_REQUEST,
@@ -186,11 +200,11 @@ class TopicPlan {
     checkCount(replicationFactor, 'replication factor', ErrorCode.INVALID_REPLICATION_FACTOR)
     checkCount(numPartitions, 'partition count', ErrorCode.INVALID_PARTITIONS)
     const { defaultReplicationFactor: byDefault } = this.#context
-    return placeReplicas(brokerIds, {
-      partitions: partitionsAsked(topic, this.#context),
-      replicationFactor: replicationFactor === USE_DEFAULT ? byDefault : replicationFactor,
-      placedBefore: this.#partitionCount,
-    })
+    this.#placer ??= placerFor(this.#image)
+    return this.#placer.place(
+      partitionsAsked(topic, this.#context),
+      replicationFactor === USE_DEFAULT ? byDefault : replicationFactor,
+    )
   }
 }
 

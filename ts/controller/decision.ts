@@ -1,8 +1,19 @@
+import type { LogFields } from '../logging/logger.js'
 import type { MetadataRecord } from '../metadata/records.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 
 /** Topics or config resources that one request may change, as in Kafka. */
 const MAX_CHANGES_PER_REQUEST = 10_000
+
+/** Names of topics or partitions in one line of the log. */
+const MAX_NAMES_PER_NOTICE = 20
+
+/** A line for the controller's log. */
+export interface Notice {
+  readonly level: 'info' | 'warn'
+  readonly fields: LogFields
+  readonly message: string
+}
 
 /**
  * What the controller makes of one request. The records become one batch, so all of them land or
@@ -11,6 +22,8 @@ const MAX_CHANGES_PER_REQUEST = 10_000
 export interface Decision<Response> {
   readonly records: readonly MetadataRecord[]
   readonly response: Response
+  /** To be logged once the records are committed. */
+  readonly notices?: readonly Notice[]
 }
 
 /** All that a decision may use besides the image and the request. */
@@ -42,6 +55,10 @@ export function checkChangeCount(count: number, what: string): void {
     ErrorCode.POLICY_VIOLATION,
     `One request changes at most ${MAX_CHANGES_PER_REQUEST} ${what}, and this names ${count}.`,
   )
+}
+
+export function sampleOf(names: readonly string[]): string[] {
+  return names.slice(0, MAX_NAMES_PER_NOTICE)
 }
 
 /** The keys that come more than once. */

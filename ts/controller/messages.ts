@@ -1,4 +1,9 @@
 import type { Endpoint } from '../config/listeners.js'
+import type { LogEnd, StaticSettings } from '../metadata/image.js'
+import type {
+  AlterPartitionReassignmentsRequest,
+  AlterPartitionReassignmentsResponse,
+} from '../protocol/generated/alter-partition-reassignments.js'
 import type {
   CreatePartitionsRequest,
   CreatePartitionsResponse,
@@ -9,23 +14,73 @@ import type {
 } from '../protocol/generated/create-topics.js'
 import type { DeletableTopicResult, DeleteTopicState } from '../protocol/generated/delete-topics.js'
 import type {
+  ElectLeadersRequest,
+  ElectLeadersResponse,
+} from '../protocol/generated/elect-leaders.js'
+import type {
   IncrementalAlterConfigsRequest,
   IncrementalAlterConfigsResponse,
 } from '../protocol/generated/incremental-alter-configs.js'
+import type {
+  UnregisterBrokerRequest,
+  UnregisterBrokerResponse,
+} from '../protocol/generated/unregister-broker.js'
 
-export interface RegisterBrokerRequest {
-  readonly brokerId: number
-  readonly clusterId: string
-  readonly endpoints: readonly Endpoint[]
-  readonly rack: string | null
-  /** Whether the broker's last life synced every log as it ended. */
-  readonly cleanShutdown: boolean
-  readonly maxRecordVersion: number
-}
-
-export interface AllocateProducerIdsRequest {
+/** One life of a broker. A request from a life that is over gets STALE_BROKER_EPOCH. */
+export interface Identity {
   readonly brokerId: number
   readonly brokerEpoch: number
+}
+
+export interface RegisterBrokerRequest extends StaticSettings {
+  readonly brokerId: number
+  readonly clusterId: string
+  readonly incarnationId: string
+  readonly endpoints: readonly Endpoint[]
+  readonly rack: string | null
+  /** From the clean-shutdown marker. The last life ended cleanly only if it had this epoch. */
+  readonly previousBrokerEpoch: number | null
+  readonly maxRecordVersion: number
+  /** A lone node has nothing to catch up with, so it starts unfenced. */
+  readonly isLone: boolean
+}
+
+export interface FenceBrokersRequest {
+  readonly brokers: readonly Identity[]
+}
+
+export interface PartitionRef {
+  readonly topicId: string
+  readonly index: number
+}
+
+export interface PartitionsRequest<Asked extends PartitionRef> extends Identity {
+  readonly partitions: readonly Asked[]
+}
+
+export interface IsrChange extends PartitionRef {
+  readonly leaderEpoch: number
+  readonly partitionEpoch: number
+  /** The broker epoch counts only for a member that joins. */
+  readonly isr: readonly Identity[]
+}
+
+export interface LogEndReport extends PartitionRef, Omit<LogEnd, 'brokerId'> {
+  /** Of the leaderless state, to which the log was fenced before its end was read. */
+  readonly leaderEpoch: number
+}
+
+export type AlterPartitionsRequest = PartitionsRequest<IsrChange>
+export type ReportLogEndsRequest = PartitionsRequest<LogEndReport>
+export type FailReplicasRequest = PartitionsRequest<PartitionRef>
+
+export interface PartitionErrors {
+  /** In the order of the request. */
+  readonly errorCodes: readonly number[]
+}
+
+export interface MaintainRequest {
+  readonly rebalanceLeaders: boolean
 }
 
 export interface ProducerIdBlock {
@@ -41,7 +96,20 @@ export interface AlterConfigsRequest extends IncrementalAlterConfigsRequest {
 /** All that a broker can ask of the controller. Each part is plain, structured-cloneable data. */
 interface Operations {
   registerBroker: { request: RegisterBrokerRequest; response: { readonly brokerEpoch: number } }
-  allocateProducerIds: { request: AllocateProducerIdsRequest; response: ProducerIdBlock }
+  unfenceBroker: { request: Identity; response: null }
+  fenceBrokers: { request: FenceBrokersRequest; response: null }
+  beginShutdown: { request: Identity; response: null }
+  unregisterBroker: { request: UnregisterBrokerRequest; response: UnregisterBrokerResponse }
+  alterPartitions: { request: AlterPartitionsRequest; response: PartitionErrors }
+  reportLogEnds: { request: ReportLogEndsRequest; response: PartitionErrors }
+  failReplicas: { request: FailReplicasRequest; response: PartitionErrors }
+  maintain: { request: MaintainRequest; response: null }
+  electLeaders: { request: ElectLeadersRequest; response: ElectLeadersResponse }
+  alterPartitionReassignments: {
+    request: AlterPartitionReassignmentsRequest
+    response: AlterPartitionReassignmentsResponse
+  }
+  allocateProducerIds: { request: Identity; response: ProducerIdBlock }
   createTopics: { request: CreateTopicsRequest; response: CreateTopicsResponse }
   createPartitions: { request: CreatePartitionsRequest; response: CreatePartitionsResponse }
   deleteTopics: { request: readonly DeleteTopicState[]; response: DeletableTopicResult[] }

@@ -1,90 +1,182 @@
-import type { PartitionImage } from '../metadata/image.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
-import type { CreatableReplicaAssignment } from '../protocol/generated/create-topics.js'
 
 /** One partition's brokers, its preferred leader first. */
-export type Replicas = readonly [leader: number, ...followers: number[]]
+export type Replicas = readonly number[]
 
-export interface PlacementRequest {
-  readonly partitions: number
-  readonly replicationFactor: number
-  /** How many partitions the cluster has so far. */
-  readonly placedBefore: number
+export interface PlaceableBroker {
+  readonly id: number
+  /** As in Kafka, the brokers without one count as one rack. */
+  readonly rack: string | null
+  /** It leads nothing, and follows only where the racks or the number of brokers require it. */
+  readonly isDown?: boolean
+}
+
+/** Each move evens the load, so the passes end by themselves, as a rule after three. */
+const MAX_PASSES = 8
+
+interface Candidate extends PlaceableBroker {
+  /** In the order of the ids. */
+  readonly position: number
+  leaders: number
+  replicas: number
+  topicLeaders: number
+  topicReplicas: number
+}
+
+interface Draft {
+  readonly replicas: number[]
+  /** Where among the brokers the search for a follower starts. */
+  readonly start: number
+  /** How many of the replicas stay where they are. */
+  readonly fixed: number
 }
 
 /**
- * Deals leaders round the brokers, going on from where the last topic stopped, so that many small
- * topics spread as evenly as one large one. Followers sit at a distance from the leader that moves
- * on with each round, so a dead broker's partitions go to all of the others.
+ * Places replicas by three aims, in this order: a partition on as many racks as possible, a topic
+ * evenly on the brokers, and the cluster's partitions evenly. So a new broker gets its share of a
+ * new topic, and not all of it. It remembers what it has placed.
  */
-export function placeReplicas(
-  brokerIds: readonly number[],
-  { partitions, replicationFactor, placedBefore }: PlacementRequest,
+export class Placer {
+  readonly #brokers: ReadonlyMap<number, Candidate>
+  readonly #up: readonly Candidate[]
+
+  /** `placed` is every partition that the brokers have so far. */
+  constructor(brokers: readonly PlaceableBroker[], placed: Iterable<Replicas>) {
+    const candidates = brokers
+      .toSorted((a, b) => a.id - b.id)
+      .map(({ id, rack, isDown = false }, position) => {
+        const counts = { leaders: 0, replicas: 0, topicLeaders: 0, topicReplicas: 0 }
+        return { id, rack, isDown, position, ...counts }
+      })
+    this.#brokers = new Map(candidates.map((broker) => [broker.id, broker]))
+    this.#up = candidates.filter(({ isDown }) => !isDown)
+    for (const replicas of placed) this.#count(replicas, 'leaders', 'replicas')
+  }
+
+  /** Places new partitions of a topic that has the `siblings` already. Throws ApiError. */
+  place(count: number, replicationFactor: number, siblings: readonly Replicas[] = []): Replicas[] {
+    this.#beginTopic(siblings, replicationFactor)
+    const drafts = Array.from({ length: count }, () => {
+      const leader = lowest(this.#up, (broker) => [broker.topicLeaders, broker.leaders])
+      leader.topicLeaders++
+      tally(leader, 1)
+      return this.#draft([leader.id], leader.leaders++)
+    })
+    return this.#fill(drafts, replicationFactor)
+  }
+
+  /** Adds followers to one topic's partitions, which must be among those placed. Throws ApiError. */
+  raise(partitions: readonly Replicas[], replicationFactor: number): Replicas[] {
+    this.#beginTopic(partitions, replicationFactor)
+    const turns = new Map<number | undefined, number>()
+    const drafts = partitions.map((replicas) => {
+      const turn = turns.get(replicas[0]) ?? 0
+      turns.set(replicas[0], turn + 1)
+      return this.#draft([...replicas], turn)
+    })
+    return this.#fill(drafts, replicationFactor)
+  }
+
+  #beginTopic(partitions: readonly Replicas[], replicationFactor: number): void {
+    const { size } = this.#brokers
+    if (replicationFactor > size) {
+      throw invalid(
+        `A replication factor of ${replicationFactor} needs that many brokers, and the cluster has ${size}.`,
+      )
+    }
+    if (this.#up.length === 0) throw invalid('Every broker is fenced or shutting down.')
+    for (const broker of this.#brokers.values()) broker.topicLeaders = broker.topicReplicas = 0
+    for (const replicas of partitions) this.#count(replicas, 'topicLeaders', 'topicReplicas')
+  }
+
+  /** The start moves on with each turn, so a dead broker's partitions go to all of the others. */
+  #draft(replicas: number[], turn: number): Draft {
+    const { size } = this.#brokers
+    const leaderAt = this.#brokers.get(replicas[0] ?? -1)?.position ?? 0
+    const start = (leaderAt + 1 + (turn % Math.max(size - 1, 1))) % size
+    return { replicas, start, fixed: replicas.length }
+  }
+
+  /** Deals followers a rank at a time, and then moves those that another broker suits better. */
+  #fill(drafts: readonly Draft[], replicationFactor: number): Replicas[] {
+    for (let pass = 0, moves = 1; moves > 0 && pass < MAX_PASSES; pass++) {
+      moves = 0
+      for (let rank = 0; rank < replicationFactor; rank++) {
+        for (const draft of drafts) if (rank >= draft.fixed && this.#choose(draft, rank)) moves++
+      }
+    }
+    return drafts.map(({ replicas }) => replicas)
+  }
+
+  /** Gives whether this rank has another broker now. */
+  #choose({ replicas, start }: Draft, rank: number): boolean {
+    const { size } = this.#brokers
+    const current = this.#brokers.get(replicas[rank] ?? -1)
+    if (current) tally(current, -1)
+    const others = replicas.filter((_, at) => at !== rank)
+    const racks = others.map((id) => this.#brokers.get(id)?.rack)
+    const chosen = lowest(this.#brokers.values(), (broker) => [
+      Number(others.includes(broker.id)),
+      racks.reduce((sum, rack) => sum + Number(rack === broker.rack), 0),
+      Number(broker.isDown),
+      broker.topicReplicas,
+      // In the first deal it would outweigh the start, and pair the same brokers in every round.
+      current ? broker.replicas : 0,
+      Number(broker !== current),
+      (broker.position - start + size) % size,
+    ])
+    tally(chosen, 1)
+    replicas[rank] = chosen.id
+    return chosen !== current
+  }
+
+  #count(
+    replicas: Replicas,
+    asLeader: 'leaders' | 'topicLeaders',
+    asReplica: 'replicas' | 'topicReplicas',
+  ): void {
+    for (const id of replicas) {
+      const broker = this.#brokers.get(id)
+      if (!broker) continue
+      broker[asReplica]++
+      if (id === replicas[0]) broker[asLeader]++
+    }
+  }
+}
+
+/**
+ * Gives one topic's partitions at least this many replicas, and moves none. `others` are the
+ * partitions of the other topics. Throws ApiError if there are too few brokers.
+ */
+export function raiseReplicationFactor(
+  brokers: readonly PlaceableBroker[],
+  partitions: readonly Replicas[],
+  replicationFactor: number,
+  others: readonly Replicas[] = [],
 ): Replicas[] {
-  const count = brokerIds.length
-  if (replicationFactor > count) {
-    throw new ApiError(
-      ErrorCode.INVALID_REPLICATION_FACTOR,
-      `A replication factor of ${replicationFactor} needs that many brokers, and the cluster has ${count}.`,
-    )
-  }
-  const ring = brokerIds.toSorted((a, b) => a - b)
-  return Array.from({ length: partitions }, (_, index) => {
-    const position = placedBefore + index
-    const [leader, ...others] = rotate(ring, position)
-    if (leader === undefined) throw new Error('no broker is registered')
-    const followers = rotate(others, Math.floor(position / count))
-    return [leader, ...followers.slice(0, replicationFactor - 1)]
-  })
+  return new Placer(brokers, [...partitions, ...others]).raise(partitions, replicationFactor)
 }
 
-function rotate(ring: readonly number[], steps: number): number[] {
-  const start = steps % Math.max(ring.length, 1)
-  return [...ring.slice(start), ...ring.slice(0, start)]
+function tally(broker: Candidate, change: 1 | -1): void {
+  broker.replicas += change
+  broker.topicReplicas += change
 }
 
-/** Checks a placement that a client chose, and puts it in partition order. */
-export function checkAssignments(
-  brokerIds: readonly number[],
-  assignments: readonly CreatableReplicaAssignment[],
-): Replicas[] {
-  const byIndex = new Map<number, Replicas>()
-  const replicationFactor = assignments[0]?.brokerIds.length
-  for (const { partitionIndex: index, brokerIds: replicas } of assignments) {
-    if (byIndex.has(index)) throw invalid(`has partition ${index} more than once`)
-    byIndex.set(index, checkReplicas(brokerIds, index, replicas, replicationFactor))
+/** The first broker with the lowest scores, of which an earlier one outweighs all later ones. */
+function lowest(
+  brokers: Iterable<Candidate>,
+  scoresOf: (broker: Candidate) => number[],
+): Candidate {
+  let best: { broker: Candidate; scores: number[] } | undefined
+  for (const broker of brokers) {
+    const scores = scoresOf(broker)
+    const at = scores.findIndex((score, i) => score !== best?.scores[i])
+    if ((scores[at] ?? 0) < (best ? (best.scores[at] ?? 0) : Infinity)) best = { broker, scores }
   }
-  return assignments.map((_, index) => {
-    const replicas = byIndex.get(index)
-    if (!replicas) throw invalid(`lacks partition ${index}: partitions count from 0, with no gap`)
-    return replicas
-  })
-}
-
-/** Checks the brokers that a client chose for one partition. */
-export function checkReplicas(
-  brokerIds: readonly number[],
-  index: number,
-  replicas: readonly number[],
-  replicationFactor: number | undefined,
-): Replicas {
-  const [leader, ...followers] = replicas
-  const stranger = replicas.find((id) => !brokerIds.includes(id))
-  if (leader === undefined) throw invalid(`gives partition ${index} no replica`)
-  if (stranger !== undefined) throw invalid(`names broker ${stranger}, which is not registered`)
-  if (new Set(replicas).size < replicas.length) {
-    throw invalid(`names a broker more than once for partition ${index}`)
-  }
-  if (replicas.length !== replicationFactor) {
-    throw invalid(`gives partition ${index} a different number of replicas than those before it`)
-  }
-  return [leader, ...followers]
-}
-
-export function newPartition(replicas: Replicas): PartitionImage {
-  return { leader: replicas[0], leaderEpoch: 0, partitionEpoch: 0, replicas, isr: replicas }
+  if (!best) throw new Error('there is no broker to choose from')
+  return best.broker
 }
 
 function invalid(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REPLICA_ASSIGNMENT, `The replica assignment ${reason}.`)
+  return new ApiError(ErrorCode.INVALID_REPLICATION_FACTOR, reason)
 }

@@ -3,12 +3,22 @@ import type { MetadataImage } from '../metadata/image.js'
 import type { MetadataRecord } from '../metadata/records.js'
 import { allocateProducerIds } from './allocate-producer-ids.js'
 import { alterConfigs } from './alter-configs.js'
+import {
+  beginShutdown,
+  fenceBrokers,
+  unfenceBroker,
+  unregisterBroker,
+} from './brokers/lifecycle.js'
+import { registerBroker } from './brokers/register-broker.js'
 import { createPartitions } from './create-partitions.js'
 import { createTopics } from './create-topics.js'
 import type { Decision, DecisionContext } from './decision.js'
 import { deleteTopics } from './delete-topics.js'
 import type { Operation, RequestOf, ResponseOf } from './messages.js'
-import { registerBroker } from './register-broker.js'
+import { alterPartitionReassignments } from './partitions/alter-reassignments.js'
+import { electLeaders } from './partitions/elect-leaders.js'
+import { maintain } from './partitions/maintain.js'
+import { alterPartitions, failReplicas, reportLogEnds } from './partitions/replica-reports.js'
 
 type Decide<Name extends Operation> = (
   image: MetadataImage,
@@ -18,6 +28,16 @@ type Decide<Name extends Operation> = (
 
 const DECIDERS: { readonly [Name in Operation]: Decide<Name> } = {
   registerBroker,
+  unfenceBroker,
+  fenceBrokers,
+  beginShutdown,
+  unregisterBroker,
+  alterPartitions,
+  reportLogEnds,
+  failReplicas,
+  maintain,
+  electLeaders,
+  alterPartitionReassignments,
   allocateProducerIds,
   createTopics,
   createPartitions,

@@ -57,6 +57,9 @@ export class MetadataDelta {
         case 'broker':
           this.#brokers = new Map(this.#brokers).set(record.broker.id, record.broker)
           break
+        case 'removeBroker':
+          this.#brokers = new Map([...this.#brokers].filter(([id]) => id !== record.id))
+          break
         case 'brokerConfigs':
           this.#brokerConfigs = new Map(this.#brokerConfigs).set(record.brokerId, record.configs)
           break

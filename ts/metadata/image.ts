@@ -6,24 +6,57 @@ import { PersistentMap } from './persistent-map.js'
 export const NO_LEADER = -1
 export const NO_CONTROLLER = -1
 
-export interface BrokerRegistration {
+/** What the controller must know of the settings that a broker started with. */
+export interface StaticSettings {
+  readonly minInSyncReplicas: number
+  readonly uncleanLeaderElection: boolean
+  /** Whether the internal topics' replication factor is set, so that they must not grow. */
+  readonly setsInternalReplicas: boolean
+}
+
+export interface BrokerRegistration extends StaticSettings {
   readonly id: number
   /** The offset of the registration's batch, so each start of a broker has a higher one. */
   readonly epoch: number
+  /** Random for each start. It tells a repeated registration from a new one. */
+  readonly incarnationId: string
+  /** Not known to be alive and up to date. Clients are not told of it. */
+  readonly fenced: boolean
+  readonly shuttingDown: boolean
   readonly endpoints: readonly Endpoint[]
   readonly rack: string | null
   /** The newest version of the metadata records that this broker reads. */
   readonly maxRecordVersion: number
 }
 
+/** Where one replica's log ends. */
+export interface LogEnd {
+  readonly brokerId: number
+  /** The leader epoch of its last batch, or -1. */
+  readonly lastEpoch: number
+  readonly endOffset: number
+}
+
+/** An optional list is left out when it is empty. */
 export interface PartitionImage {
-  /** A broker id, or NO_LEADER. */
+  /** A member of the ISR, or NO_LEADER exactly when that is empty. */
   readonly leader: number
   readonly leaderEpoch: number
   /** Rises with every change to the partition. */
   readonly partitionEpoch: number
+  /** The preferred leader first. It includes `adding` and `removing`. */
   readonly replicas: readonly number[]
   readonly isr: readonly number[]
+  /** Eligible leader replicas: out of the ISR, yet with every committed record (KIP-966). */
+  readonly elr?: readonly number[]
+  /** Were in the ISR or the ELR when they crashed. Recovery waits for them. */
+  readonly lastKnownElr?: readonly number[]
+  /** What cancelling the reassignment would remove. */
+  readonly adding?: readonly number[]
+  /** What completing the reassignment will remove. */
+  readonly removing?: readonly number[]
+  /** What replicas have reported since the partition lost its leader. */
+  readonly logEnds?: readonly LogEnd[]
 }
 
 export interface TopicImage {
@@ -127,6 +160,17 @@ export class MetadataImage {
   /** The registered broker that the name of a config resource stands for. */
   brokerNamed(resourceName: string): BrokerRegistration | undefined {
     return /^\d+$/.test(resourceName) ? this.brokers.get(Number(resourceName)) : undefined
+  }
+
+  /** Whether this broker may lead or be in an ISR. */
+  isActive(brokerId: number): boolean {
+    const broker = this.brokers.get(brokerId)
+    return broker !== undefined && !broker.fenced && !broker.shuttingDown
+  }
+
+  /** What clients have set for this broker, or else for every broker. */
+  brokerSetting(brokerId: number, name: string): string | undefined {
+    return this.brokerConfigs.get(brokerId)?.[name] ?? this.brokerConfigs.get(null)?.[name]
   }
 
   brokerDefaults(brokerId: number): BrokerDefaults {

@@ -18,6 +18,11 @@ export interface BrokerRecord {
   readonly broker: BrokerRegistration
 }
 
+export interface RemoveBrokerRecord {
+  readonly type: 'removeBroker'
+  readonly id: number
+}
+
 /** A new topic, whole. */
 export interface TopicRecord {
   readonly type: 'topic'
@@ -71,6 +76,7 @@ export interface ProducerIdsRecord {
 export type MetadataRecord =
   | ControllerRecord
   | BrokerRecord
+  | RemoveBrokerRecord
   | TopicRecord
   | RemoveTopicRecord
   | TopicConfigsRecord

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { Endpoint } from '../config/listeners.js'
 import { StartError } from '../config/start-error.js'
+import { staticSettingsOf } from '../controller/brokers/register-broker.js'
 import { ControllerClient } from '../controller/controller-client.js'
 import { Controller } from '../controller/controller.js'
 import { localChannel } from '../controller/local-channel.js'
@@ -56,6 +57,7 @@ export class ControlPlane {
   readonly #store: EmbeddedStore
   readonly #activeController: Controller
   readonly #loader: MetadataLoader
+  readonly #previousEpoch: number | null
 
   private constructor(options: ControlPlaneOptions, opened: OpenedStore) {
     const { config, clock, logger } = options
@@ -63,6 +65,7 @@ export class ControlPlane {
     const onFailure = (error: unknown) => options.onFailure(describeFailure(error, config))
     this.clusterId = store.clusterId
     this.#config = config
+    this.#previousEpoch = loaded.image.brokers.get(config.nodeId)?.epoch ?? null
     this.#store = opened.store
     this.#loader = new MetadataLoader({ store, loaded, clock, logger, onFailure })
     this.#activeController = new Controller({
@@ -121,7 +124,10 @@ export class ControlPlane {
         clusterId: this.clusterId,
         endpoints,
         rack: this.#config.get('broker.rack') || null,
-        cleanShutdown,
+        incarnationId: randomUuid(),
+        previousBrokerEpoch: cleanShutdown ? this.#previousEpoch : null,
+        ...staticSettingsOf(this.#config),
+        isLone: true,
         maxRecordVersion: RECORD_VERSION,
       })
       await this.#loader.start(publishers)
