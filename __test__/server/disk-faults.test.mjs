@@ -80,7 +80,7 @@ test('a failed sync acknowledges nothing, stops the broker and leaves the folder
   })
   t.regex((await broker.server.failure).message, /data folder is offline.*check the disk/)
   await broker.restart()
-  t.false(broker.server.engine.control.wasCleanShutdown())
+  t.is(broker.server.engine.control.cleanShutdownEpoch(), null)
   t.is((await readAll(await broker.connect(), 't'))[0], 'kept')
 })
 

@@ -13,6 +13,6 @@ test('a panic in a native call stops the broker, spares the process and loses no
   await t.throwsAsync(client.send(CreateTopicsApi, 5, { timeoutMs: 60_000, topics }))
   t.regex((await broker.server.failure).message, /out of bounds/)
   await broker.restart()
-  t.false(broker.server.engine.control.wasCleanShutdown())
+  t.is(broker.server.engine.control.cleanShutdownEpoch(), null)
   t.deepEqual(await readAll(await broker.connect(), 't'), ['kept'])
 })

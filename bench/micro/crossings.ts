@@ -86,7 +86,12 @@ function timeLog(suite: Suite, engine: Engine, log: NativeLog, frame: number, re
   suite.time('boundary: append one 100 B record inline', append)
 
   log.setHighWatermark(LEADER_EPOCH, lastOffset + 1)
-  const tail = { offset: lastOffset, maxBytes: 1 << 20, minOneBatch: true, readCommitted: false }
+  const tail = {
+    offset: lastOffset,
+    maxBytes: 1 << 20,
+    minOneBatch: true,
+    isolation: 'highWatermark',
+  } as const
   const onRead = (result: ReadResult) => {
     assert.equal(result.errorCode, ErrorCode.NONE)
     const range = result.range()

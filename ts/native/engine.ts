@@ -27,6 +27,7 @@ type EngineControl = Pick<
   | 'advanceClock'
   | 'bind'
   | 'bindClusterId'
+  | 'cleanShutdownEpoch'
   | 'close'
   | 'clusterId'
   | 'isOffline'
@@ -36,7 +37,6 @@ type EngineControl = Pick<
   | 'startNetwork'
   | 'stats'
   | 'stopNetwork'
-  | 'wasCleanShutdown'
 >
 
 /** The Rust half of a broker: its sockets, its logs and its I/O threads. */
@@ -68,6 +68,12 @@ export class Engine {
   deleteLog(name: LogName): Promise<void> {
     this.native.deleteLog(this.jobs.token, name)
     return this.jobs.promise(() => undefined)
+  }
+
+  /** Closes the log and moves its folder, if any, to the path given. It then opens empty. */
+  setAsideLog(name: LogName): Promise<string | null> {
+    this.native.setAsideLog(this.jobs.token, name)
+    return this.jobs.promise(() => this.native.setAsidePath())
   }
 
   /** The folders that no open log has. */

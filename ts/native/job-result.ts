@@ -8,6 +8,8 @@ export interface LogOffsets {
   readonly lastStableOffset: number
   /** Everything below it is on the disk. */
   readonly syncedOffset: number
+  /** The leader epoch of the last batch, or -1. */
+  readonly lastEpoch: number
 }
 
 /** Unless `errorCode` is NONE, only `failure` means anything. */
@@ -40,7 +42,7 @@ export interface FoundOffset extends Outcome {
   readonly foundLeaderEpoch: number
 }
 
-const FIELDS = 10
+const FIELDS = 11
 
 /**
  * A view of the array that crates/binding/src/engine/results.rs fills. There is one for all jobs,
@@ -69,39 +71,42 @@ export class JobResult implements AppendResult, ReadResult, FoundOffset {
   get syncedOffset(): number {
     return this.field(5)
   }
-
-  get openedLog(): number {
+  get lastEpoch(): number {
     return this.field(6) | 0
   }
 
-  get baseOffset(): number {
-    return this.field(6)
+  get openedLog(): number {
+    return this.field(7) | 0
   }
-  get lastOffset(): number {
+
+  get baseOffset(): number {
     return this.field(7)
   }
-  get logAppendTimeMs(): number {
+  get lastOffset(): number {
     return this.field(8)
   }
+  get logAppendTimeMs(): number {
+    return this.field(9)
+  }
   get syncDue(): boolean {
-    return this.field(9) === 1
+    return this.field(10) === 1
   }
 
   get foundOffset(): number {
-    return this.field(6)
-  }
-  get foundTimestampMs(): number {
     return this.field(7)
   }
+  get foundTimestampMs(): number {
+    return this.field(8)
+  }
   get foundLeaderEpoch(): number {
-    return this.field(8) | 0
+    return this.field(9) | 0
   }
 
   get stoppedAtSegmentEnd(): boolean {
-    return this.field(8) === 1
+    return this.field(9) === 1
   }
   range(): RecordsRef {
-    return { ref: this.field(6) | 0, length: this.field(7) | 0 }
+    return { ref: this.field(7) | 0, length: this.field(8) | 0 }
   }
 
   failure(): LogFailure {

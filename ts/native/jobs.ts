@@ -9,6 +9,9 @@ const TOKEN_MASK = 2 ** 30 - 1
 
 type Callback = (result: JobResult) => void
 
+/** Stored records are lost. Unlike after other disk errors, trying again cannot help. */
+export class DamagedLogError extends ApiError {}
+
 /** The jobs that are with the I/O threads, and who waits for each. */
 export class Jobs {
   readonly result: JobResult
@@ -38,8 +41,9 @@ export class Jobs {
       this.rejecters.add(reject)
       this.await((result) => {
         this.rejecters.delete(reject)
-        if (result.errorCode === ErrorCode.NONE) resolve(read(result))
-        else reject(new ApiError(result.errorCode, result.failure().message))
+        if (result.errorCode === ErrorCode.NONE) return resolve(read(result))
+        const { message, isDamage } = result.failure()
+        reject(new (isDamage ? DamagedLogError : ApiError)(result.errorCode, message))
       })
     })
   }

@@ -25,12 +25,15 @@ export interface AppendSource {
   readonly zstdAllowed: boolean
 }
 
+/** The offset at which a read stops. */
+export type Isolation = 'highWatermark' | 'lastStable' | 'logEnd'
+
 export interface ReadBounds {
   readonly offset: number
   readonly maxBytes: number
   /** Return the first batch even if it is larger than `maxBytes`. */
   readonly minOneBatch: boolean
-  readonly readCommitted: boolean
+  readonly isolation: Isolation
 }
 
 /**
@@ -44,7 +47,7 @@ export class NativeLog {
     private readonly handle: number,
   ) {}
 
-  /** Creates the log, or recovers it. */
+  /** Creates the log, or recovers it. Damage rejects with a DamagedLogError. */
   static open(
     native: NativeEngine,
     jobs: Jobs,
@@ -60,12 +63,35 @@ export class NativeLog {
     return this.native.recoveryOf(this.handle)
   }
 
+  /** A fault in its files has stopped it for good. */
+  get isDamaged(): boolean {
+    return this.native.isDamaged(this.handle)
+  }
+
   configure(config: TopicConfig): void {
     this.native.configureLog(this.handle, logOptions(config))
   }
 
   becomeLeader(leaderEpoch: number): Promise<LogOffsets> {
     this.native.becomeLeader(this.jobs.token, this.handle, leaderEpoch)
+    return this.jobs.promise(copyOffsets)
+  }
+
+  /** Fences older epochs, and a leader's appends and reads. */
+  becomeFollower(leaderEpoch: number): Promise<LogOffsets> {
+    this.native.becomeFollower(this.jobs.token, this.handle, leaderEpoch)
+    return this.jobs.promise(copyOffsets)
+  }
+
+  /** To a batch boundary at or below `offset`. Below the log start it acts as `restartAt`. */
+  truncate(leaderEpoch: number, offset: number): Promise<LogOffsets> {
+    this.native.truncate(this.jobs.token, this.handle, leaderEpoch, offset)
+    return this.jobs.promise(copyOffsets)
+  }
+
+  /** Empties a follower's log, which then starts at `offset`. */
+  restartAt(leaderEpoch: number, offset: number): Promise<LogOffsets> {
+    this.native.restartAt(this.jobs.token, this.handle, leaderEpoch, offset)
     return this.jobs.promise(copyOffsets)
   }
 
@@ -89,6 +115,27 @@ export class NativeLog {
       records.length,
       leaderEpoch,
       zstdAllowed,
+      jobs.result.fields,
+    )
+    if (inline) jobs.deliver(done)
+    else jobs.await(done)
+  }
+
+  /** The leader's batches in a response. It may take only the first few, or none. */
+  appendReplicated(
+    frame: number,
+    records: RecordsRef,
+    leaderEpoch: number,
+    done: (result: AppendResult) => void,
+  ): void {
+    const { jobs } = this
+    const inline = this.native.appendReplicated(
+      jobs.token,
+      this.handle,
+      frame,
+      records.ref,
+      records.length,
+      leaderEpoch,
       jobs.result.fields,
     )
     if (inline) jobs.deliver(done)
@@ -132,6 +179,7 @@ export class NativeLog {
 
   read(bounds: ReadBounds, leaderEpoch: number, done: (result: ReadResult) => void): void {
     const { jobs } = this
+    const { isolation } = bounds
     const inline = this.native.read(
       jobs.token,
       this.handle,
@@ -139,7 +187,7 @@ export class NativeLog {
       bounds.offset,
       bounds.maxBytes,
       bounds.minOneBatch,
-      bounds.readCommitted ? 1 : 0,
+      isolation === 'highWatermark' ? 0 : isolation === 'lastStable' ? 1 : 2,
       jobs.result.fields,
     )
     if (inline) jobs.deliver(done)
@@ -180,6 +228,16 @@ export class NativeLog {
     return this.native.compactionPriority(this.handle)
   }
 
+  /** Compaction has left nothing superseded below it. */
+  get cleanedOffset(): number {
+    return this.native.cleanedOffsetOf(this.handle)
+  }
+
+  /** Only tombstones below `offset` may go. Until this is called, there is no limit. */
+  setTombstoneLimit(offset: number): void {
+    this.native.setTombstoneLimit(this.handle, offset)
+  }
+
   compact(mapBytes: number): Promise<Compaction> {
     this.native.compact(this.jobs.token, this.handle, mapBytes)
     return this.jobs.promise(() => this.native.lastCompaction())
@@ -201,6 +259,12 @@ export class NativeLog {
 }
 
 function copyOffsets(offsets: LogOffsets): LogOffsets {
-  const { logStartOffset, logEndOffset, highWatermark, lastStableOffset, syncedOffset } = offsets
-  return { logStartOffset, logEndOffset, highWatermark, lastStableOffset, syncedOffset }
+  return {
+    logStartOffset: offsets.logStartOffset,
+    logEndOffset: offsets.logEndOffset,
+    highWatermark: offsets.highWatermark,
+    lastStableOffset: offsets.lastStableOffset,
+    syncedOffset: offsets.syncedOffset,
+    lastEpoch: offsets.lastEpoch,
+  }
 }

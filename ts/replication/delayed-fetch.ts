@@ -91,8 +91,8 @@ export class DelayedFetch implements DelayedOperation {
       offset: request.fetchOffset,
       maxBytes: Math.max(0, maxBytes),
       minOneBatch: this.bytes === 0,
-      readCommitted,
-    }
+      isolation: readCommitted ? 'lastStable' : 'highWatermark',
+    } as const
     let ended = false
     let suspended = false
     partition.log.read(bounds, partition.leaderEpoch, (result) => {

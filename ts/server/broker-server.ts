@@ -101,7 +101,7 @@ export class BrokerServer {
     const replicas = new ReplicaManager(config, engine, services, logger)
     const groups = new GroupCoordinator({ config, clock, logger, replicas, onFailure })
     this.groups = groups
-    const cleanShutdown = control.wasCleanShutdown()
+    const cleanShutdown = control.cleanShutdownEpoch() !== null
     await plane.join({ endpoints: this.endpoints, cleanShutdown, publishers: [replicas, groups] })
     const { metadata, controller, producerIds } = plane
     await createInitialTopics(topics, metadata.image, controller)
@@ -151,7 +151,8 @@ export class BrokerServer {
       this.loop.stop()
       this.clock.stop()
       // After a fault, the next start checks the logs rather than trust them.
-      if (this.fault === undefined) control.close()
+      if (this.fault === undefined)
+        control.close(this.controlPlane?.controller.identity?.brokerEpoch ?? null)
       else control.abandon()
     }
   }

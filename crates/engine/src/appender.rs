@@ -12,6 +12,38 @@ use crate::disk_speed::DiskSpeed;
 
 /// Checking and writing this much takes about as long as handing it to another thread and back.
 const MAX_INLINE_BYTES: usize = 16 << 10;
+/// A follower only checks a CRC, and walks no records.
+const MAX_INLINE_REPLICATED_BYTES: usize = 64 << 10;
+
+/// Who has sent the records of an append.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Producer(AppendOptions),
+    Leader { leader_epoch: i32 },
+}
+
+impl Origin {
+    fn is_small(self, records: &[u8]) -> bool {
+        match self {
+            Self::Producer(_) => records.len() <= MAX_INLINE_BYTES,
+            Self::Leader { .. } => records.len() <= MAX_INLINE_REPLICATED_BYTES,
+        }
+    }
+
+    fn try_append(self, log: &Log, records: &[u8]) -> Option<Result<AppendInfo, LogError>> {
+        match self {
+            Self::Producer(options) => log.try_append(records, options),
+            Self::Leader { leader_epoch } => log.try_append_replicated(records, leader_epoch),
+        }
+    }
+
+    fn append(self, log: &Log, records: &[u8]) -> Result<AppendInfo, LogError> {
+        match self {
+            Self::Producer(options) => log.append(records, options),
+            Self::Leader { leader_epoch } => log.append_replicated(records, leader_epoch),
+        }
+    }
+}
 
 /// What the appenders of all partitions share.
 pub(crate) struct Workers {
@@ -26,7 +58,7 @@ struct QueuedAppend {
     token: u32,
     frame: Arc<Frame>,
     records: Range<usize>,
-    options: AppendOptions,
+    origin: Origin,
 }
 
 /// Appends to one partition in the order of submission, on whichever thread suits each batch.
@@ -48,21 +80,20 @@ impl Appender {
         token: u32,
         frame: &Arc<Frame>,
         records: Range<usize>,
-        options: AppendOptions,
+        origin: Origin,
     ) -> Option<Result<AppendInfo, LogError>> {
         // Only this thread fills the queue, so it stays empty while the inline append runs.
-        let speed = &self.workers.disk_speed;
-        if records.len() <= MAX_INLINE_BYTES
+        let (speed, bytes) = (&self.workers.disk_speed, &frame[records.clone()]);
+        if origin.is_small(bytes)
             && speed.is_fast()
             && self.queue.lock().is_none()
-            && let Some(result) =
-                speed.time(|| self.log.try_append(&frame[records.clone()], options))
+            && let Some(result) = speed.time(|| origin.try_append(&self.log, bytes))
         {
             return Some(result.inspect(|info| self.maintain_if_due(info)));
         }
         let mut queue = self.queue.lock();
         let was_idle = queue.is_none();
-        let append = QueuedAppend { token, frame: Arc::clone(frame), records, options };
+        let append = QueuedAppend { token, frame: Arc::clone(frame), records, origin };
         queue.get_or_insert_default().push_back(append);
         drop(queue);
         if was_idle {
@@ -100,13 +131,9 @@ impl Appender {
     /// Takes the append by value, so that its bytes leave the byte limit before it is answered.
     fn write(&self, append: QueuedAppend) -> Result<AppendInfo, LogError> {
         let records = &append.frame[append.records];
-        let write = || self.log.append(records, append.options);
+        let write = || append.origin.append(&self.log, records);
         // A large batch is slow on any disk.
-        if records.len() <= MAX_INLINE_BYTES {
-            self.workers.disk_speed.time(write)
-        } else {
-            write()
-        }
+        if append.origin.is_small(records) { self.workers.disk_speed.time(write) } else { write() }
     }
 
     pub(crate) fn maintain_if_due(&self, info: &AppendInfo) {

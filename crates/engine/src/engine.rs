@@ -176,11 +176,11 @@ impl Engine {
     }
 
     /// Syncs every log and marks the folder clean. Appends that are still queued may fail.
-    pub fn close(mut self) -> Result<(), LogError> {
+    pub fn close(mut self, broker_epoch: Option<i64>) -> Result<(), LogError> {
         self.stop_network();
         self.storage.close_logs();
         self.join_threads();
-        self.storage.dir.close()
+        self.storage.dir.close(broker_epoch)
     }
 
     fn join_threads(&mut self) {

@@ -3,14 +3,12 @@ use std::ops::Range;
 use std::os::fd::BorrowedFd;
 use std::sync::{Arc, Weak};
 
-use klamm_log::{
-    AppendInfo, AppendOptions, FileSlice, KeyValue, Log, LogDir, LogError, ReadOptions, ReadResult,
-};
+use klamm_log::{AppendInfo, FileSlice, KeyValue, Log, LogDir, LogError, ReadOptions, ReadResult};
 use klamm_net::{FileRange, Frame};
 use slab::Slab;
 
 use crate::EngineError;
-use crate::appender::{Appender, Workers};
+use crate::appender::{Appender, Origin, Workers};
 use crate::completions::{Completion, Done};
 
 /// The threads that a job runs on.
@@ -92,10 +90,10 @@ impl Storage {
         token: u32,
         log: usize,
         (frame, records): (&Arc<Frame>, Range<usize>),
-        options: AppendOptions,
+        origin: Origin,
     ) -> Result<Option<Result<AppendInfo, LogError>>, EngineError> {
         frame.get(records.clone()).ok_or(EngineError::Unknown("range of records"))?;
-        let result = self.appender(log)?.append(token, frame, records, options);
+        let result = self.appender(log)?.append(token, frame, records, origin);
         let is_listed = |listed: &Weak<Frame>| listed.as_ptr() == Arc::as_ptr(frame);
         if result.is_none() && !self.appending.last().is_some_and(is_listed) {
             self.appending.push(Arc::downgrade(frame));
@@ -208,7 +206,9 @@ impl FileRange for SegmentRange {
     }
 
     fn descriptor(&self) -> Option<(BorrowedFd<'_>, u64)> {
-        Some((self.0.as_fd()?, self.0.position()))
+        // No segment reaches that far, so `sendfile` finds nothing and the connection closes.
+        let position = if self.0.is_cut() { u32::MAX.into() } else { self.0.position() };
+        Some((self.0.as_fd()?, position))
     }
 
     fn read_at(&self, offset_in_range: u64, buffer: &mut [u8]) -> io::Result<()> {

@@ -25,10 +25,15 @@ impl LeaderEpochs {
     /// Starts an epoch at the log end, in place of one that wrote nothing. The epoch must not be
     /// older than `latest_written`.
     pub(crate) fn assign(&mut self, epoch: i32, log_end: i64) {
-        self.0.pop_if(|start| start.offset >= log_end);
+        self.forget_from(log_end);
         if self.latest() != Some(epoch) {
             self.0.push(EpochStart { epoch, offset: log_end });
         }
+    }
+
+    /// Drops the epochs that have no record below an offset.
+    pub(crate) fn forget_from(&mut self, offset: i64) {
+        while self.0.pop_if(|start| start.offset >= offset).is_some() {}
     }
 
     pub(crate) fn epoch_of(&self, offset: i64) -> Option<i32> {

@@ -31,6 +31,8 @@ pub enum LogError {
     StaleProducerEpoch { producer_id: i64, epoch: i16, current: i16 },
     #[error("This broker does not lead the partition")]
     NotLeader,
+    #[error("This broker leads the partition, and follows no other")]
+    NotFollower,
     #[error("Leader epoch {epoch} is older than the log's epoch {current}")]
     FencedLeaderEpoch { epoch: i32, current: i32 },
     #[error("Leader epoch {epoch} is newer than the log's epoch {current}")]
@@ -63,7 +65,7 @@ impl LogError {
             Self::Undecodable(_) => -1,
             Self::OffsetOutOfRange { .. } => 1,
             Self::CorruptBatch(_) => 2,
-            Self::NotLeader | Self::Closed => 6,
+            Self::NotLeader | Self::NotFollower | Self::Closed => 6,
             Self::MessageTooLarge { .. } => 10,
             Self::InvalidName { .. } => 17,
             Self::LargerThanSegment { .. } => 18,
@@ -88,6 +90,11 @@ impl LogError {
             Self::InvalidRecords { errors, .. } => errors,
             _ => &[],
         }
+    }
+
+    /// Whether stored records are lost, so that trying again cannot help.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Damaged { .. })
     }
 
     pub(crate) fn damaged(path: &Path, reason: impl Into<String>) -> Self {

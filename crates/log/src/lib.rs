@@ -15,6 +15,7 @@ mod error;
 mod fs;
 mod log;
 mod producers;
+mod sealed;
 mod segment;
 
 pub use batch::KeyValue;

@@ -3,7 +3,7 @@
 
 #![expect(clippy::too_many_arguments, reason = "numbers cross the boundary faster than objects")]
 
-use klamm_engine::{Completion, Done, Lane};
+use klamm_engine::{Completion, Done, Lane, Origin};
 use klamm_log::{AppendOptions, Isolation, ReadOptions};
 use napi::Result;
 use napi_derive::napi;
@@ -18,6 +18,7 @@ const MAINTENANCE_FAILED: i32 = -2;
 #[napi(object, object_from_js = false)]
 pub struct LogFailure {
     pub message: String,
+    pub is_damage: bool,
     pub record_errors: Vec<RecordError>,
 }
 
@@ -54,7 +55,11 @@ impl NativeEngine {
             batch_index: *index,
             batch_index_error_message: message.clone(),
         });
-        Ok(LogFailure { message: error.to_string(), record_errors: record_errors.collect() })
+        Ok(LogFailure {
+            message: error.to_string(),
+            is_damage: error.is_damage(),
+            record_errors: record_errors.collect(),
+        })
     }
 
     #[napi(catch_unwind)]
@@ -110,9 +115,9 @@ impl NativeEngine {
         self.with(|engine| {
             let frame = engine.requests.frame(frame as usize).map_err(js_error)?;
             let records = position as usize..position as usize + length as usize;
-            let options = AppendOptions { leader_epoch, zstd_allowed };
+            let origin = Origin::Producer(AppendOptions { leader_epoch, zstd_allowed });
             let storage = &mut engine.storage;
-            let result = storage.append(token, log as usize, (frame, records), options);
+            let result = storage.append(token, log as usize, (frame, records), origin);
             let Some(result) = result.map_err(js_error)? else { return Ok(false) };
             self.write_result(result.map(Done::Appended), storage, results);
             Ok(true)
@@ -124,7 +129,8 @@ impl NativeEngine {
         self.submit_to(Lane::Io, token, log, |log| log.sync().map(Done::Offsets))
     }
 
-    /// `isolation` is 0 to read up to the high watermark, and 1 up to the last stable offset.
+    /// `isolation` is 0 to read up to the high watermark, 1 up to the last stable offset, and 2 up
+    /// to the log end.
     #[napi(catch_unwind)]
     pub fn read(
         &self,
@@ -137,8 +143,11 @@ impl NativeEngine {
         isolation: u32,
         results: Float64Array,
     ) -> Result<bool> {
-        let isolation =
-            if isolation == 0 { Isolation::HighWatermark } else { Isolation::LastStable };
+        let isolation = match isolation {
+            0 => Isolation::HighWatermark,
+            1 => Isolation::LastStable,
+            _ => Isolation::LogEnd,
+        };
         let offset = offset as i64;
         let options = ReadOptions { leader_epoch, offset, max_bytes, min_one_batch, isolation };
         self.with(|engine| {

@@ -34,6 +34,7 @@ pub mod logs;
 pub mod options;
 pub mod peers;
 pub mod records;
+pub mod replication;
 pub mod requests;
 mod results;
 pub mod stats;
@@ -79,8 +80,8 @@ impl NativeEngine {
     }
 
     #[napi(catch_unwind)]
-    pub fn was_clean_shutdown(&self) -> Result<bool> {
-        self.with(|engine| Ok(engine.storage.dir.was_clean_shutdown()))
+    pub fn clean_shutdown_epoch(&self) -> Result<Option<i64>> {
+        self.with(|engine| Ok(engine.storage.dir.clean_shutdown_epoch()))
     }
 
     /// Whether a failed sync has taken the data folder offline.
@@ -131,8 +132,8 @@ impl NativeEngine {
 
     /// Joins the threads, syncs every log and marks the folder clean.
     #[napi(catch_unwind)]
-    pub fn close(&self) -> Result<()> {
-        self.engine.take().map_or(Ok(()), Engine::close).map_err(js_error)
+    pub fn close(&self, broker_epoch: Option<i64>) -> Result<()> {
+        self.engine.take().map_or(Ok(()), |engine| engine.close(broker_epoch)).map_err(js_error)
     }
 
     /// Joins the threads and leaves the folder as a crash would.

@@ -6,10 +6,10 @@ use klamm_log::{FileSlice, LogError, Offsets};
 use super::NativeEngine;
 
 const ERROR_CODE: usize = 0;
-/// Log start, log end, high watermark, last stable offset and synced offset.
+/// Log start, log end, high watermark, last stable offset, synced offset and last epoch.
 const OFFSETS: usize = 1;
 /// What only one kind of job yields.
-const DETAILS: usize = 6;
+const DETAILS: usize = 7;
 
 impl NativeEngine {
     pub(super) fn write_result(
@@ -46,8 +46,12 @@ impl NativeEngine {
 }
 
 fn write_offsets(results: &mut [f64], offsets: &Offsets) {
-    let Offsets { log_start, log_end, high_watermark, last_stable, synced } = *offsets;
-    write(results, OFFSETS, [log_start, log_end, high_watermark, last_stable, synced]);
+    let Offsets { log_start, log_end, high_watermark, last_stable, synced, last_epoch } = *offsets;
+    write(
+        results,
+        OFFSETS,
+        [log_start, log_end, high_watermark, last_stable, synced, last_epoch.into()],
+    );
 }
 
 fn write<const N: usize>(results: &mut [f64], at: usize, values: [i64; N]) {

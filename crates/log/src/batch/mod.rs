@@ -7,6 +7,7 @@ mod key_values;
 mod lz4;
 mod rebuild;
 mod records;
+mod replicated;
 mod snappy;
 mod validate;
 
@@ -16,6 +17,7 @@ pub(crate) use filter::{KeyedRecord, Selection, for_each_key};
 pub(crate) use header::{CRC_START, HEADER_BYTES, Header, MAGIC};
 pub use key_values::KeyValue;
 pub(crate) use key_values::{decode_key_values, encode_key_values};
+pub(crate) use replicated::Replicated;
 pub(crate) use validate::{Batch, ValidBatch};
 
 use crate::error::Result;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{LogDir, folder_name};
 use crate::disk::Disk;
 use crate::error::{Context, LogError, Result, if_found};
-use crate::log::{STRAY_FOLDER, topic_id_among};
+use crate::log::{STRAY_FOLDER, set_aside, topic_id_among};
 
 /// No partition's folder ends like this: those end in a number.
 const DELETED_SUFFIX: &str = ".klamm-deleted";
@@ -17,6 +17,20 @@ const DELETED_SUFFIX: &str = ".klamm-deleted";
 pub struct Remains {
     disk: Arc<Disk>,
     path: PathBuf,
+}
+
+impl Remains {
+    /// Takes away the folder of a log that stays open.
+    pub(crate) fn of_log(disk: &Arc<Disk>, folder: &Path, topic_id: &str) -> Result<Self> {
+        let partition = partition_of(folder).map_or(0, |(_, partition)| partition);
+        let path = remains_path(disk, topic_id, partition);
+        disk.with_reserve(|_| if_found(delete_folder(disk, folder, &path)).map(drop))?;
+        Ok(Self { disk: Arc::clone(disk), path })
+    }
+}
+
+fn remains_path(disk: &Disk, topic_id: &str, partition: i32) -> PathBuf {
+    disk.root.join(format!("{topic_id}.{partition}{DELETED_SUFFIX}"))
 }
 
 impl Drop for Remains {
@@ -36,7 +50,7 @@ impl LogDir {
             log.discard();
         }
         let disk = &*self.disk;
-        let remains = disk.root.join(format!("{topic_id}.{partition}{DELETED_SUFFIX}"));
+        let remains = remains_path(disk, topic_id, partition);
         let delete = |folder: &Path| {
             if topic_id_of(disk, folder)?.as_deref() != Some(topic_id) {
                 return Ok(());
@@ -67,6 +81,27 @@ impl LogDir {
             partitions.remove(&name);
         }
         Ok(Remains { disk: Arc::clone(&self.disk), path: remains })
+    }
+
+    /// Closes a partition's log and moves its folder under `stray/`, so that it next opens empty.
+    /// Returns where the folder has gone, if there was one.
+    pub fn set_aside_log(
+        &self,
+        topic: &str,
+        partition: i32,
+        topic_id: &str,
+    ) -> Result<Option<PathBuf>> {
+        let name = folder_name(topic, partition, topic_id)?;
+        let (slot, folder) = (self.partition(&name)?, self.disk.root.join(&name));
+        let mut held = self.lock_partition(&slot)?;
+        if let Some(log) = held.log.take_if(|log| log.topic_id() == topic_id) {
+            log.discard();
+        }
+        if held.log.is_some() || topic_id_of(&self.disk, &folder)?.as_deref() != Some(topic_id) {
+            return Ok(None);
+        }
+        self.last_stop.lock().take_high_watermark(&name, topic_id);
+        set_aside(&self.disk, &folder, topic_id).map(Some)
     }
 
     /// The topic, partition and topic id of each folder that has no open log, `stray/` included.
@@ -126,7 +161,7 @@ fn topic_id_of(disk: &Disk, folder: &Path) -> Result<Option<String>> {
     Ok(topic_id_among(&names_in(disk, folder)?).map(str::to_owned))
 }
 
-fn partition_of(folder: &Path) -> Option<(&str, i32)> {
+pub(super) fn partition_of(folder: &Path) -> Option<(&str, i32)> {
     let (topic, partition) = folder.file_name()?.to_str()?.rsplit_once('-')?;
     Some((topic, partition.parse().ok()?))
 }

@@ -30,6 +30,8 @@ pub enum OpenError {
          {supported}. Upgrade Klamm, or choose another folder with --data-dir or log.dirs."
     )]
     NewerFormat { path: PathBuf, version: u64, supported: u64 },
+    #[error("The file {path:?} {reason}, or choose another folder with --data-dir or log.dirs.")]
+    NewerFile { path: PathBuf, reason: String },
     #[error(
         "The file {path:?} is damaged ({reason:?}). Restore it from a backup, or delete it if the \
          folder is this node's."

@@ -3,6 +3,7 @@
 mod deletion;
 mod error;
 mod identity;
+mod marker;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -20,9 +21,9 @@ use crate::error::{Context, LogError, Result, unless_disk_full};
 use crate::fs::{File, FileSystem, OpenMode};
 use crate::log::Log;
 use identity::Identity;
+use marker::CleanMarker;
 
 const LOCK_FILE: &str = "klamm.lock";
-const CLEAN_MARKER: &str = "klamm.clean-shutdown";
 
 /// Any of these shows that a folder is Apache Kafka's.
 const KAFKA_FILES: [&str; 5] = [
@@ -45,7 +46,7 @@ pub struct LogDirOptions {
 pub struct LogDir {
     disk: Arc<Disk>,
     identity: Mutex<Identity>,
-    was_clean_shutdown: bool,
+    last_stop: Mutex<CleanMarker>,
     /// By folder name. `None` once the data folder is closed.
     partitions: Mutex<Option<HashMap<String, Arc<Mutex<Partition>>>>>,
     /// Held throughout closing.
@@ -84,12 +85,9 @@ impl LogDir {
         }
         let (names, identity) = inspect(&disk, options.node_id)?;
 
+        let last_stop = CleanMarker::take(&disk, &names)?;
         disk.release_reserve()?;
         deletion::remove_remains(&disk, &names);
-        let was_clean_shutdown = disk.remove(&path.join(CLEAN_MARKER))?;
-        if was_clean_shutdown {
-            disk.sync_dir(path)?;
-        }
         let identity = match identity {
             Some(identity) => identity,
             None => Identity::new(options.node_id).save(&disk)?,
@@ -98,7 +96,7 @@ impl LogDir {
         Ok(Arc::new(Self {
             disk: Arc::new(disk),
             identity: Mutex::new(identity),
-            was_clean_shutdown,
+            last_stop: Mutex::new(last_stop),
             partitions: Mutex::new(Some(names.into_iter().map(|name| (name, on_disk())).collect())),
             lock_file: Mutex::new(Some(lock_file)),
         }))
@@ -127,9 +125,10 @@ impl LogDir {
         }
     }
 
-    /// Whether the last run ended with `close`. Recovery does not depend on it.
-    pub fn was_clean_shutdown(&self) -> bool {
-        self.was_clean_shutdown
+    /// The broker epoch with which the last run called `close`, unless a partition's folder has
+    /// gone since. Recovery does not depend on it.
+    pub fn clean_shutdown_epoch(&self) -> Option<i64> {
+        self.last_stop.lock().broker_epoch
     }
 
     /// Whether an fsync has failed. From then on every log refuses every call. Does not block.
@@ -161,6 +160,9 @@ impl LogDir {
         if std::mem::replace(&mut partition.may_be_on_disk, true) {
             log = log.recover()?;
         }
+        if let Some(offset) = self.last_stop.lock().take_high_watermark(&name, topic_id) {
+            log.restore_high_watermark(offset);
+        }
         Ok(Arc::clone(partition.log.insert(Arc::new(log))))
     }
 
@@ -179,12 +181,12 @@ impl LogDir {
 
     /// Syncs every log and unlocks the folder. The clean marker comes last, and only if every log
     /// closed well; else the first failure is returned. A second call does nothing.
-    pub fn close(&self) -> Result<()> {
+    pub fn close(&self, broker_epoch: Option<i64>) -> Result<()> {
         self.shut_down(|logs| {
-            let closed: Vec<_> = logs.iter().map(|log| log.close()).collect();
+            let closed: Vec<_> = logs.iter().map(|(_, log)| log.close()).collect();
             self.disk.check_online()?;
             closed.into_iter().collect::<Result<()>>()?;
-            unless_disk_full(self.write_clean_marker())
+            unless_disk_full(self.last_stop.lock().renew(&self.disk, broker_epoch, logs))
         })
     }
 
@@ -192,26 +194,23 @@ impl LogDir {
     /// writes in progress, which must not reach a folder that another broker may have opened.
     pub fn abandon(&self) {
         let _nothing_can_fail = self.shut_down(|logs| {
-            logs.iter().for_each(|log| log.abandon());
+            logs.iter().for_each(|(_, log)| log.abandon());
             Ok(())
         });
     }
 
-    fn shut_down(&self, stop_logs: impl FnOnce(&[Arc<Log>]) -> Result<()>) -> Result<()> {
+    fn shut_down(&self, stop_logs: impl FnOnce(&[(String, Arc<Log>)]) -> Result<()>) -> Result<()> {
         let mut lock_file = self.lock_file.lock();
         let Some(partitions) = self.partitions.lock().take() else { return Ok(()) };
-        let logs: Vec<_> = partitions.values().filter_map(|it| it.lock().log.take()).collect();
+        let logs: Vec<_> = partitions
+            .into_iter()
+            .filter_map(|(name, it)| Some((name, it.lock().log.take()?)))
+            .collect();
         let stopped = stop_logs(&logs);
         self.disk.open_files.clear();
         self.disk.indexes.clear();
         *lock_file = None;
         stopped
-    }
-
-    fn write_clean_marker(&self) -> Result<()> {
-        let path = self.disk.root.join(CLEAN_MARKER);
-        self.disk.open(&path, OpenMode::Create)?;
-        self.disk.sync_dir(&self.disk.root).inspect_err(|_| drop(self.disk.remove(&path)))
     }
 }
 

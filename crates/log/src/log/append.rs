@@ -1,20 +1,15 @@
 //! A leader's append: validate outside every lock, then check, write and publish under one.
 
-use std::hash::{BuildHasher, RandomState};
 use std::io::IoSlice;
 use std::sync::Arc;
 
-use super::maintain::WRITE_BACK_STEP_BYTES;
-use super::state::{IndexPlace, Maintenance, SegmentEntry, State};
+use super::appender::Appender;
+use super::state::{Maintenance, State};
 use super::{Log, Offsets};
 use crate::batch::{Batch, Header, ValidBatch};
-use crate::error::{Context, LogError, Result};
-use crate::fs::{File, OpenMode, write_all};
-use crate::producers::Producers;
+use crate::error::{LogError, Result};
+use crate::fs::File;
 use crate::segment::Segment;
-
-/// How often the memory of expired producers is freed. They stop counting when they expire.
-const PRODUCER_SWEEP_INTERVAL_MS: i64 = 10 * 60 * 1000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct AppendOptions {
@@ -35,67 +30,6 @@ pub struct AppendInfo {
     pub sync_due: bool,
     /// `Log::maintain` should run. This is not raised again until it has started.
     pub maintenance_due: bool,
-}
-
-/// What only the holder of the append lock needs.
-pub(super) struct Appender {
-    pub(super) producers: Producers,
-    pub(super) has_folder: bool,
-    last_sweep_ms: i64,
-    is_sweep_due: bool,
-    /// When the active segment was made or opened.
-    active_since_ms: i64,
-    /// Drawn anew for each segment.
-    jitter_seed: u64,
-}
-
-impl Appender {
-    pub(super) fn new(now_ms: i64) -> Self {
-        Self {
-            producers: Producers::default(),
-            has_folder: false,
-            last_sweep_ms: now_ms,
-            is_sweep_due: false,
-            active_since_ms: now_ms,
-            jitter_seed: random(),
-        }
-    }
-
-    pub(super) fn sweep_producers(&mut self, expired_until_ms: i64) {
-        if std::mem::take(&mut self.is_sweep_due) {
-            self.producers.expire(expired_until_ms);
-        }
-    }
-
-    /// The active segment, unless the batch must start a new one.
-    fn segment_for<'a>(
-        &self,
-        state: &'a State,
-        header: &Header,
-        now_ms: i64,
-    ) -> Option<&'a SegmentEntry> {
-        let (active, config) = (state.segments.last()?, &state.config);
-        let summary = &active.summary;
-        // Kafka ages a segment by its records' own timestamps, where they have any.
-        let age_ms = match summary.first_timestamp_ms {
-            first_ms @ 0.. => header.max_timestamp_ms().saturating_sub(first_ms),
-            _ => now_ms - self.active_since_ms,
-        };
-        let jitter_ms = match config.segment_jitter_ms.min(config.segment_ms) {
-            max_ms @ 1.. => (self.jitter_seed % max_ms as u64) as i64,
-            _ => 0,
-        };
-        let must_roll = u64::from(summary.size) + u64::from(header.size()) > config.segment_bytes
-            || age_ms > config.segment_ms - jitter_ms
-            || !summary.can_address(header.size(), header.last_offset())
-            || matches!(&active.index, IndexPlace::Memory(index)
-                if index.is_full(config.segment_index_bytes));
-        (!must_roll || summary.size == 0).then_some(active)
-    }
-}
-
-fn random() -> u64 {
-    RandomState::new().hash_one(())
 }
 
 /// What the append lock's holder has to do with a valid batch.
@@ -179,44 +113,6 @@ impl Log {
         })
     }
 
-    pub(super) fn expired_until_ms(&self, now_ms: i64) -> i64 {
-        now_ms.saturating_sub(self.disk.producer_id_expiration_ms)
-    }
-
-    /// Starts a segment without an append, if the active one has records and `is_due` says so.
-    pub(super) fn roll_if(&self, now_ms: i64, is_due: impl Fn(&State) -> bool) -> Result<()> {
-        let appender = &mut *self.appender.lock();
-        let state = self.live_state()?;
-        let log_end = state.offsets.log_end;
-        if state.segments.last().is_some_and(|active| active.summary.size > 0) && is_due(&state) {
-            drop(state);
-            self.roll(appender, log_end, now_ms)?;
-        }
-        Ok(())
-    }
-
-    /// Starts a segment. Syncing it, its directory and the one before is left to `sync`.
-    fn roll(&self, appender: &mut Appender, offset: i64, now_ms: i64) -> Result<Arc<dyn File>> {
-        if !appender.has_folder {
-            // An existing folder is an error: where names ignore case, it is another topic's.
-            self.disk.fs.create_dir(&self.dir).context("create", &self.dir)?;
-            appender.has_folder = true;
-        }
-        if self.state.lock().segments.is_empty() {
-            self.mark_folder()?;
-        }
-        let segment = Segment::new(&self.dir, offset, 0);
-        let file = segment.open(&self.disk, OpenMode::Create)?;
-        (appender.active_since_ms, appender.jitter_seed) = (now_ms, random());
-        let mut state = self.state.lock();
-        if !state.segments.is_empty() {
-            state.need_maintenance();
-        }
-        state.segments.push(SegmentEntry::empty(segment, offset));
-        state.tail.clear();
-        Ok(file)
-    }
-
     fn write(
         &self,
         appender: &mut Appender,
@@ -225,30 +121,8 @@ impl Log {
         ValidBatch { header, body }: &ValidBatch<'_>,
         now_ms: i64,
     ) -> Result<AppendInfo> {
-        let (start, end) = (u64::from(position), u64::from(position) + u64::from(header.size()));
-        let written = write_all(file, start, &mut [IoSlice::new(&header.0), IoSlice::new(body)]);
-        if written.is_err() {
-            // With part of a batch left in the file, only recovery can make the log whole again.
-            let cut = file.truncate(start).context("undo a failed append in", &self.dir);
-            cut.map_err(|error| self.stop(error))?;
-        }
-        written.context("append to", &self.dir)?;
-
-        appender.producers.record(header, now_ms);
-        let is_sweep_due = now_ms - appender.last_sweep_ms >= PRODUCER_SWEEP_INTERVAL_MS
-            && !appender.producers.is_empty();
-        if is_sweep_due {
-            (appender.last_sweep_ms, appender.is_sweep_due) = (now_ms, true);
-        }
-
-        let state = &mut *self.state.lock();
-        let active = state.segments.last_mut().expect("the batch went to the active segment");
-        active.extend(header, state.config.index_interval_bytes, now_ms);
-        state.tail.push(header.base_offset(), position, now_ms);
-        state.offsets.log_end = header.last_offset() + 1;
-        if is_sweep_due || start / WRITE_BACK_STEP_BYTES != end / WRITE_BACK_STEP_BYTES {
-            state.need_maintenance();
-        }
+        self.write_at_end(file, position, &mut [IoSlice::new(&header.0), IoSlice::new(body)])?;
+        let state = &mut *self.publish(appender, || [*header].into_iter(), now_ms);
         let mut info = answer(state, header.base_offset(), header.last_offset());
         if header.has_log_append_time() {
             info.log_append_time_ms = header.max_timestamp_ms();
@@ -257,7 +131,7 @@ impl Log {
     }
 }
 
-fn answer(state: &mut State, base_offset: i64, last_offset: i64) -> AppendInfo {
+pub(super) fn answer(state: &mut State, base_offset: i64, last_offset: i64) -> AppendInfo {
     let offsets = state.offsets;
     let unsynced_records = (offsets.log_end - offsets.synced) as u64;
     let maintenance_due = state.maintenance == Maintenance::Needed;

@@ -3,9 +3,10 @@
 //! The id is the name of an empty file. That has no content for a crash to tear, and is durable
 //! with the first segment's directory entry, so a first append waits for no fsync.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Log;
+use crate::disk::Disk;
 use crate::error::{Context, LogError, Result};
 use crate::fs::OpenMode;
 
@@ -33,7 +34,7 @@ impl Log {
         match topic_id_among(&names) {
             Some(topic_id) if topic_id == self.topic_id => {}
             Some(other_id) => {
-                self.recovery.set_aside = Some(self.set_aside(other_id)?);
+                self.recovery.set_aside = Some(set_aside(&self.disk, &self.dir, other_id)?);
                 return Ok(None);
             }
             None => {
@@ -43,17 +44,17 @@ impl Log {
         }
         Ok(Some(names))
     }
+}
 
-    fn set_aside(&self, topic_id: &str) -> Result<PathBuf> {
-        // The folder keeps its name, which may already be as long as a name can be.
-        let shelf = format!("{}.{topic_id}", self.disk.clock.wall_ms());
-        let shelf = self.disk.root.join(STRAY_FOLDER).join(shelf);
-        let moved = shelf.join(self.dir.file_name().unwrap_or_default());
-        let _shelving = self.disk.shelving.lock();
-        self.disk.create_dirs(&shelf)?;
-        self.disk.fs.rename(&self.dir, &moved).context("set aside", &self.dir)?;
-        self.disk.sync_dir(&shelf)?;
-        self.disk.sync_dir(&self.disk.root)?;
-        Ok(moved)
-    }
+/// Moves a partition's folder under `stray/`, and returns where it is then.
+pub(crate) fn set_aside(disk: &Disk, dir: &Path, topic_id: &str) -> Result<PathBuf> {
+    // The folder keeps its name, which may already be as long as a name can be.
+    let shelf = disk.root.join(STRAY_FOLDER).join(format!("{}.{topic_id}", disk.clock.wall_ms()));
+    let moved = shelf.join(dir.file_name().unwrap_or_default());
+    let _shelving = disk.shelving.lock();
+    disk.create_dirs(&shelf)?;
+    disk.fs.rename(dir, &moved).context("set aside", dir)?;
+    disk.sync_dir(&shelf)?;
+    disk.sync_dir(&disk.root)?;
+    Ok(moved)
 }

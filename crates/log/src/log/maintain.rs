@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::appender::Appender;
 use super::marks::Marks;
-use super::state::{IndexPlace, Maintenance};
+use super::state::{IndexPlace, Maintenance, SegmentEntry};
 use super::{Log, Swap};
 use crate::checkpoint::{Checkpoint, SavedSegment};
 use crate::error::{LogError, Result, unless_disk_full};
+use crate::sealed::Sealed;
 use crate::segment::Summary;
 
 /// A log starts the write-back of its active segment each time that has grown by this much, so
@@ -18,12 +20,17 @@ pub const WRITE_BACK_STEP_BYTES: u64 = 8 << 20;
 pub(super) struct Maintainer {
     /// The active segment as the stored checkpoint has it, unless that is missing or out of date.
     pub(super) checkpointed: Option<Summary>,
+    /// Where the stored checkpoint ends, out of date or not.
+    pub(super) recovery_point: i64,
     pub(super) marks: Marks,
     /// The last one that a checkpoint has committed.
     pub(super) last_swap: Option<Swap>,
     /// The base offset of a segment, and the position up to which its write-back has been started.
-    written_back: (i64, u64),
+    pub(super) written_back: (i64, u64),
 }
+
+/// A checkpoint that has no segments yet, and those that it is to list.
+pub(super) struct Snapshot(Checkpoint, Vec<SegmentEntry>);
 
 impl Log {
     /// Frees expired producers and paces write-back. After a roll it also syncs the log, saves its
@@ -76,14 +83,25 @@ impl Log {
         maintainer: &mut Maintainer,
         edit: impl FnOnce(&mut Checkpoint),
     ) -> Result<()> {
-        let appender = self.appender.lock();
-        let state = self.state.lock();
-        let (entries, epochs) = (state.segments.clone(), state.epochs.clone());
-        let (clean_offset, last_swap) = (state.clean_offset, maintainer.last_swap);
-        drop(state);
-        let producers = appender.producers.clone();
-        drop(appender);
+        let snapshot = self.snapshot(&self.appender.lock());
+        self.save_checkpoint(maintainer, snapshot, edit)
+    }
 
+    pub(super) fn snapshot(&self, appender: &Appender) -> Snapshot {
+        let producers = appender.producers.clone();
+        let state = self.state.lock();
+        let (epochs, clean_offset) = (state.epochs.clone(), state.clean_offset);
+        let checkpoint =
+            Checkpoint { segments: Vec::new(), epochs, producers, clean_offset, last_swap: None };
+        Snapshot(checkpoint, state.segments.clone())
+    }
+
+    pub(super) fn save_checkpoint(
+        &self,
+        maintainer: &mut Maintainer,
+        Snapshot(mut checkpoint, entries): Snapshot,
+        edit: impl FnOnce(&mut Checkpoint),
+    ) -> Result<()> {
         self.sync_to_end(&mut self.syncer.lock())?;
         let mut segments = Vec::with_capacity(entries.len());
         for entry in &entries {
@@ -100,11 +118,11 @@ impl Log {
                 written_ms: entry.written_ms,
             });
         }
-        let mut checkpoint =
-            Checkpoint { segments: segments.clone(), epochs, producers, clean_offset, last_swap };
+        (checkpoint.segments, checkpoint.last_swap) = (segments.clone(), maintainer.last_swap);
         edit(&mut checkpoint);
         checkpoint.save(&self.disk, &self.dir)?;
         maintainer.checkpointed = entries.last().map(|entry| entry.summary);
+        maintainer.recovery_point = maintainer.checkpointed.map_or(0, |it| it.next_offset);
 
         let rolled = entries.iter().zip(segments).rev().skip(1);
         for (saved, SavedSegment { summary, stamp, .. }) in rolled {

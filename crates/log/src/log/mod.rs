@@ -1,8 +1,11 @@
 //! One partition's log.
 
 mod append;
+mod appender;
 mod cleaner;
+mod cut;
 mod folder;
+mod follow;
 mod key_values;
 mod leftovers;
 mod lookup;
@@ -11,22 +14,24 @@ mod marks;
 mod read;
 mod recovery;
 mod retention;
+mod role;
 mod search;
 mod slice;
 mod state;
 mod sync;
 mod tail;
+mod truncate;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use parking_lot::{Mutex, MutexGuard};
 
 pub use append::{AppendInfo, AppendOptions};
 pub(crate) use cleaner::Swap;
 pub use cleaner::{CompactOptions, Compacted};
-pub(crate) use folder::{STRAY_FOLDER, topic_id_among};
+pub(crate) use folder::{STRAY_FOLDER, set_aside, topic_id_among};
 pub use maintain::WRITE_BACK_STEP_BYTES;
 pub use read::{Isolation, ReadOptions, ReadResult};
 pub use recovery::Recovery;
@@ -37,13 +42,13 @@ use crate::config::LogConfig;
 use crate::disk::Disk;
 use crate::error::{LogError, Result};
 use crate::producers::ProducerState;
-use append::Appender;
+use appender::Appender;
 use maintain::Maintainer;
 use state::{State, size_of_all};
 use sync::Syncer;
 
 /// A log's offsets at one moment: `log_start <= last_stable <= high_watermark <= log_end`.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Offsets {
     pub log_start: i64,
     pub log_end: i64,
@@ -51,6 +56,29 @@ pub struct Offsets {
     pub last_stable: i64,
     /// Everything below this offset survives a power cut.
     pub synced: i64,
+    /// The leader epoch of the last batch, even if retention has deleted that. Else -1.
+    pub last_epoch: i32,
+}
+
+const NO_EPOCH: i32 = -1;
+
+impl Offsets {
+    /// Of a log that is all synced, and of which nothing is known to be committed.
+    fn between(log_start: i64, log_end: i64) -> Self {
+        Self {
+            log_start,
+            log_end,
+            high_watermark: log_start,
+            last_stable: log_start,
+            synced: log_end,
+            last_epoch: NO_EPOCH,
+        }
+    }
+
+    fn raise_high_watermark(&mut self, offset: i64) {
+        self.high_watermark = self.high_watermark.max(offset.min(self.log_end));
+        self.last_stable = self.high_watermark;
+    }
 }
 
 /// One partition's records. Its locks are taken in the order in which they are declared.
@@ -61,11 +89,13 @@ pub struct Log {
     recovery: Recovery,
     /// Whether the state has a `stopped_by`, for a loop that asks often.
     is_stopped: AtomicBool,
-    /// Held throughout a compaction.
+    /// A compaction gives way to them.
+    waiting_truncations: AtomicU32,
+    /// Held throughout a compaction or a truncation.
     cleaner: Mutex<()>,
     /// Held while indexes or the checkpoint are written, and while segments are taken out.
     maintainer: Mutex<Maintainer>,
-    /// Held across a write, and never across a sync.
+    /// Held across a write. Across a sync only where a follower's log changes its shape.
     appender: Mutex<Appender>,
     /// Held across a sync, so that those who wait for it can share the next one.
     syncer: Mutex<Syncer>,
@@ -89,6 +119,7 @@ impl Log {
             topic_id: topic_id.to_owned(),
             recovery: Recovery::default(),
             is_stopped: AtomicBool::new(false),
+            waiting_truncations: AtomicU32::new(0),
             cleaner: Mutex::default(),
             maintainer: Mutex::default(),
             syncer: Mutex::default(),
@@ -98,6 +129,15 @@ impl Log {
 
     pub(crate) fn topic_id(&self) -> &str {
         &self.topic_id
+    }
+
+    pub(crate) fn has_folder(&self) -> bool {
+        self.appender.lock().has_folder
+    }
+
+    /// Whether a fault in its files has stopped it for good. Does not block.
+    pub fn is_damaged(&self) -> bool {
+        !matches!(self.state.lock().stopped_by, None | Some(LogError::Closed))
     }
 
     /// What opening this log had to do.
@@ -126,21 +166,9 @@ impl Log {
         self.state.lock().config = config;
     }
 
-    /// Waits for an append in progress, starts the epoch at the log end, and fences older ones.
-    ///
-    /// It writes nothing. Recovery finds an epoch with records in their headers, and one without
-    /// records would be replaced by the next election anyway.
-    pub fn become_leader(&self, leader_epoch: i32) -> Result<Offsets> {
-        let _appender = self.appender.lock();
-        let mut state = self.live_state()?;
-        let log_end = state.offsets.log_end;
-        let current = state.leader_epoch.max(state.epochs.latest_written(log_end)).unwrap_or(0);
-        if leader_epoch < current {
-            return Err(LogError::FencedLeaderEpoch { epoch: leader_epoch, current });
-        }
-        state.leader_epoch = Some(leader_epoch);
-        state.epochs.assign(leader_epoch, log_end);
-        Ok(state.offsets)
+    /// Takes up the high watermark that the log had at a clean stop.
+    pub(crate) fn restore_high_watermark(&mut self, offset: i64) {
+        self.state.get_mut().offsets.raise_high_watermark(offset);
     }
 
     /// Raises the high watermark, at most to the log end, and with `flush.messages=1` at most to
@@ -150,9 +178,11 @@ impl Log {
         if state.leader_epoch == Some(leader_epoch) {
             let is_durable = state.config.flush_messages <= 1;
             let offsets = &mut state.offsets;
-            let ceiling = if is_durable { offsets.synced } else { offsets.log_end };
-            offsets.high_watermark = offsets.high_watermark.max(offset.min(ceiling));
-            offsets.last_stable = offsets.high_watermark;
+            offsets.raise_high_watermark(if is_durable {
+                offset.min(offsets.synced)
+            } else {
+                offset
+            });
         }
         state.offsets.high_watermark
     }

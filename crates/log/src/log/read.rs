@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::slice::Cuts;
 use super::state::{SegmentEntry, State};
 use super::{FileSlice, Log, Offsets};
 use crate::batch::{Header, first_record_since};
@@ -131,7 +132,10 @@ impl Log {
         else {
             return Ok(None);
         };
-        let slice = options.cut(first_batch, readable_end).map(|range| FileSlice { file, range });
+        let (base_offset, range) =
+            (entry.summary.base_offset, options.cut(first_batch, readable_end));
+        let slice =
+            range.map(|range| FileSlice { file, range, base_offset, cuts: state.cuts.clone() });
         Ok(Some(ReadResult::of(slice, &entry.summary, offsets, options.isolation)))
     }
 
@@ -146,9 +150,10 @@ impl Log {
                 return Ok(ReadResult::empty(offsets));
             };
             let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
+            let seen = (offsets, state.cuts.clone());
             drop(state);
 
-            let found = self.read_segment(&segment, &summary, stop_offset, offsets, &options);
+            let found = self.read_segment(&segment, &summary, stop_offset, seen, &options);
             match segment.unless_retired(found)? {
                 Some(Found::Answer(answer)) => return Ok(answer),
                 Some(Found::Nothing) => options.offset = summary.next_offset,
@@ -162,7 +167,7 @@ impl Log {
         segment: &Arc<Segment>,
         summary: &Summary,
         stop_offset: Option<i64>,
-        offsets: Offsets,
+        (offsets, cuts): (Offsets, Cuts),
         options: &ReadOptions,
     ) -> Result<Found> {
         let (start, stop) = self.look_up(segment, summary, |index| {
@@ -191,7 +196,8 @@ impl Log {
                     .map_err(ScanError::Unreadable)?;
                 self.check_inherited(segment, summary, &*file, first.base_offset(), range)?;
             }
-            let slice = range.map(|range| FileSlice { file: Arc::clone(&file), range });
+            let (file, base_offset) = (Arc::clone(&file), summary.base_offset);
+            let slice = range.map(|range| FileSlice { file, range, base_offset, cuts });
             Ok(Found::Answer(ReadResult::of(slice, summary, offsets, options.isolation)))
         };
         find().map_err(|error| self.stop_at(segment, error))

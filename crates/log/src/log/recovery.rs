@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use super::marks::Marks;
 use super::state::{IndexPlace, SegmentEntry};
-use super::{Log, Offsets};
-use crate::checkpoint::{Checkpoint, Loaded, SavedSegment};
+use super::{Log, NO_EPOCH, Offsets};
+use crate::checkpoint::{Checkpoint, SavedSegment};
 use crate::error::{Context, LogError, Result, unless_disk_full};
 use crate::fs::{File, OpenMode, write_all};
 use crate::producers::Producers;
+use crate::sealed::{Loaded, Sealed};
 use crate::segment::{
     INDEX_EXTENSIONS, Index, LOG_EXTENSION, Landmark, ScanError, Scanner, Segment,
 };
@@ -64,6 +65,7 @@ impl Log {
         self.replay(&base_offsets, may_cut)?;
         self.apply_start(log_start)?;
         self.remove_leftovers(&names)?;
+        self.settle_truncation(&names)?;
         unless_disk_full(self.checkpoint(&mut self.maintainer.lock()))?;
         Ok(self)
     }
@@ -77,7 +79,7 @@ impl Log {
             self.appender.get_mut().producers = Producers::forgotten();
         }
         let state = self.state.get_mut();
-        state.offsets = offsets_of(base_offset, base_offset);
+        state.offsets = Offsets::between(base_offset, base_offset);
         let segment = Segment::new(&self.dir, base_offset, 0);
         state.segments = vec![SegmentEntry::empty(segment, base_offset)];
     }
@@ -93,9 +95,11 @@ impl Log {
         if self.state.get_mut().offsets.log_end < log_start {
             self.start_empty(log_start)?;
         }
-        let offsets = &mut self.state.get_mut().offsets;
-        let started = offsets_of(offsets.log_start.max(log_start), offsets.log_end);
-        *offsets = Offsets { synced: offsets.synced, ..started };
+        let state = self.state.get_mut();
+        let Offsets { log_start: first, log_end, synced, .. } = state.offsets;
+        let last_epoch = state.epochs.latest_written(log_end).unwrap_or(NO_EPOCH);
+        state.offsets =
+            Offsets { synced, last_epoch, ..Offsets::between(first.max(log_start), log_end) };
         Ok(())
     }
 
@@ -121,9 +125,10 @@ impl Log {
             };
             return Err(LogError::damaged(&segment.path, reason));
         }
-        state.offsets = offsets_of(first.base_offset, active.next_offset);
+        state.offsets = Offsets::between(first.base_offset, active.next_offset);
         (state.epochs, state.clean_offset) = (checkpoint.epochs, checkpoint.clean_offset);
         self.appender.get_mut().producers = checkpoint.producers;
+        self.maintainer.get_mut().recovery_point = active.next_offset;
         self.syncer.get_mut().linked_segment = Some(active.base_offset);
 
         let interval_bytes = state.config.index_interval_bytes;
@@ -208,6 +213,9 @@ impl Log {
             if !active.summary.can_address(header.size(), header.last_offset()) {
                 return Err(ScanError::BadBatch { position, fault: "lies beyond any index" });
             }
+            if header.base_offset() > log_end {
+                appender.producers.record_gap();
+            }
             active.extend(&header, state.config.index_interval_bytes, now_ms);
             state.epochs.assign(epoch, log_end);
             state.offsets.log_end = header.last_offset() + 1;
@@ -265,15 +273,4 @@ fn reaches(checkpoint: &Checkpoint, holds_start: Option<i64>, base_offsets: &[i6
     };
     active.base_offset >= wanted
         || (active.next_offset == wanted && base_offsets.contains(&active.base_offset))
-}
-
-/// The high watermark is not stored: the leader's first calculation raises it.
-fn offsets_of(log_start: i64, log_end: i64) -> Offsets {
-    Offsets {
-        log_start,
-        log_end,
-        high_watermark: log_start,
-        last_stable: log_start,
-        synced: log_end,
-    }
 }

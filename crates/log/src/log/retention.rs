@@ -37,7 +37,7 @@ impl Log {
     pub fn delete_records(&self, leader_epoch: i32, offset: i64) -> Result<Offsets> {
         let mut maintainer = self.maintainer.lock();
         let state = self.live_state()?;
-        state.check_leader(leader_epoch)?;
+        state.check_epoch(leader_epoch)?;
         let Offsets { log_start, high_watermark, .. } = state.offsets;
         drop(state);
         if !(0..=high_watermark).contains(&offset) {

@@ -1,8 +1,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Offsets;
+use super::cleaner::Tombstones;
+use super::role::Role;
+use super::slice::Cuts;
 use super::tail::Tail;
+use super::{NO_EPOCH, Offsets};
 use crate::batch::Header;
 use crate::config::LogConfig;
 use crate::epochs::LeaderEpochs;
@@ -13,7 +16,8 @@ use crate::segment::{Index, IndexStamp, Segment, Summary};
 pub(super) struct State {
     pub(super) config: LogConfig,
     pub(super) offsets: Offsets,
-    /// The epoch in which this broker leads the partition.
+    pub(super) role: Role,
+    /// The epoch in which this broker has that role.
     pub(super) leader_epoch: Option<i32>,
     pub(super) epochs: LeaderEpochs,
     /// In offset order; the last is the active one. There is none before the first append.
@@ -21,6 +25,8 @@ pub(super) struct State {
     pub(super) segments: Vec<SegmentEntry>,
     /// Below it, compaction has left no two records with the same key.
     pub(super) clean_offset: i64,
+    pub(super) tombstones: Tombstones,
+    pub(super) cuts: Cuts,
     pub(super) tail: Tail,
     pub(super) maintenance: Maintenance,
     pub(super) stopped_by: Option<LogError>,
@@ -89,26 +95,58 @@ impl State {
     pub(super) fn new(config: LogConfig) -> Self {
         Self {
             config,
-            offsets: Offsets::default(),
+            offsets: Offsets::between(0, 0),
+            role: Role::Follower,
             leader_epoch: None,
             epochs: LeaderEpochs::default(),
             segments: Vec::new(),
             clean_offset: 0,
+            tombstones: Tombstones::default(),
+            cuts: Cuts::default(),
             tail: Tail::default(),
             maintenance: Maintenance::Done,
             stopped_by: None,
         }
     }
 
-    pub(super) fn check_leader(&self, epoch: i32) -> Result<()> {
-        match self.leader_epoch {
-            None => Err(LogError::NotLeader),
-            Some(current) if epoch < current => Err(LogError::FencedLeaderEpoch { epoch, current }),
-            Some(current) if epoch > current => {
-                Err(LogError::UnknownLeaderEpoch { epoch, current })
-            }
-            Some(_) => Ok(()),
+    /// Accounts for a batch that has been written at the end of the active segment.
+    pub(super) fn extend(&mut self, header: &Header, now_ms: i64) {
+        let active = self.segments.last_mut().expect("the batch went to the active segment");
+        let Summary { size: position, next_offset, .. } = active.summary;
+        active.extend(header, self.config.index_interval_bytes, now_ms);
+        // What compaction has thinned out takes a scan to serve.
+        if header.base_offset() != next_offset || header.is_sparse() {
+            self.tail.clear();
+        } else {
+            self.tail.push(header.base_offset(), position, now_ms);
         }
+        // From the start of a gap: a replica that has other records there must not keep them.
+        self.epochs.assign(header.leader_epoch(), next_offset);
+        self.offsets.log_end = header.last_offset() + 1;
+        self.offsets.last_epoch = header.leader_epoch();
+    }
+
+    /// Forgets all that it knows of the offsets from one on, once their batches are gone.
+    pub(super) fn end_at(&mut self, offset: i64) {
+        self.epochs.forget_from(offset);
+        let Offsets { log_start, high_watermark, last_stable, synced, .. } = self.offsets;
+        self.offsets = Offsets {
+            log_start: log_start.min(offset),
+            log_end: offset,
+            high_watermark: high_watermark.min(offset),
+            last_stable: last_stable.min(offset),
+            synced: synced.min(offset),
+            last_epoch: self.epochs.latest().unwrap_or(NO_EPOCH),
+        };
+        self.clean_offset = self.clean_offset.min(offset);
+        self.tombstones.forget_sweep();
+        self.tail.clear();
+    }
+
+    /// For a log without segments.
+    pub(super) fn start_at(&mut self, offset: i64) {
+        self.end_at(0);
+        self.offsets = Offsets::between(offset, offset);
     }
 
     pub(super) fn check_in_range(&self, offset: i64) -> Result<()> {

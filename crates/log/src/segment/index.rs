@@ -83,6 +83,21 @@ impl Index {
         }
     }
 
+    /// The index as it was at its last entry below an offset.
+    pub(super) fn rewound(&self, relative_offset: u32) -> Self {
+        let offset_of = |entry: &OffsetEntry| (u64::from_be_bytes(*entry) >> 32) as u32;
+        let offsets =
+            &self.offsets[..self.offsets.partition_point(|it| offset_of(it) < relative_offset)];
+        let last = offsets.last().map(offset_of);
+        let times = &self.times[..self.times.partition_point(|it| Some(last_u32(it)) <= last)];
+        Self { offsets: offsets.to_vec(), times: times.to_vec() }
+    }
+
+    /// The largest timestamp up to the last entry, and its relative offset.
+    pub(super) fn last_time(&self) -> Option<(i64, u32)> {
+        self.times.last().map(|entry| (timestamp_of(entry), last_u32(entry)))
+    }
+
     /// An index of bounded size that gives the same answers after a longer scan.
     pub(crate) fn thinned(&self) -> Self {
         fn thin<T: Copy>(entries: &[T]) -> Vec<T> {

@@ -45,8 +45,12 @@ pub(crate) struct Segment {
 
 impl Segment {
     pub(crate) fn new(dir: &Path, base_offset: i64, inherited_bytes: u32) -> Arc<Self> {
+        Self::at(Self::path_of(dir, base_offset), inherited_bytes)
+    }
+
+    fn at(path: PathBuf, inherited_bytes: u32) -> Arc<Self> {
         Arc::new(Self {
-            path: Self::path_of(dir, base_offset),
+            path,
             file: Slot::default(),
             cached_index: Slot::default(),
             loading_index: Mutex::new(inherited_bytes == 0),
@@ -54,6 +58,11 @@ impl Segment {
             checked: Mutex::new(0..0),
             is_retired: AtomicBool::new(false),
         })
+    }
+
+    /// The segment that takes this one's place when its file is cut.
+    pub(crate) fn cut_at(&self, size: u32) -> Arc<Self> {
+        Self::at(self.path.clone(), self.inherited_bytes.min(size))
     }
 
     pub(crate) fn path_of(dir: &Path, base_offset: i64) -> PathBuf {

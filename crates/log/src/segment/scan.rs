@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crc_fast::{CrcAlgorithm, Digest};
 
 use super::{Index, Summary};
-use crate::batch::{CRC_START, HEADER_BYTES, Header, MAGIC};
+use crate::batch::{CRC_START, HEADER_BYTES, Header};
 use crate::error::LogError;
 use crate::fs::File;
 
@@ -108,10 +108,7 @@ impl<'a> Scanner<'a> {
         let Some(header) = bytes.first_chunk().copied().map(Header) else {
             return bad("is cut short");
         };
-        if header.magic() != MAGIC
-            || (header.size() as usize) < HEADER_BYTES
-            || header.last_offset_delta() < 0
-        {
+        if !header.is_well_formed() {
             return bad("has a malformed header");
         }
         if header.size() > self.end - position {

@@ -74,8 +74,34 @@ impl Summary {
             let gap = [so_far, self.next_offset, header.base_offset()].map(i64::to_be_bytes);
             self.gaps_crc = Some(crc32_iscsi(gap.as_flattened()));
         }
+        self.end_with(header);
+    }
+
+    /// The summary and the index as they were at the last indexed batch below an offset, but for
+    /// that batch's extent, which `end_with` adds. Gaps and horizons cannot be taken out again, so
+    /// a segment that has any goes back to its start.
+    pub(crate) fn rewound(&self, index: &Index, offset: i64) -> (Self, Index) {
+        let is_plain = !self.has_gaps() && self.delete_horizon_ms.is_none();
+        let index = index.rewound(if is_plain { (offset - self.base_offset) as u32 } else { 0 });
+        let mut summary = Self { size: index.last_position(), ..Self::empty(self.base_offset) };
+        if summary.size > 0 {
+            summary.first_timestamp_ms = self.first_timestamp_ms;
+        }
+        if let Some((timestamp_ms, relative_offset)) = index.last_time() {
+            summary.max_timestamp_ms = timestamp_ms;
+            summary.max_timestamp_offset += i64::from(relative_offset);
+        }
+        (summary, index)
+    }
+
+    pub(crate) fn end_with(&mut self, header: &Header) {
         self.size += header.size();
-        self.next_offset = last_offset + 1;
+        self.next_offset = header.last_offset() + 1;
+    }
+
+    /// The base offset and the size, which order all positions of a log.
+    pub(crate) fn end(&self) -> (i64, u64) {
+        (self.base_offset, self.size.into())
     }
 
     /// Checks what a scan of a whole segment has found.

@@ -113,7 +113,8 @@ fn a_sync_is_due_when_flush_messages_is_reached() {
 #[test]
 fn the_high_watermark_only_rises_and_stays_within_the_log() {
     let node = Node::new(LogConfig::default());
-    assert_eq!(node.log.offsets(), Offsets::default());
+    let Offsets { log_end, high_watermark, last_epoch, .. } = node.log.offsets();
+    assert_eq!((log_end, high_watermark, last_epoch), (0, 0, -1));
     node.fill(3);
     let after = |epoch, offset| {
         node.log.set_high_watermark(epoch, offset);

@@ -160,7 +160,7 @@ fn an_error_at_any_step_of_compaction_loses_nothing() {
             node.compact();
             check_values(&node, &written);
         }
-        let _may_be_stopped = node.dir.close();
+        let _may_be_stopped = node.dir.close(BROKER_EPOCH);
         check_values(&Node::start(&node.disk, node.config).unwrap(), &written);
     });
 }

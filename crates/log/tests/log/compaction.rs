@@ -237,7 +237,7 @@ fn a_flipped_bit_in_a_segment_with_gaps_is_neither_served_nor_copied() {
     node.roll_with("a=2");
     node.compact();
     node.roll_with("z=1");
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     for disk in each_bit_flipped(&node.disk, &segment_file(0)) {
         let reader = Node::start(&disk.after_kill(), node.config).unwrap();
         reader.commit();

@@ -118,7 +118,7 @@ fn a_pass_does_not_bring_back_what_retention_deletes_meanwhile() {
 #[test]
 fn closing_abandoning_or_deleting_ends_a_pass_and_waits_for_it() {
     let ends: [fn(&LogDir); 3] = [
-        |dir| dir.close().unwrap(),
+        |dir| dir.close(BROKER_EPOCH).unwrap(),
         LogDir::abandon,
         |dir| drop(dir.delete_log("orders", 0, TOPIC_ID).unwrap()),
     ];

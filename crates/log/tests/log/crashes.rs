@@ -27,7 +27,7 @@ fn workload(config: LogConfig) -> Vec<Wreck> {
                     node.log.maintain().unwrap();
                 }
             }
-            node.dir.close().unwrap();
+            node.dir.close(BROKER_EPOCH).unwrap();
         }
     })
 }
@@ -71,7 +71,7 @@ fn a_power_cut_leaves_any_log_whole_and_a_clean_marker_only_with_every_record() 
     for (disk, acked) in workload(small_segments()) {
         for loss in LOSSES {
             let node = check_recovery(&disk.after_power_cut(loss), small_segments(), 0);
-            if node.dir.was_clean_shutdown() {
+            if node.dir.clean_shutdown_epoch().is_some() {
                 clean_starts += 1;
                 assert_eq!(node.log.offsets().log_end, acked + 2);
                 assert_eq!(*node.log.recovery(), Recovery::default());
@@ -105,7 +105,7 @@ fn a_second_crash_during_recovery_loses_nothing_more() {
 fn a_start_scans_only_what_lies_above_the_recovery_point() {
     let mut node = Node::new(small_segments());
     node.fill(40);
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     let (opened, watched) = (Arc::new(Mutex::new(Vec::new())), node.disk.clone());
     let seen = opened.clone();
     watched.before_each_step(move |step, path| {
@@ -115,14 +115,14 @@ fn a_start_scans_only_what_lies_above_the_recovery_point() {
         Ok(())
     });
     node.kill_and_restart();
-    assert!(node.dir.was_clean_shutdown());
+    assert_eq!(node.dir.clean_shutdown_epoch(), BROKER_EPOCH);
     assert_eq!(opened.lock().len(), 0);
 
     node.fill(3);
     node.append(&Batch::numbered(86, 1));
     opened.lock().clear();
     node.kill_and_restart();
-    assert!(!node.dir.was_clean_shutdown());
+    assert_eq!(node.dir.clean_shutdown_epoch(), None);
     assert_eq!(*opened.lock(), [segment_file(84)]);
     assert_eq!(node.log.recovery().scanned_bytes, Batch::numbered(86, 1).encode().len() as u64);
 }
@@ -133,8 +133,8 @@ fn a_clean_stop_does_not_vouch_for_a_log_that_was_never_opened() {
     node.fill(9);
     node.dir.abandon();
     node.disk.edit(&segment_file(12), |bytes| bytes.truncate(bytes.len() - 1));
-    open_dir(Arc::new(node.disk.clone()), ROOT.as_ref()).unwrap().close().unwrap();
+    open_dir(Arc::new(node.disk.clone()), ROOT.as_ref()).unwrap().close(BROKER_EPOCH).unwrap();
     let node = Node::start(&node.disk, node.config).unwrap();
-    assert!(node.dir.was_clean_shutdown());
+    assert_eq!(node.dir.clean_shutdown_epoch(), BROKER_EPOCH);
     assert_numbered(&node.batches(), 16);
 }

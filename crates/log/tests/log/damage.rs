@@ -6,7 +6,7 @@ fn stopped_node() -> Node {
     for offset in (0..32).step_by(2) {
         node.append(&Batch::numbered(offset, 2).by(1, 0, offset as i32));
     }
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     node
 }
 
@@ -69,7 +69,7 @@ fn a_flipped_bit_below_the_recovery_point_stops_the_partition_and_is_never_serve
                 damaged.refusal(&Batch::numbered(32, 1).encode()).code(),
                 code::STORAGE_ERROR
             );
-            assert!(damaged.dir.close().is_err());
+            assert!(damaged.dir.close(BROKER_EPOCH).is_err());
             assert_eq!(disk.content(&path), before);
         }
     }
@@ -162,7 +162,7 @@ fn a_version_1_checkpoint_stays_readable() {
     let node = Node::new(LogConfig { index_interval_bytes: 0, ..LogConfig::default() });
     node.append(&Batch::stamped(&[10, 20]).by(7, 1, 0));
     node.append(&Batch::stamped(&[30]).by(7, 1, 2));
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     let version = [0, 0, 0, 1];
     let summary = [0, 6, 143, 1, 40, 60, 4, 0, 0];
     let index_stamp = [8, 213, 182, 227, 167, 2, 12, 128, 156, 231, 131, 1];
@@ -170,7 +170,7 @@ fn a_version_1_checkpoint_stays_readable() {
     let epochs = [1, 6, 0];
     // The producer's last write is far in the future, so that it never expires.
     let producers =
-        [1, 14, 2, 128, 128, 128, 128, 128, 128, 128, 1, 2, 0, 0, 2, 40, 4, 4, 0, 60, 0];
+        [1, 14, 2, 128, 128, 128, 128, 128, 128, 128, 1, 6, 2, 0, 0, 2, 40, 4, 4, 0, 60, 0];
     let cleaning = [0, 1, 0, 5];
     let checked = [&version[..], &segments, &epochs, &producers, &cleaning].concat();
     let stored = [&crc_fast::crc32_iscsi(&checked).to_be_bytes(), &checked[..]].concat();

@@ -13,7 +13,7 @@ fn a_folder_is_made_and_stays_locked_until_it_is_closed_abandoned_or_dropped() {
     let open = || open_dir(Arc::new(OsFileSystem), &root.path().join("new\nparent/data"));
     type Release = fn(Arc<LogDir>) -> Option<Arc<LogDir>>;
     let releases: [Release; 3] = [
-        |dir| dir.close().ok().map(|()| dir),
+        |dir| dir.close(BROKER_EPOCH).ok().map(|()| dir),
         |dir| {
             dir.abandon();
             Some(dir)
@@ -71,10 +71,10 @@ fn the_cluster_id_is_bound_once_and_durably() {
 #[test]
 fn the_clean_marker_is_durably_gone_once_the_folder_is_open() {
     let disk = SimulatedDisk::default();
-    open(&disk).unwrap().close().unwrap();
+    open(&disk).unwrap().close(BROKER_EPOCH).unwrap();
     let disk = disk.after_power_cut(Loss::Everything);
-    assert!(open(&disk).unwrap().was_clean_shutdown());
-    assert!(!open(&disk.after_power_cut(Loss::Everything)).unwrap().was_clean_shutdown());
+    assert_eq!(open(&disk).unwrap().clean_shutdown_epoch(), BROKER_EPOCH);
+    assert_eq!(open(&disk.after_power_cut(Loss::Everything)).unwrap().clean_shutdown_epoch(), None);
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_recreated_topic_starts_empty_and_the_old_records_are_set_aside() {
         node.fill(2);
         let old_bytes = node.segment_bytes();
         if restarts {
-            node.dir.close().unwrap();
+            node.dir.close(BROKER_EPOCH).unwrap();
             node.dir = open(&node.disk).unwrap();
         }
         let log = node.dir.open_log("orders", 0, "another-id", node.config).unwrap();
@@ -125,9 +125,15 @@ fn a_partition_folder_from_kafka_is_refused_untouched() {
 fn a_log_is_opened_once_and_not_after_the_folder_is_closed() {
     let node = Node::new(LogConfig::default());
     assert!(Arc::ptr_eq(&lead(&node.dir, node.config).unwrap(), &node.log));
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     assert!(matches!(lead(&node.dir, node.config), Err(LogError::Closed)));
     assert!(matches!(node.refusal(&Batch::numbered(0, 1).encode()), LogError::Closed));
+}
+
+fn writing_the_marker() -> Vec<Step> {
+    let disk = SimulatedDisk::default();
+    let dir = open(&disk).unwrap();
+    disk.steps_of(|| dir.close(BROKER_EPOCH))
 }
 
 #[test]
@@ -135,9 +141,9 @@ fn a_log_that_was_closed_first_leaves_the_folder_only_its_marker_to_write() {
     let mut node = Node::new(small_segments());
     node.fill(9);
     node.log.close().unwrap();
-    assert_eq!(node.disk.steps_of(|| node.dir.close()), [Step::Open, Step::Open, Step::Sync]);
+    assert_eq!(node.disk.steps_of(|| node.dir.close(BROKER_EPOCH)), writing_the_marker());
     node.kill_and_restart();
-    assert!(node.dir.was_clean_shutdown());
+    assert_eq!(node.dir.clean_shutdown_epoch(), BROKER_EPOCH);
     assert_numbered(&node.batches(), 18);
 }
 
@@ -162,9 +168,9 @@ fn ten_thousand_idle_partitions_cost_no_io() {
             assert!(log.read(from_offset(0)).unwrap().slice.is_none());
             log.sync().unwrap();
         }
-        node.dir.close().unwrap();
+        node.dir.close(BROKER_EPOCH).unwrap();
     });
-    assert_eq!(steps, [Step::Open, Step::Open, Step::Sync], "only the clean marker is written");
+    assert_eq!(steps, writing_the_marker());
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_deleted_log_refuses_every_call_and_holds_no_file_but_a_readers() {
     ];
     assert!(errors.iter().all(|error| matches!(error, LogError::Closed)), "{errors:?}");
     node.log.close().unwrap();
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     assert!(!has_partition_files(&node.disk));
 }
 
@@ -57,11 +57,11 @@ fn only_a_folder_with_the_topic_id_is_deleted() {
         node.dir.delete_log("..", 0, TOPIC_ID).map(drop).unwrap_err().code(),
         code::INVALID_TOPIC
     );
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     let dir = open_dir(Arc::new(node.disk.clone()), ROOT.as_ref()).unwrap();
     dir.delete_log("orders", 0, NEW_ID).unwrap();
     assert_numbered(&read_all(&lead(&dir, node.config).unwrap()).unwrap(), 40);
-    dir.close().unwrap();
+    dir.close(BROKER_EPOCH).unwrap();
     node.kill_and_restart();
     assert_numbered(&node.batches(), 40);
 }
@@ -127,7 +127,7 @@ fn folders_that_no_log_has_claimed_are_listed_and_deleted_on_a_real_disk() {
         log.become_leader(EPOCH).unwrap();
         log.append(&Batch::numbered(0, 1).encode(), PRODUCE).unwrap();
     }
-    dir.close().unwrap();
+    dir.close(BROKER_EPOCH).unwrap();
     std::fs::write(root.path().join("notes-1"), "").unwrap();
     std::fs::create_dir(root.path().join("backup-1")).unwrap();
 

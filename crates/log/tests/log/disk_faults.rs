@@ -25,14 +25,14 @@ fn a_failed_fsync_takes_every_log_offline_for_good() {
             node.log.maintain().unwrap_err(),
             node.log.try_append(&batch, PRODUCE).unwrap().unwrap_err(),
             other.append(&batch, PRODUCE).unwrap_err(),
-            node.dir.close().unwrap_err(),
+            node.dir.close(BROKER_EPOCH).unwrap_err(),
         ];
         assert!(errors.iter().all(|error| matches!(error, LogError::Offline { .. })), "{errors:?}");
     });
     assert!(!steps.contains(&Step::Sync));
     assert_eq!(node.log.offsets().synced, 0);
     node.kill_and_restart();
-    assert!(!node.dir.was_clean_shutdown());
+    assert_eq!(node.dir.clean_shutdown_epoch(), None);
 }
 
 #[test]
@@ -44,12 +44,12 @@ fn any_fsync_that_fails_while_closing_leaves_no_clean_marker() {
             Step::Sync if syncs.fetch_add(1, SeqCst) == failing => Err(io::Error::other("EIO")),
             _ => Ok(()),
         });
-        if node.dir.close().is_ok() {
+        if node.dir.close(BROKER_EPOCH).is_ok() {
             assert!(failing >= 5, "there were only {failing} syncs");
             break;
         }
         node.kill_and_restart();
-        assert!(!node.dir.was_clean_shutdown());
+        assert_eq!(node.dir.clean_shutdown_epoch(), None);
     }
 }
 

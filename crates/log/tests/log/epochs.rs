@@ -68,7 +68,7 @@ fn the_epoch_history_answers_as_kafkas_does_also_after_a_restart() {
     };
     check(&node.log);
     let killed = node.disk.after_kill();
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     for disk in [killed, node.disk.clone()] {
         let dir = open_dir(std::sync::Arc::new(disk), ROOT.as_ref()).unwrap();
         let log = dir.open_log("orders", 0, TOPIC_ID, node.config).unwrap();

@@ -11,7 +11,7 @@ const OUT_OF_ORDER: Result<i64, i16> = Err(code::OUT_OF_ORDER_SEQUENCE);
 #[test]
 fn the_last_five_batches_are_recognised_however_the_broker_restarts() {
     let without_checkpoint = |node: &mut Node| {
-        node.dir.close().unwrap();
+        node.dir.close(BROKER_EPOCH).unwrap();
         node.disk.remove(&file("klamm.checkpoint")).unwrap();
         node.kill_and_restart();
     };

@@ -78,7 +78,7 @@ fn a_slice_outlives_its_file_and_its_log() {
     log.append(&sent, PRODUCE).unwrap();
     log.append(&sent, PRODUCE).unwrap();
     let read = log.read(from_offset(1)).unwrap();
-    dir.close().unwrap();
+    dir.close(BROKER_EPOCH).unwrap();
     drop((log, dir, root));
 
     assert!(bytes_of(&read)[17..] == sent[17..]);

@@ -73,13 +73,20 @@ fn a_segment_rolls_before_a_relative_offset_overflows() {
 fn a_log_starts_at_its_first_segment() {
     let mut node = Node::new(small_segments());
     node.fill(10);
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     node.disk.remove(&segment_file(0)).unwrap();
     node.disk.remove(&file("klamm.checkpoint")).unwrap();
     node.kill_and_restart();
     node.restart();
     let (log_start, log_end) = (12, 20);
-    let at_start = Offsets { log_start, log_end, high_watermark: 12, last_stable: 12, synced: 20 };
+    let at_start = Offsets {
+        log_start,
+        log_end,
+        high_watermark: 12,
+        last_stable: 12,
+        synced: 20,
+        last_epoch: EPOCH,
+    };
     assert_eq!(node.log.offsets(), at_start);
     assert_eq!(node.log.read(from_offset(11)).unwrap_err().code(), code::OFFSET_OUT_OF_RANGE);
     assert_eq!(node.batches().len(), 4);
@@ -92,7 +99,7 @@ fn the_index_files_have_kafkas_entries() {
     for timestamps_ms in [[10, 20], [40, 30], [5, 6], [50, 50]] {
         node.append(&Batch::stamped(&timestamps_ms));
     }
-    node.dir.close().unwrap();
+    node.dir.close(BROKER_EPOCH).unwrap();
     let entries = |extension, key_bytes| -> Vec<_> {
         let bytes = node.disk.content(&segment_file(0).with_extension(extension));
         let entries = bytes.chunks(key_bytes + 4).map(|entry| entry.split_at(key_bytes));

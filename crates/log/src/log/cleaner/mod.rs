@@ -6,10 +6,12 @@ mod pass;
 mod plan;
 mod rules;
 mod swap;
+mod tombstones;
 
 use std::sync::atomic::AtomicBool;
 
 pub(crate) use swap::Swap;
+pub(super) use tombstones::Tombstones;
 
 use super::{Log, Offsets};
 use crate::error::Result;
@@ -41,8 +43,8 @@ impl Log {
     }
 
     /// Runs one pass, due or not, while appends and reads go on. If the dirty keys outgrow the map,
-    /// it cleans as far as they fit. It looks at `stop` after every batch, and then returns what
-    /// it has achieved; if the log is closed or deleted meanwhile, it fails with `Closed`.
+    /// it cleans as far as they fit. At `stop` or a truncation it returns what it has achieved,
+    /// after the present batch; if the log is closed or deleted meanwhile, it fails with `Closed`.
     pub fn compact(&self, options: CompactOptions, stop: &AtomicBool) -> Result<Compacted> {
         let _cleaner = self.cleaner.lock();
         let now_ms = self.disk.clock.wall_ms();
@@ -52,7 +54,7 @@ impl Log {
         let Cleanable { clean, dirty } = state.cleanable(now_ms);
         let (mut segments, first_dirty) = ([clean, dirty].concat(), clean.len());
         let (config, log_start) = (state.config, state.offsets.log_start);
-        let dirty_offset = state.clean_offset.max(log_start);
+        let (dirty_offset, tombstone_limit) = (state.cleaned_offset(), state.tombstone_limit());
         let pass = Pass { log: self, stop, epochs: state.epochs.clone() };
         drop(state);
 
@@ -64,9 +66,20 @@ impl Log {
                 .unwrap_or(last.next_offset);
             segments.retain(|entry| entry.summary.base_offset < map_end);
             let resendable = self.resendable_offsets(now_ms);
-            let rules = Rules { config, now_ms, log_start, latest_offsets, map_end, resendable };
+            let rules = Rules {
+                config,
+                now_ms,
+                log_start,
+                dirty_offset,
+                tombstone_limit,
+                latest_offsets,
+                map_end,
+                resendable,
+                has_removed: false.into(),
+            };
             pass.clean(&segments, &rules)?;
             self.note_clean(map_end);
+            self.state.lock().tombstones.note_sweep(tombstone_limit.min(map_end), now_ms);
             Ok(())
         };
         if let Err(Halt::Failed(error)) = run() {

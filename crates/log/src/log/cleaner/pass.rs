@@ -20,7 +20,7 @@ use crate::segment::{Landmark, ScanError, Scanner, Summary};
 
 /// Why a pass ends early. What it has swapped so far stays.
 pub(super) enum Halt {
-    /// It was told to stop, or its segments were deleted meanwhile.
+    /// It was told to stop, a truncation waits, or its segments were deleted meanwhile.
     GaveWay,
     Failed(LogError),
     /// The records of the batch being visited cannot be decoded.
@@ -115,7 +115,8 @@ impl Pass<'_> {
         if self.log.is_stopped.load(Relaxed) {
             drop(self.log.live_state()?);
         }
-        if self.stop.load(Relaxed) { Err(Halt::GaveWay) } else { Ok(()) }
+        let must_yield = self.stop.load(Relaxed) || self.log.waiting_truncations.load(Relaxed) > 0;
+        if must_yield { Err(Halt::GaveWay) } else { Ok(()) }
     }
 
     fn for_each_batch<B>(

@@ -46,7 +46,7 @@ impl State {
         let dirty_bytes = size_of_all(dirty);
         let ratio = dirty_bytes as f64 / (size_of_all(clean) + dirty_bytes).max(1) as f64;
         // The latest horizon, so that an idle log is read once more, not once for each horizon.
-        let horizon_ms = clean.iter().filter_map(|entry| entry.summary.delete_horizon_ms).max();
+        let horizon_ms = clean.iter().filter_map(|entry| self.open_horizon_ms(entry)).max();
         let is_due = ratio > self.config.min_cleanable_dirty_ratio
             || horizon_ms.is_some_and(|horizon_ms| horizon_ms <= now_ms)
             || dirty.iter().any(|entry| self.is_overdue(entry, now_ms))

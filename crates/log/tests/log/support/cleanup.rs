@@ -73,7 +73,7 @@ impl Node {
     }
 
     pub(crate) fn restart_without_checkpoint(&mut self) {
-        self.dir.close().unwrap();
+        self.dir.close(BROKER_EPOCH).unwrap();
         self.disk.remove(&file("klamm.checkpoint")).unwrap();
         self.kill_and_restart();
     }

@@ -18,6 +18,7 @@ pub(crate) use wrecks::*;
 
 pub(crate) const TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAg";
 pub(crate) const EPOCH: i32 = 3;
+pub(crate) const BROKER_EPOCH: Option<i64> = Some(17);
 pub(crate) const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 pub(crate) const PRODUCE: AppendOptions = AppendOptions { leader_epoch: EPOCH, zstd_allowed: true };
 pub(crate) const DIR_OPTIONS: LogDirOptions =
@@ -112,7 +113,7 @@ impl Node {
     }
 
     pub(crate) fn restart(&mut self) {
-        self.dir.close().unwrap();
+        self.dir.close(BROKER_EPOCH).unwrap();
         self.kill_and_restart();
     }
 

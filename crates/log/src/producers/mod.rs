@@ -1,8 +1,12 @@
 //! What a partition remembers of its idempotent producers (KIP-98).
 
+mod undo;
+
 use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
+
+pub(crate) use undo::Undone;
 
 use crate::batch::Header;
 use crate::error::{LogError, Result};
@@ -26,6 +30,8 @@ struct Producer {
     epoch: i16,
     /// By the broker's clock, since a client may stamp its records with any time.
     last_write_ms: i64,
+    next_sequence: i32,
+    /// Empty if a truncation has taken them all.
     batches: VecDeque<StoredBatch>,
 }
 
@@ -45,15 +51,6 @@ pub struct ProducerState {
     pub last_sequence: i32,
     /// The largest timestamp of its last batch.
     pub last_timestamp_ms: i64,
-}
-
-impl Producer {
-    /// Sequences wrap from 2^31 - 1 to 0.
-    fn next_sequence(&self) -> i32 {
-        self.batches.back().map_or(0, |last| {
-            last.base_sequence.wrapping_add(last.last_offset_delta).wrapping_add(1) & i32::MAX
-        })
-    }
 }
 
 impl Producers {
@@ -90,7 +87,7 @@ impl Producers {
                 if original.is_some() {
                     return Ok(original.copied());
                 }
-                producer.next_sequence()
+                producer.next_sequence
             }
         };
         if sequence != expected {
@@ -106,15 +103,19 @@ impl Producers {
         let producer = self.by_id.entry(producer_id).or_insert_with(|| Producer {
             epoch,
             last_write_ms: now_ms,
+            next_sequence: 0,
             batches: VecDeque::with_capacity(BATCHES_KEPT),
         });
-        if producer.epoch != epoch || producer.next_sequence() != header.base_sequence() {
+        if producer.epoch != epoch || producer.next_sequence != header.base_sequence() {
             producer.batches.clear();
         } else if producer.batches.len() >= BATCHES_KEPT {
             producer.batches.pop_front();
         }
         producer.epoch = epoch;
         producer.last_write_ms = now_ms;
+        // Sequences wrap from 2^31 - 1 to 0.
+        let last_sequence = header.base_sequence().wrapping_add(header.last_offset_delta());
+        producer.next_sequence = last_sequence.wrapping_add(1) & i32::MAX;
         producer.batches.push_back(StoredBatch {
             base_sequence: header.base_sequence(),
             base_offset: header.base_offset(),
@@ -126,6 +127,11 @@ impl Producers {
         }
     }
 
+    /// Notes a gap in the offsets, which may have held the last batches of a producer.
+    pub(crate) fn record_gap(&mut self) {
+        self.forgot_any = true;
+    }
+
     fn live(&self, expired_until_ms: i64) -> impl Iterator<Item = (&i64, &Producer)> {
         self.by_id.iter().filter(move |(_, producer)| producer.last_write_ms > expired_until_ms)
     }
@@ -134,10 +140,10 @@ impl Producers {
         let describe = |(&producer_id, producer): (&i64, &Producer)| ProducerState {
             producer_id,
             epoch: producer.epoch,
-            last_sequence: producer.next_sequence().wrapping_sub(1) & i32::MAX,
+            last_sequence: producer.next_sequence.wrapping_sub(1) & i32::MAX,
             last_timestamp_ms: producer.batches.back().map_or(-1, |last| last.max_timestamp_ms),
         };
-        self.live(expired_until_ms).map(describe).collect()
+        self.live(expired_until_ms).filter(|(_, it)| !it.batches.is_empty()).map(describe).collect()
     }
 
     /// The base offsets of the batches that `check` may still find again.

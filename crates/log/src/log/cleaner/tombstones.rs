@@ -1,0 +1,63 @@
+//! Which tombstones may go. A replica that still has an older value needs the tombstone, however
+//! long it has been away, so a horizon that has passed is not enough.
+
+use crate::log::Log;
+use crate::log::state::{SegmentEntry, State};
+
+pub(in crate::log) struct Tombstones {
+    /// Every replica has cleaned the offsets below it.
+    limit: i64,
+    /// The last whole pass took those below this offset whose horizon had come by this time.
+    swept: Option<(i64, i64)>,
+}
+
+impl Default for Tombstones {
+    fn default() -> Self {
+        Self { limit: i64::MAX, swept: None }
+    }
+}
+
+impl Tombstones {
+    pub(super) fn note_sweep(&mut self, offset: i64, now_ms: i64) {
+        self.swept = Some((offset, now_ms));
+    }
+
+    pub(in crate::log) fn forget_sweep(&mut self) {
+        self.swept = None;
+    }
+}
+
+impl State {
+    pub(super) fn cleaned_offset(&self) -> i64 {
+        self.clean_offset.max(self.offsets.log_start)
+    }
+
+    /// A follower may get a tombstone with the leader's horizon before it has cleaned that far.
+    pub(super) fn tombstone_limit(&self) -> i64 {
+        self.tombstones.limit.min(self.cleaned_offset())
+    }
+
+    /// The segment's latest horizon, unless a pass could take no more from it than the last did.
+    pub(super) fn open_horizon_ms(
+        &self,
+        SegmentEntry { summary, .. }: &SegmentEntry,
+    ) -> Option<i64> {
+        let reach = self.tombstone_limit().min(summary.next_offset);
+        summary.delete_horizon_ms.filter(|horizon_ms| {
+            let covers = |(offset, at_ms)| offset >= reach && at_ms >= *horizon_ms;
+            reach > summary.base_offset && !self.tombstones.swept.is_some_and(covers)
+        })
+    }
+}
+
+impl Log {
+    /// No record below it is superseded by another below it. Does not block.
+    pub fn cleaned_offset(&self) -> i64 {
+        self.state.lock().cleaned_offset()
+    }
+
+    /// From the next pass on, only tombstones below the offset may go. Does not block.
+    pub fn set_tombstone_limit(&self, offset: i64) {
+        self.state.lock().tombstones.limit = offset;
+    }
+}
