@@ -39,9 +39,25 @@ export class ServerProcess {
     this.#watchdog.unref()
   }
 
-  /** Starts the server and gives its pid, without waiting for it to serve. */
+  get isRunning(): boolean {
+    return this.#server !== undefined && this.#ending === undefined
+  }
+
+  get pid(): number {
+    if (this.isRunning && this.#server?.pid !== undefined) return this.#server.pid
+    throw new Error(`${this.#name} is not running`)
+  }
+
+  /** All that the server has printed, over every launch. */
+  get output(): string {
+    return readFileSync(this.#outputPath, 'utf8')
+  }
+
+  /** Starts the server, or starts it again, and gives its pid without waiting for it to serve. */
   launch(command: string, args: readonly string[]): number {
-    const output = openSync(this.#outputPath, 'w')
+    if (this.#stopped !== undefined) throw new Error(`${this.#name}'s folder has been removed`)
+    if (this.isRunning) throw new Error(`${this.#name} is already running`)
+    const output = openSync(this.#outputPath, 'a')
     const server = spawn(command, args, { cwd: this.folder, stdio: ['ignore', output, output] })
     closeSync(output)
     server.on('error', (error) => (this.#ending = error.message))
@@ -54,14 +70,35 @@ export class ServerProcess {
     })
     server.unref()
     this.#server = server
+    this.#ending = undefined
     return server.pid
   }
 
   /** Throws, with the server's last output, if it has ended. */
   assertRunning(): void {
-    if (this.#ending === undefined) return
-    const output = readFileSync(this.#outputPath, 'utf8').slice(-OUTPUT_TAIL_CHARS)
-    throw new Error(`${this.#name} ended with ${this.#ending}\n${output}`.trimEnd())
+    if (this.#ending !== undefined) throw this.failure(`ended with ${this.#ending}`)
+  }
+
+  /** An error that names the server and quotes its last output. */
+  failure(what: string): Error {
+    return new Error(`${this.#name} ${what}\n${this.output.slice(-OUTPUT_TAIL_CHARS)}`.trimEnd())
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    process.kill(this.pid, signal)
+  }
+
+  /** Signals the server if it runs, and waits for its exit code. Its folder stays. */
+  async end(signal: NodeJS.Signals): Promise<number | null> {
+    const server = this.#server
+    if (server !== undefined && this.isRunning) {
+      server.ref()
+      server.kill(signal)
+      // A frozen process would keep the signal pending.
+      server.kill('SIGCONT')
+      await once(server, 'exit')
+    }
+    return server?.exitCode ?? null
   }
 
   /** Kills the server, since nothing that it holds is kept, and removes the folder. */
@@ -70,11 +107,7 @@ export class ServerProcess {
   }
 
   async #killAndRemove(): Promise<void> {
-    if (this.#server !== undefined && this.#ending === undefined) {
-      this.#server.ref()
-      this.#server.kill('SIGKILL')
-      await once(this.#server, 'exit')
-    }
+    await this.end('SIGKILL')
     this.#watchdog.ref()
     this.#watchdog.stdin?.end()
     await once(this.#watchdog, 'exit')

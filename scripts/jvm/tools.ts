@@ -6,11 +6,14 @@ import { fetchJars } from './jars.js'
 import { findJava } from './java.js'
 
 /** A tool runs for seconds, so the optimising compiler and G1's threads would only delay it. */
-const QUICK_START_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData']
+export const QUICK_START_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData']
 
 export interface JavaOptions {
   readonly input?: string | Uint8Array
   readonly timeoutMs?: number
+  /** In place of those that make a short run quick. */
+  readonly jvmFlags?: readonly string[]
+  readonly signal?: AbortSignal
 }
 
 export interface JavaResult {
@@ -23,13 +26,13 @@ export interface JavaResult {
 export async function spawnJava(
   mainClassOrSourceFile: string,
   args: readonly string[] = [],
-  timeoutMs?: number,
+  { timeoutMs, jvmFlags = QUICK_START_FLAGS, signal }: Omit<JavaOptions, 'input'> = {},
 ): Promise<ChildProcessWithoutNullStreams> {
   const [java, classpath] = await Promise.all([findJava(), fetchJars('kafka')])
   const child = spawn(
     java.command,
-    [...QUICK_START_FLAGS, '-cp', classpath, mainClassOrSourceFile, ...args],
-    { timeout: timeoutMs, killSignal: 'SIGKILL' },
+    [...jvmFlags, '-cp', classpath, mainClassOrSourceFile, ...args],
+    { timeout: timeoutMs, killSignal: 'SIGKILL', signal },
   )
   const kill = () => child.kill('SIGKILL')
   process.once('exit', kill)
@@ -43,9 +46,9 @@ export async function spawnJava(
 export async function runJava(
   mainClassOrSourceFile: string,
   args: readonly string[] = [],
-  { input, timeoutMs = 120_000 }: JavaOptions = {},
+  { input, timeoutMs = 120_000, ...options }: JavaOptions = {},
 ): Promise<JavaResult> {
-  const child = await spawnJava(mainClassOrSourceFile, args, timeoutMs)
+  const child = await spawnJava(mainClassOrSourceFile, args, { timeoutMs, ...options })
   child.stdin.end(input)
   const [stdout, stderr] = await Promise.all([
     text(child.stdout),
