@@ -22,11 +22,12 @@ async function start(t, dataDir, { folderClusterId, publishers = [], clock = man
     config: BrokerConfig.from({ 'log.dirs': dataDir, 'node.id': '1' }),
     clock,
     logger: silentLogger,
+    application: { endpoints: [endpoint(1)], previousBrokerEpoch: null },
     folderClusterId,
     onFailure: (error) => t.fail(error.message),
   })
   t.teardown(() => plane.close())
-  await plane.join({ endpoints: [endpoint(1)], cleanShutdown: true, publishers })
+  await plane.join(publishers)
   return plane
 }
 
@@ -125,8 +126,10 @@ test('a first start that is killed among its writes leaves a folder that starts'
   const script = `
     const from = (path) => require(process.argv[1] + path)
     const config = from('config/broker-config.js').BrokerConfig.from({ 'log.dirs': process.argv[2] })
-    from('server/control-plane.js').ControlPlane.open({ config }).then(async (plane) => {
-      await plane.join({ endpoints: [], cleanShutdown: false, publishers: [] })
+    const logger = from('logging/logger.js').silentLogger
+    const application = { endpoints: [], previousBrokerEpoch: null }
+    from('server/control-plane.js').ControlPlane.open({ config, logger, application }).then(async (plane) => {
+      await plane.join([])
       for (;;) await plane.controller.allocateProducerIds()
     })`
   const dist = fileURLToPath(new URL('../../dist/', import.meta.url))

@@ -1,5 +1,6 @@
 import { ADMIN_HANDLERS } from './admin/index.js'
 import { apiVersionsHandler } from './api-versions.js'
+import { controllerChannelHandler } from './controller-channel.js'
 import { createTopicsHandler } from './create-topics.js'
 import { deleteRecordsHandler } from './delete-records.js'
 import { describeClusterHandler } from './describe-cluster.js'
@@ -36,10 +37,9 @@ const HANDLERS: readonly AnyHandler[] = [
 ]
 
 const BY_KEY = new Map<number, AnyHandler>(
-  [...HANDLERS, apiVersionsHandler(HANDLERS.map(({ api }) => api))].map((handler) => [
-    handler.api.key,
-    handler,
-  ]),
+  [...HANDLERS, controllerChannelHandler, apiVersionsHandler(HANDLERS.map(({ api }) => api))].map(
+    (handler) => [handler.api.key, handler],
+  ),
 )
 
 export function handlerFor(apiKey: number): AnyHandler | undefined {

@@ -1,11 +1,12 @@
+import type { BrokerConfig } from '../config/broker-config.js'
 import type { Logger } from '../logging/logger.js'
 import { catchUp, type LoadedImage } from '../metadata/catch-up.js'
 import type { MetadataImage } from '../metadata/image.js'
-import { encodeBatch, type MetadataRecord } from '../metadata/records.js'
+import { encodeBatch } from '../metadata/records.js'
 import { snapshotOf } from '../metadata/snapshot.js'
 import { isStoreError, type MetadataStore } from '../native/metadata-store.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
-import type { DecisionContext } from './decision.js'
+import type { Decision, DecisionContext, Notice } from './decision.js'
 import type { ControllerReply, Operation, RequestOf, ResponseOf } from './messages.js'
 import { applyBatch, decide } from './state-machine.js'
 
@@ -26,16 +27,25 @@ export interface ControllerOptions {
   readonly logger: Logger
   /** Called once, for a fault that reloading cannot cure. The controller has then stopped. */
   readonly onFailure: (error: unknown) => void
+  /** Called after each round, stored or not, before its answers take effect. */
+  readonly onRound?: () => void
+}
+
+export function decisionContextOf(config: BrokerConfig, randomUuid: () => string): DecisionContext {
+  return {
+    defaultPartitions: config.get('num.partitions'),
+    defaultReplicationFactor: config.get('default.replication.factor'),
+    randomUuid,
+  }
 }
 
 interface PendingRequest {
-  /** Gives the records to store, and the reply to send once they are committed at an offset. */
-  decide(image: MetadataImage): {
-    records: readonly MetadataRecord[]
-    answer: (offset: number) => void
-  }
+  /** `answer` sends the reply, once the records are committed at an offset. */
+  decide(image: MetadataImage): Changes & { answer: (offset: number) => void }
   refuse(error: ApiError): void
 }
+
+type Changes = Pick<Decision<unknown>, 'records' | 'notices'>
 
 /**
  * Runs the state machine for one controller epoch, in rounds: decide every request that waits, each
@@ -50,32 +60,48 @@ export class Controller {
   #queue: PendingRequest[] = []
   #running: Promise<void> | undefined
   #stopped = false
+  #isFailing = false
 
   constructor(options: ControllerOptions) {
     this.#options = options
     this.#committed = options.loaded
   }
 
+  /** The last image known to be committed. */
+  get image(): MetadataImage {
+    return this.#committed.image
+  }
+
+  /** Whether the log may hold more than `image`. */
+  get isStale(): boolean {
+    return this.#mustReload
+  }
+
+  get hasStopped(): boolean {
+    return this.#stopped
+  }
+
   handle<Name extends Operation>(
     operation: Name,
     request: RequestOf<Name>,
   ): Promise<ControllerReply<ResponseOf<Name>>> {
-    return new Promise((resolve) => {
-      const refuse = ({ code, message }: ApiError) =>
-        resolve({ ok: false, errorCode: code, errorMessage: message })
-      this.#queue.push({
-        refuse,
+    return new Promise((resolve) =>
+      this.#enqueue({
+        refuse: ({ code, message }) =>
+          resolve({ ok: false, errorCode: code, errorMessage: message }),
         decide: (image) => {
-          try {
-            const { records, response } = decide(image, operation, request, this.#options.context)
-            return { records, answer: (offset) => resolve({ ok: true, offset, response }) }
-          } catch (error) {
-            if (!(error instanceof ApiError)) throw error
-            return { records: [], answer: () => refuse(error) }
-          }
+          const { response, ...changes } = decide(image, operation, request, this.#options.context)
+          return { ...changes, answer: (offset) => resolve({ ok: true, offset, response }) }
         },
-      })
-      this.#running ??= this.#run()
+      }),
+    )
+  }
+
+  /** Runs a round that decides nothing. Afterwards `isStale` tells whether it worked. */
+  reload(): Promise<void> {
+    return new Promise((resolve) => {
+      const finish = () => resolve()
+      this.#enqueue({ refuse: finish, decide: () => ({ records: [], answer: finish }) })
     })
   }
 
@@ -83,6 +109,11 @@ export class Controller {
   async close(): Promise<void> {
     this.#stopped = true
     await this.#running
+  }
+
+  #enqueue(request: PendingRequest): void {
+    this.#queue.push(request)
+    this.#running ??= this.#run()
   }
 
   async #run(): Promise<void> {
@@ -98,6 +129,8 @@ export class Controller {
         const refusal = error instanceof ApiError ? error : this.#recoverFrom(error)
         for (const request of round) request.refuse(refusal)
         continue
+      } finally {
+        this.#options.onRound?.()
       }
       await this.#snapshotIfDue().catch((error: unknown) => this.#recoverFrom(error))
     }
@@ -105,30 +138,45 @@ export class Controller {
   }
 
   async #commit(round: readonly PendingRequest[]): Promise<void> {
-    const { store, brokerId, controllerEpoch } = this.#options
+    const { store, brokerId, controllerEpoch, logger } = this.#options
     if (this.#mustReload) this.#committed = await catchUp(store, this.#committed)
-    this.#mustReload = false
 
     const before = this.#committed
     let { image, bytesSinceSnapshot } = before
     const batches: Uint8Array[] = []
-    const stage = (records: readonly MetadataRecord[]) => {
-      if (records.length === 0) return
-      const batch = encodeBatch(records)
-      image = applyBatch(image, records)
-      bytesSinceSnapshot += batch.length
-      batches.push(batch)
+    const notices: Notice[] = []
+    const stage = (changes: Changes) => {
+      if (changes.records.length > 0) {
+        const batch = encodeBatch(changes.records)
+        image = applyBatch(image, changes.records)
+        bytesSinceSnapshot += batch.length
+        batches.push(batch)
+      }
+      notices.push(...(changes.notices ?? []))
     }
-    if (image.controllerId !== brokerId) stage([{ type: 'controller', id: brokerId }])
+    if (image.controllerId !== brokerId) stage({ records: [{ type: 'controller', id: brokerId }] })
     const answers = round.map((request) => {
-      const { records, answer } = request.decide(image)
-      stage(records)
-      return answer
+      try {
+        const decision = request.decide(image)
+        stage(decision)
+        return decision.answer
+      } catch (error) {
+        const refusal = error instanceof ApiError ? error : this.#undecidable(error)
+        return () => request.refuse(refusal)
+      }
     })
 
     if (batches.length > 0) await store.append(controllerEpoch, before.image.offset + 1, batches)
     this.#committed = { image, bytesSinceSnapshot, snapshotBytes: before.snapshotBytes }
+    this.#mustReload = this.#isFailing = false
+    for (const { level, fields, message } of notices) logger[level](fields, message)
     for (const answer of answers) answer(image.offset)
+  }
+
+  /** Images never change, so a decision that throws or does not replay has left no trace. */
+  #undecidable(error: unknown): ApiError {
+    this.#options.logger.error({ err: error }, 'The controller failed to decide a request')
+    return new ApiError(ErrorCode.UNKNOWN_SERVER_ERROR, "See the controller's log for the cause.")
   }
 
   async #snapshotIfDue(): Promise<void> {
@@ -142,9 +190,11 @@ export class Controller {
 
   /** The round's uncommitted image is gone by now. Gives the error for those who waited on it. */
   #recoverFrom(error: unknown): ApiError {
-    if (isStoreError(error, 'unavailable')) {
-      this.#mustReload = true
-      this.#options.logger.error({ cause: error.message }, 'Cannot write the metadata log')
+    // A write that was given up on can still land later, and then takes the next one's offset.
+    if (isStoreError(error, 'unavailable', 'conflict')) {
+      const { logger } = this.#options
+      if (!this.#isFailing) logger.error({ cause: error.message }, 'Cannot write the metadata log')
+      this.#mustReload = this.#isFailing = true
       return new ApiError(
         ErrorCode.KAFKA_STORAGE_ERROR,
         `The metadata log cannot be written (${error.message}); the change may or may not be stored.`,

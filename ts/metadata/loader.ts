@@ -19,6 +19,13 @@ export interface LoaderOptions {
   readonly onFailure: (error: unknown) => void
 }
 
+/** A cluster member's hold on the loader. */
+export interface LoaderHooks {
+  /** An image that is not admitted is skipped. The next one brings its changes along. */
+  admits(image: MetadataImage): boolean
+  onPublished(image: MetadataImage): void
+}
+
 interface Waiter {
   readonly offset: number
   readonly finish: (reached: boolean) => void
@@ -31,9 +38,13 @@ export class MetadataLoader implements MetadataCache {
   #loaded: LoadedImage
   #published: MetadataImage
   #publishers: readonly MetadataPublisher[] = []
+  #hooks: LoaderHooks | undefined
+  /** Set from `start` until the first image is published. */
+  #starting: { resolve(): void; reject(error: unknown): void } | undefined
   #following: Promise<void> | undefined
   #logChanged = false
   #retry: Timer | undefined
+  #hasStarted = false
   #closed = false
 
   constructor(options: LoaderOptions) {
@@ -46,14 +57,28 @@ export class MetadataLoader implements MetadataCache {
     return this.#published
   }
 
+  /** A committed image to read on from. It may be ahead of the publishers. */
+  get loaded(): LoadedImage {
+    return this.#loaded
+  }
+
   /** Publishes all that the log holds now, then follows it. Publishers are called in this order. */
-  async start(publishers: readonly MetadataPublisher[]): Promise<void> {
+  start(publishers: readonly MetadataPublisher[], hooks?: LoaderHooks): Promise<void> {
     this.#publishers = publishers
-    this.#options.store.watch('log', () => this.#onLogChanged())
-    this.#following = this.#publishEverything()
-    await this.#following
-    this.#following = undefined
-    if (this.#logChanged) this.#onLogChanged()
+    this.#hooks = hooks
+    this.#options.store.watch('log', () => this.refresh())
+    return new Promise((resolve, reject) => {
+      if (this.#closed) return reject(closedEarly())
+      this.#starting = { resolve, reject }
+      this.#hasStarted = true
+      this.refresh()
+    })
+  }
+
+  /** Reads the log again soon. The store's watch does this too, but its hint may get lost. */
+  refresh(): void {
+    this.#logChanged = true
+    if (this.#hasStarted && !this.#closed) this.#following ??= this.#follow()
   }
 
   /** Resolves to whether the cache reached this offset before the timeout or the loader's end. */
@@ -77,6 +102,7 @@ export class MetadataLoader implements MetadataCache {
   /** No publisher runs after this resolves. */
   async close(): Promise<void> {
     this.#stop()
+    this.#starting?.reject(closedEarly())
     await Promise.allSettled([this.#following])
   }
 
@@ -84,17 +110,6 @@ export class MetadataLoader implements MetadataCache {
     this.#closed = true
     this.#retry?.cancel()
     for (const waiter of this.#waiters) waiter.finish(false)
-  }
-
-  async #publishEverything(): Promise<void> {
-    this.#loaded = await catchUp(this.#options.store, this.#loaded)
-    const { image } = this.#loaded
-    await this.#publish(image, new Set(image.topics().map((topic) => topic.id)))
-  }
-
-  #onLogChanged(): void {
-    this.#logChanged = true
-    if (!this.#closed) this.#following ??= this.#follow()
   }
 
   async #follow(): Promise<void> {
@@ -105,7 +120,8 @@ export class MetadataLoader implements MetadataCache {
       }
     } catch (error) {
       this.#stop()
-      this.#options.onFailure(error)
+      if (this.#starting) this.#starting.reject(error)
+      else this.#options.onFailure(error)
     }
     this.#following = undefined
   }
@@ -120,18 +136,29 @@ export class MetadataLoader implements MetadataCache {
     this.#retry = undefined
     if (this.#closed) return
     if (!news) {
-      this.#retry = clock.after(RETRY_DELAY_MS, () => this.#onLogChanged())
-    } else if (news.image.offset > this.#published.offset) {
-      this.#loaded = news
-      await this.#publish(news.image, news.changedTopicIds)
+      this.#retry = clock.after(RETRY_DELAY_MS, () => this.refresh())
+      return
     }
+    const { image } = news
+    const isNew = this.#starting !== undefined || image.offset > this.#published.offset
+    if (!isNew || this.#hooks?.admits(image) === false) return
+    this.#loaded = news
+    const allTopicIds = this.#starting && new Set(image.topics().map((topic) => topic.id))
+    await this.#publish(image, allTopicIds ?? news.changedTopicIds)
   }
 
   async #publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): Promise<void> {
     for (const publisher of this.#publishers) await publisher.publish(image, changedTopicIds)
     this.#published = image
+    this.#starting?.resolve()
+    this.#starting = undefined
     for (const waiter of this.#waiters) {
       if (waiter.offset <= image.offset) waiter.finish(true)
     }
+    this.#hooks?.onPublished(image)
   }
+}
+
+function closedEarly(): Error {
+  return new Error('the broker stopped before it had applied the metadata')
 }

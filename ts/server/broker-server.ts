@@ -1,11 +1,14 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { Endpoint, Listener } from '../config/listeners.js'
 import { StartError } from '../config/start-error.js'
+import { peersDialler } from '../controller/runtime/channel-api.js'
 import { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import { messageOf, toError } from '../logging/error-message.js'
 import type { Logger } from '../logging/logger.js'
+import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 import { Engine } from '../native/engine.js'
+import type { MetadataStore } from '../native/metadata-store.js'
 import { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
@@ -26,6 +29,10 @@ export interface BrokerServerOptions {
   readonly topics?: InitialTopics | undefined
   /** Allows `engine.control.setDiskFaults`. */
   readonly faultyDisk?: boolean
+  /** Makes the broker a member of a cluster in this process. It closes this session when it ends. */
+  readonly store?: MetadataStore | undefined
+  /** Ends a start that has not finished, which then rejects with the signal's reason. */
+  readonly signal?: AbortSignal | undefined
 }
 
 /** One broker, on the calling thread: its wiring, its start and its stop. */
@@ -41,25 +48,42 @@ export class BrokerServer {
   private readonly clock = new SystemClock((error) => this.fail(error))
   private readonly purgatory = new Purgatory(this.clock, () => this.loop.settleSoon())
   private readonly loop: RequestLoop
+  private readonly store: MetadataStore | undefined
+  private readonly ending = new AbortController()
+  /** What the data folder said of the last life, until this one has registered. */
+  private readonly previousBrokerEpoch: number | null
+  private opening: Promise<ControlPlane> | undefined
   private controlPlane: ControlPlane | undefined
   private groups: GroupCoordinator | undefined
   private stopping: Promise<void> | undefined
+  private isKilled = false
   private fault: Error | undefined
   private reportFailure!: (error: Error) => void
   private diskErrorLoggedMs = -Infinity
 
-  /** Throws a StartError for whatever an operator can cure. */
+  /** Resolves once the broker is unfenced. Throws a StartError for whatever an operator can cure. */
   static async start(options: BrokerServerOptions): Promise<BrokerServer> {
-    const server = new BrokerServer(options)
-    const failed = server.failure.then((error) => Promise.reject(error))
-    await Promise.race([server.serve(options.topics ?? {}), failed]).catch((error: unknown) => {
-      server.fail(error)
-      return failed
-    })
-    return server.stopping === undefined ? server : failed
+    const { signal, store, topics = {} } = options
+    let server: BrokerServer
+    try {
+      signal?.throwIfAborted()
+      server = new BrokerServer(options)
+    } catch (error) {
+      await store?.close()
+      throw error
+    }
+    const abort = () => server.fail(signal?.reason)
+    signal?.addEventListener('abort', abort)
+    const served = server.serve(topics).catch((error: unknown) => server.fail(error))
+    await Promise.race([served, server.failure])
+    signal?.removeEventListener('abort', abort)
+    if (server.stopping === undefined) return server
+    const failure = await server.failure
+    throw signal?.aborted === true ? signal.reason : failure
   }
 
-  private constructor({ config, logger, faultyDisk = false }: BrokerServerOptions) {
+  private constructor({ config, logger, store, faultyDisk = false }: BrokerServerOptions) {
+    this.store = store
     this.config = config
     this.logger = logger
     this.failure = new Promise((resolve) => (this.reportFailure = resolve))
@@ -69,13 +93,33 @@ export class BrokerServer {
       onDiskError: (cause: string) => this.noteDiskError(cause),
     }
     this.engine = orStartError(() => new Engine(config, events, faultyDisk))
+    this.previousBrokerEpoch = this.engine.control.cleanShutdownEpoch()
     this.loop = new RequestLoop(this.engine, this.purgatory, (error) => this.fail(error))
     this.metrics = measure(this.engine, this.clock, config.get('num.io.threads'))
   }
 
-  /** Syncs every log and marks the data folder clean. Requests in progress go unanswered. */
-  stop(): Promise<void> {
+  get metadata(): MetadataCache {
+    return this.plane.metadata
+  }
+
+  /** Those that exist are left as they are. Throws a StartError for one that cannot be created. */
+  createTopics(topics: InitialTopics): Promise<void> {
+    return createInitialTopics(topics, this.metadata.image, this.plane.controller)
+  }
+
+  /**
+   * Hands this broker's roles to others, unless `controlled` is false, as when all stop at once. Then
+   * syncs every log and marks the data folder clean. Requests in progress go unanswered.
+   */
+  stop({ controlled = this.config.get('controlled.shutdown.enable') } = {}): Promise<void> {
+    if (!controlled) this.ending.abort()
     return (this.stopping ??= this.shutDown())
+  }
+
+  /** Ends as a killed process would: no flush, no clean marker and no word to the controller. */
+  kill(): Promise<void> {
+    this.isKilled = true
+    return this.stop({ controlled: false })
   }
 
   /** Moves the broker's time forward, in Rust and in TypeScript. */
@@ -84,35 +128,62 @@ export class BrokerServer {
     this.clock.advance(ms)
   }
 
+  private get plane(): ControlPlane {
+    if (this.controlPlane === undefined) throw new Error('the broker has not started')
+    return this.controlPlane
+  }
+
   private async serve(topics: InitialTopics): Promise<void> {
-    const { config, logger, clock, engine, purgatory } = this
+    const { config, logger, clock, engine, purgatory, previousBrokerEpoch } = this
     const { control } = engine
+    const { signal } = this.ending
     // First, because a port in use is the commonest reason not to start.
     this.endpoints = config.advertise(config.listeners.map((listener) => this.bind(listener)))
 
     const onFailure = (error: unknown) => this.fail(error)
     const folderClusterId = control.clusterId() ?? undefined
-    const plane = await ControlPlane.open({ config, clock, logger, folderClusterId, onFailure })
-    if (this.stopping !== undefined) return plane.close()
-    this.controlPlane = plane
+    this.opening = ControlPlane.open({
+      config,
+      clock,
+      logger,
+      dialler: peersDialler(engine.peers),
+      application: { endpoints: this.endpoints, previousBrokerEpoch },
+      folderClusterId,
+      shared: this.store,
+      signal,
+      onFailure,
+    })
+    const plane = (this.controlPlane = await this.opening)
+    signal.throwIfAborted()
+    const { metadata, controller, producerIds, serveChannel } = plane
     if (folderClusterId === undefined) orStartError(() => control.bindClusterId(plane.clusterId))
 
     const services = { nodeId: config.nodeId, clock, purgatory, onFailure }
     const replicas = new ReplicaManager(config, engine, services, logger)
     const groups = new GroupCoordinator({ config, clock, logger, replicas, onFailure })
     this.groups = groups
-    const cleanShutdown = control.cleanShutdownEpoch() !== null
-    await plane.join({ endpoints: this.endpoints, cleanShutdown, publishers: [replicas, groups] })
-    const { metadata, controller, producerIds } = plane
-    await createInitialTopics(topics, metadata.image, controller)
+    await plane.join([replicas, groups])
+    // A member cannot hold a replica until it is unfenced, and for that it has to serve.
+    if (plane.isLone) await this.createTopics(topics)
+    signal.throwIfAborted()
 
     new LogCleanup(config, replicas, services, logger).start()
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
     const fetchSessions = new FetchSessionCache(sessionSlots, clock)
-    const parts = { metadata, controller, producerIds, replicas, fetchSessions, groups }
+    const parts = {
+      metadata,
+      controller,
+      producerIds,
+      replicas,
+      fetchSessions,
+      groups,
+      serveChannel,
+    }
     this.loop.sink = new Dispatcher(engine, { config, clock, logger, ...parts })
     orStartError(() => control.startNetwork())
+    await plane.beginServing()
+    if (!plane.isLone) await this.createTopics(topics)
   }
 
   private bind({ name, host, port }: Listener): { name: string; port: number } {
@@ -136,25 +207,37 @@ export class BrokerServer {
     this.loop.stop()
     this.engine.jobs.abandon(fault)
     const report = () => this.reportFailure(fault)
-    this.stop().then(report, report)
+    this.stop({ controlled: false }).then(report, report)
   }
 
   private async shutDown(): Promise<void> {
     const { control } = this.engine
+    const { signal } = this.ending
+    if (!signal.aborted && !this.plane.isLone) {
+      const interrupted = new Promise((resolve) => signal.addEventListener('abort', resolve))
+      await Promise.race([this.plane.leave(), interrupted])
+    }
     control.stopNetwork()
     this.loop.sink = undefined
     this.groups?.close()
+    const plane = this.controlPlane ?? (await this.opening?.catch(() => undefined))
     try {
       // A publisher may be waiting for the I/O threads, so the loop runs until this has ended.
-      await this.controlPlane?.close()
+      await (plane ? plane.close(this.isKilled ? 'abandon' : 'close') : this.store?.close())
     } finally {
       this.loop.stop()
       this.clock.stop()
-      // After a fault, the next start checks the logs rather than trust them.
-      if (this.fault === undefined)
-        control.close(this.controlPlane?.controller.identity?.brokerEpoch ?? null)
-      else control.abandon()
+      this.closeFolder(plane?.controller.identity?.brokerEpoch)
     }
+  }
+
+  private closeFolder(brokerEpoch: number | undefined): void {
+    const { control } = this.engine
+    // No log opens before the registration, so what was true of them still is.
+    if (brokerEpoch === undefined) control.close(this.previousBrokerEpoch)
+    // After a fault, the next start checks the logs rather than trust them.
+    else if (this.isKilled || this.fault !== undefined) control.abandon()
+    else control.close(brokerEpoch)
   }
 }
 

@@ -1,0 +1,50 @@
+import type { MetadataLoader } from '../../metadata/loader.js'
+import type { ControllerChannel, Identity } from '../messages.js'
+import type { Election } from './election.js'
+import type { Services } from './services.js'
+import { within } from './waiting.js'
+
+/**
+ * How long the broker serves on after its leaders have moved. A client that asks meanwhile is told
+ * the new leader, where a closed connection would cost it a back-off and a metadata request.
+ */
+const LINGER_MS = 100
+
+interface Parts {
+  readonly election: Election
+  readonly channel: ControllerChannel
+  readonly loader: MetadataLoader
+}
+
+/** Gives up after a session timeout: a broker that just stopped would be fenced by then. */
+export async function handOver(
+  services: Services,
+  identity: Identity,
+  parts: Parts,
+): Promise<void> {
+  const { clock, config, logger } = services
+  const timeoutMs = config.get('broker.session.timeout.ms')
+  const outcome = await within(clock, timeoutMs, moveRoles(services, identity, parts, timeoutMs))
+  const cause = outcome === undefined ? `The controller took over ${timeoutMs} ms.` : outcome.cause
+  if (cause !== undefined) logger.warn({ cause }, 'Stopping without a controlled shutdown')
+}
+
+async function moveRoles(
+  { clock }: Services,
+  identity: Identity,
+  { election, channel, loader }: Parts,
+  timeoutMs: number,
+): Promise<{ cause?: string }> {
+  if (!election.isStoreReachable) return { cause: 'The metadata store cannot be reached.' }
+  const moved = await channel.send('beginShutdown', identity)
+  if (!moved.ok) return { cause: moved.errorMessage }
+  // Applying this image answers the parked requests, with their new leaders.
+  await loader.waitFor(moved.offset, timeoutMs)
+  const othersStay = [...loader.image.brokers.values()].some(
+    ({ fenced, shuttingDown }) => !fenced && !shuttingDown,
+  )
+  if (othersStay) await new Promise<void>((resolve) => clock.after(LINGER_MS, resolve))
+  await channel.send('fenceBrokers', { brokers: [identity] })
+  await election.withdraw()
+  return {}
+}
