@@ -1,4 +1,3 @@
-import { readdirSync, readFileSync } from 'node:fs'
 import test from 'ava'
 import { FetchApi, MetadataApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { startTestBroker } from '../support/broker.mjs'
@@ -12,6 +11,7 @@ import {
   readAll,
   valuesOf,
 } from '../support/requests.mjs'
+import { ourThreads } from '../support/threads.mjs'
 import { until } from '../support/until.mjs'
 
 const HOUR_MS = 3_600_000
@@ -116,10 +116,6 @@ test('beyond max.connections a client waits until another leaves', async (t) => 
 })
 
 test.serial('threads have names that say their job, and end with the broker', async (t) => {
-  const ourThreads = () =>
-    readdirSync('/proc/self/task')
-      .map((task) => readFileSync(`/proc/self/task/${task}/comm`, 'utf8').trim())
-      .filter((name) => name.startsWith('klamm-'))
   const config = { 'num.network.threads': 2, 'num.io.threads': 3 }
   const broker = await startTestBroker(t, { config })
   const names = [

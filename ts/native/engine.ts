@@ -101,9 +101,16 @@ function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions
       MAX_FETCH_ENVELOPE_BYTES,
     maxIdleMs: config.get('connections.max.idle.ms'),
     maxConnections: config.get('max.connections'),
+    brokerListener: brokerListener(config),
     listenBacklog: config.get('socket.listen.backlog.size'),
     sendBufferBytes: config.get('socket.send.buffer.bytes'),
     receiveBufferBytes: config.get('socket.receive.buffer.bytes'),
     faultyDisk,
   }
+}
+
+/** Gives -1 for a sole listener: clients share it, so favouring it would only raise the limit. */
+function brokerListener({ listeners, interBrokerListenerName }: BrokerConfig): number {
+  if (listeners.length === 1) return -1
+  return listeners.findIndex(({ name }) => name === interBrokerListenerName)
 }

@@ -25,6 +25,8 @@ const BACKGROUND_THREADS: usize = 2;
 /// For Node itself, the metadata store, and the threads' epoll instances.
 const RESERVED_DESCRIPTORS: usize = 64;
 const MAX_OPEN_SEGMENT_FILES: usize = 16_384;
+/// Each way. Two brokers need about three connections.
+const MAX_SPARE_BROKER_CONNECTIONS: usize = 256;
 
 pub struct EngineConfig {
     pub data_dir: PathBuf,
@@ -79,7 +81,9 @@ impl Engine {
         let descriptors = (limit as usize).saturating_sub(RESERVED_DESCRIPTORS).max(8);
         let max_open_files = (descriptors / 2).min(MAX_OPEN_SEGMENT_FILES);
         let network = &mut config.network;
-        network.max_connections = network.max_connections.min(descriptors - max_open_files);
+        network.spare_broker_connections = (descriptors / 16).min(MAX_SPARE_BROKER_CONNECTIONS);
+        let for_clients = descriptors - max_open_files - 2 * network.spare_broker_connections;
+        network.max_connections = network.max_connections.min(for_clients);
 
         let doorbell = Arc::new(Doorbell::new(wake));
         let completions = Arc::new(Completions::new(Arc::clone(&doorbell)));

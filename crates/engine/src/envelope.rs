@@ -181,6 +181,17 @@ mod tests {
     const FLEXIBLE: &[u8] = b"\0\0\0\x0d\0\0\0\x01\0\x01c\0\0\0\x01\0\0\0\x09\
         \x020123456789abcdef\x02\0\0\0\0\x04RRR\x01\x07\x02xy\0\0";
 
+    /// With tagged fields that no version has, at every depth.
+    const FETCHED: &[u8] = b"\0\0\0\x01\x01\x63\x01h\0\0\0\0\0\0\0\0\0\0\x020123456789abcdef\x02\
+        \0\0\0\0\0\0hhhhhhhhllllllllssssssss\x02ppppppppffffffff\x01\x63\x01a\xff\xff\xff\xff\
+        \x04RRR\x01\x63\x01p\x01\x63\x01t\x01\x63\x01m";
+
+    fn response_envelope(response: &[u8], api: (i16, i16)) -> Result<Vec<u8>, Malformed> {
+        let mut envelope = Vec::new();
+        for_each_response_part(response, api, |part| envelope.extend(part))?;
+        Ok(envelope)
+    }
+
     fn envelope(request: &[u8]) -> Result<Vec<u8>, Malformed> {
         let mut envelope = Vec::new();
         for_each_request_part(request, |part| envelope.extend(part))?;
@@ -212,12 +223,33 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_fetch_response_loses_its_records_and_keeps_unknown_tagged_fields() {
+        let without_records = FETCHED.iter().copied().filter(|&byte| byte != b'R').collect();
+        assert_eq!(response_envelope(FETCHED, (FETCH_API_KEY, 18)), Ok(without_records));
+        assert_eq!(response_envelope(FETCHED, (10_000, 0)), Ok(FETCHED.to_vec()));
+        for end in 0..FETCHED.len() {
+            assert_eq!(response_envelope(&FETCHED[..end], (FETCH_API_KEY, 18)), Err(Malformed));
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             cases: 4000,
             rng_seed: RngSeed::Fixed(4),
             ..Default::default()
         })]
+
+        #[test]
+        fn a_damaged_response_gives_an_error_or_part_of_itself(
+            version in FETCH_VERSIONS,
+            damage in proptest::collection::vec(any::<(usize, u8)>(), 1..4),
+        ) {
+            let mut response = FETCHED.to_vec();
+            damage.into_iter().for_each(|(at, byte)| response[at % FETCHED.len()] = byte);
+            let envelope = response_envelope(&response, (FETCH_API_KEY, version));
+            prop_assert!(envelope.unwrap_or_default().len() <= FETCHED.len());
+        }
 
         #[test]
         fn a_damaged_request_gives_an_error_or_part_of_itself(

@@ -80,7 +80,11 @@ impl Acceptor {
 
     /// Fails with the reason why clients must stay in the backlog for now.
     fn accept_all(&mut self, socket: usize) -> Result<(), String> {
-        let max = self.shared.config.max_connections;
+        let config = &self.shared.config;
+        let mut max = config.max_connections;
+        if config.broker_listener == Some(self.index) {
+            max += config.spare_broker_connections;
+        }
         loop {
             let permit =
                 ConnectionPermit::acquire(&self.shared.open_connections, max).ok_or_else(|| {

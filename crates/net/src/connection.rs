@@ -95,6 +95,8 @@ impl Connection {
         session.write(metrics, &mut budget) == Progress::Done
             && session.framer.complete.is_empty()
             && !(session.input_ended || session.output_ended)
+            // It may be waiting for room in the lane that it had before this request.
+            && !(session.readable && self.is_prioritized.load(Relaxed))
     }
 }
 

@@ -21,6 +21,10 @@ pub struct NetworkConfig {
     pub max_idle_ms: Option<u64>,
     /// Over all listeners.
     pub max_connections: usize,
+    /// The index of a listener that is set apart for other brokers.
+    pub broker_listener: Option<usize>,
+    /// How far that listener may pass `max_connections`, so that clients cannot keep brokers out.
+    pub spare_broker_connections: usize,
 }
 
 pub(crate) struct Shared {

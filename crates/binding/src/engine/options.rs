@@ -22,6 +22,8 @@ pub struct EngineOptions {
     pub max_response_bytes: f64,
     pub max_idle_ms: f64,
     pub max_connections: u32,
+    /// The index of a listener that is set apart for other brokers.
+    pub broker_listener: i32,
     pub listen_backlog: i32,
     pub send_buffer_bytes: i32,
     pub receive_buffer_bytes: i32,
@@ -82,6 +84,9 @@ impl From<EngineOptions> for EngineConfig {
                 max_request_bytes: options.max_request_bytes as usize,
                 max_idle_ms: (options.max_idle_ms >= 0.0).then_some(options.max_idle_ms as u64),
                 max_connections: options.max_connections as usize,
+                broker_listener: options.broker_listener.try_into().ok(),
+                // The engine takes these from the open-file limit.
+                spare_broker_connections: 0,
             },
             max_response_bytes: options.max_response_bytes as usize,
             sockets: SocketOptions {

@@ -66,6 +66,7 @@ impl Connection {
         registry: &Registry,
         context: &mut Context,
     ) -> Result<bool, Closure> {
+        let was_open = matches!(self.stage, Stage::Open(_));
         if let Stage::Dialling(dial) = &mut self.stage
             && let Some(stream) = dial.advance(registry)?
         {
@@ -76,6 +77,8 @@ impl Connection {
         }
         // Reading comes first, so that answers which preceded a failure are delivered.
         let has_more = self.read(context)?;
+        // Until now a hang-up may have been an earlier address's. A true one has just been read.
+        self.peer_hung_up &= was_open || has_more;
         self.link.flush().map_err(|error| error.to_string())?;
         Ok(has_more)
     }

@@ -102,3 +102,69 @@ fn is_connected(stream: &TcpStream) -> io::Result<bool> {
     socket.set_keepalive(true)?;
     Ok(true)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mio::{Events, Poll};
+    use socket2::{Domain, Socket, Type};
+    use std::net::Ipv4Addr;
+
+    /// It refuses until it is told to listen.
+    fn bound() -> (Socket, SocketAddr) {
+        let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+        socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into()).unwrap();
+        let address = socket.local_addr().unwrap().as_socket().unwrap();
+        (socket, address)
+    }
+
+    /// Linux ignores a dial while the backlog is full.
+    #[cfg(target_os = "linux")]
+    fn silent() -> (impl Sized, SocketAddr) {
+        let (socket, address) = bound();
+        socket.listen(0).unwrap();
+        ((socket, std::net::TcpStream::connect(address).unwrap()), address)
+    }
+
+    fn dial(addresses: &[SocketAddr]) -> Result<TcpStream, Closure> {
+        let (mut poll, mut events) = (Poll::new().unwrap(), Events::with_capacity(1));
+        let mut dial = Dial::new(Token(1), addresses.to_vec());
+        loop {
+            if let Some(stream) = dial.advance(poll.registry())? {
+                return Ok(stream);
+            }
+            let timeout = dial.deadline().map(|at| at.saturating_duration_since(Instant::now()));
+            poll.poll(&mut events, timeout).unwrap();
+        }
+    }
+
+    #[test]
+    fn is_refused_only_when_every_address_refuses() {
+        let ((_first, first), (socket, second)) = (bound(), bound());
+        let Closure { refused, message } = dial(&[first, second]).unwrap_err();
+        assert!(refused);
+        assert!(message.contains(&first.to_string()) && message.contains(&second.to_string()));
+        socket.listen(1).unwrap();
+        let stream = dial(&[first, second]).unwrap();
+        assert_eq!(stream.peer_addr().unwrap(), second);
+        assert!(stream.nodelay().unwrap());
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_socket_that_reached_itself_was_refused() {
+        let (socket, address) = bound();
+        socket.connect(&address.into()).unwrap();
+        let error = is_connected(&TcpStream::from_std(socket.into())).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::ConnectionRefused);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_silent_address_gives_way_to_the_next_and_is_no_refusal() {
+        let ((_silent, first), (_refusing, second)) = (silent(), bound());
+        let Closure { refused, message } = dial(&[first, second]).unwrap_err();
+        assert!(!refused);
+        assert!(message.contains("timed out") && message.contains("refused"), "{message}");
+    }
+}
