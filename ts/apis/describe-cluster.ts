@@ -26,13 +26,15 @@ export const describeClusterHandler: ApiHandler<DescribeClusterRequest, Describe
       endpointType: EndpointType.BROKER,
       clusterId: image.clusterId,
       controllerId: controllerOn(image, listenerName, config.nodeId),
-      brokers: brokersOn(image, listenerName).map(({ id, host, port, rack }) => ({
-        brokerId: id,
-        host,
-        port,
-        rack,
-        isFenced: false,
-      })),
+      brokers: brokersOn(image, listenerName, request.includeFencedBrokers).map(
+        ({ id, host, port, rack, fenced }) => ({
+          brokerId: id,
+          host,
+          port,
+          rack,
+          isFenced: fenced,
+        }),
+      ),
       clusterAuthorizedOperations: clusterOperations(request.includeClusterAuthorizedOperations),
     })
   },

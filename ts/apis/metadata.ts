@@ -19,6 +19,7 @@ import type {
 import { ZERO_UUID } from '../protocol/uuid.js'
 import { clusterOperations, topicOperations } from './authorized-operations.js'
 import { autoCreateTopics, canAutoCreate } from './auto-create-topics.js'
+import { respondWhenFresh } from './fresh-image.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
 
 const FIRST_VERSION_WITH_LISTENER_NOT_FOUND = 6
@@ -34,7 +35,7 @@ type Selection =
 interface View {
   readonly image: MetadataImage
   readonly version: number
-  /** The brokers that have the client's listener. */
+  /** The unfenced brokers that have the client's listener. */
   readonly reachable: ReadonlySet<number>
   readonly topicAuthorizedOperations: number
 }
@@ -48,11 +49,12 @@ export const metadataHandler: ApiHandler<MetadataRequest, MetadataResponse> = {
   handle(request, exchange, broker) {
     const selection = select(request.topics, exchange.version)
     if (!selection) return exchange.respond(invalidRequest(request.topics ?? []))
-    const respond = () => exchange.respond(describe(request, selection, exchange, broker))
+    const answer = () => describe(request, selection, exchange, broker)
+    if (isKnown(selection, broker.metadata.image)) return exchange.respond(answer())
     const missing = topicsToCreate(request, selection, broker)
-    if (missing.length === 0) return respond()
+    if (missing.length === 0) return respondWhenFresh(exchange, broker, answer)
     exchange.park()
-    return autoCreateTopics(missing, broker).then(respond)
+    return autoCreateTopics(missing, broker).then(() => exchange.respond(answer()))
   },
 }
 
@@ -65,6 +67,11 @@ function select(topics: MetadataRequest['topics'], version: number): Selection |
   }
   const names = topics.map(({ name }) => name).filter((name) => name !== null)
   return names.length < topics.length ? undefined : { by: 'name', names: [...new Set(names)] }
+}
+
+function isKnown(selection: Selection, image: MetadataImage): boolean {
+  if (selection.by === 'id') return selection.ids.every((id) => image.topicById(id))
+  return selection.by === 'all' || selection.names.every((name) => image.topicByName(name))
 }
 
 function topicsToCreate(

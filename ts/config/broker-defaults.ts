@@ -1,9 +1,10 @@
 import { quoted } from '../logging/printable.js'
 import type { Settings } from './broker-values.js'
 import { checkClientValue } from './setting.js'
+import { THROTTLE_SETTINGS } from './throttle-settings.js'
 import { TOPIC_SETTINGS_BY_BROKER_NAME } from './topic-settings.js'
 
-/** The defaults for topics that clients have set on a running broker, under the broker's names. */
+/** The throttles and defaults for topics that clients have set on a running broker, under the broker's names. */
 export interface BrokerDefaults {
   readonly ofBroker: Settings
   /** Set for every broker. They yield to `ofBroker`. */
@@ -15,11 +16,11 @@ export const NO_BROKER_DEFAULTS: BrokerDefaults = { ofBroker: {}, ofCluster: {} 
 /** Gives the reason why a client may not set these for a broker, if there is one. */
 export function checkBrokerDefaults(defaults: ReadonlyMap<string, string>): string | undefined {
   for (const [name, text] of defaults) {
-    const setting = TOPIC_SETTINGS_BY_BROKER_NAME.get(name)
+    const setting = TOPIC_SETTINGS_BY_BROKER_NAME.get(name) ?? THROTTLE_SETTINGS.get(name)
     if (setting === undefined) {
       return (
-        `${quoted(name)} cannot be set on a running broker. Only the defaults for topics can, ` +
-        'each under its first name, such as log.retention.ms.'
+        `${quoted(name)} cannot be set on a running broker. Only the replication throttles and the ` +
+        'defaults for topics can, each under its first name, such as log.retention.ms.'
       )
     }
     const fault = checkClientValue(name, setting, text)

@@ -6,6 +6,7 @@ import { BROKER_SETTINGS } from './broker-settings.js'
 import { namesOf, type Settings } from './broker-values.js'
 import { formatAddress } from './listener-address.js'
 import { ConfigSource, type Setting, type Synonym } from './setting.js'
+import { THROTTLE_SETTINGS } from './throttle-settings.js'
 import { TOPIC_SETTINGS_BY_NAME, TopicConfig } from './topic-config.js'
 import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS_BY_BROKER_NAME } from './topic-settings.js'
 import type { ValueKind } from './value-types.js'
@@ -61,6 +62,7 @@ export class SettingDescriptions {
       ...[...TOPIC_SETTINGS_BY_BROKER_NAME].flatMap(([name, setting]) =>
         this.#describeTopicDefault(name, setting),
       ),
+      ...[...THROTTLE_SETTINGS].flatMap(([name, setting]) => this.#describeThrottle(name, setting)),
     ]
   }
 
@@ -115,6 +117,18 @@ export class SettingDescriptions {
             : `Stands in for ${firstName} while that is unset.`,
       }
     })
+  }
+
+  #describeThrottle(name: string, { type, meaning }: Setting): SettingDescription[] {
+    const { ofBroker, ofCluster } = this.#defaults
+    const origins = [
+      ...originIf(name, ofBroker[name], ConfigSource.DYNAMIC_BROKER_CONFIG),
+      ...originIf(name, ofCluster[name], ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG),
+    ]
+    const [own] = origins
+    if (!own) return []
+    const value = canonical(type.kind, own.value)
+    return [{ ...own, value, kind: type.kind, isReadOnly: false, origins, documentation: meaning }]
   }
 
   /** Of a topic default's names the last, which is in the coarsest unit, holds the default. */

@@ -20,6 +20,10 @@ const NEVER = String(LONG_MAX)
 const MINUTE_MS = 60_000
 const HOUR_MS = 60 * MINUTE_MS
 
+const throttledReplicas = listOf('* or a list of partition:broker', (text) => {
+  return /^(\*|\d+:\d+)$/.test(text) ? text : undefined
+})
+
 export const EFFECTIVE_TOPIC_SETTINGS = {
   'cleanup.policy': {
     brokerName: 'log.cleanup.policy',
@@ -160,16 +164,29 @@ export const EFFECTIVE_TOPIC_SETTINGS = {
     brokerName: 'min.insync.replicas',
     type: int(1),
     default: '1',
-    meaning: 'In-sync replicas that a write with `acks=all` needs.',
+    meaning:
+      'In-sync replicas that a write with `acks=all` needs. With fewer, consumers see no new records.',
+  },
+  'unclean.leader.election.enable': {
+    brokerName: 'unclean.leader.election.enable',
+    type: boolean,
+    default: 'false',
+    meaning:
+      'Lets a replica that is out of sync lead when no complete one is up. That loses acknowledged records.',
+  },
+  'leader.replication.throttled.replicas': {
+    type: throttledReplicas,
+    default: '',
+    meaning: 'The replicas whose sending counts towards `leader.replication.throttled.rate`.',
+  },
+  'follower.replication.throttled.replicas': {
+    type: throttledReplicas,
+    default: '',
+    meaning: 'The replicas whose fetching counts towards `follower.replication.throttled.rate`.',
   },
 } as const satisfies Record<string, TopicSetting>
 
-const ONE_REPLICA = 'A partition has one replica.'
 const NO_REMOTE_STORAGE = 'There is no remote storage.'
-
-const throttledReplicas = listOf('* or a list of partition:broker', (text) => {
-  return /^(\*|\d+:\d+)$/.test(text) ? text : undefined
-})
 
 /** Checked, stored and reported as by Kafka, so that applications can create their topics. */
 export const STORED_TOPIC_SETTINGS = {
@@ -196,22 +213,6 @@ export const STORED_TOPIC_SETTINGS = {
     type: boolean,
     default: 'false',
     meaning: 'Segments grow as they are written.',
-  },
-  'unclean.leader.election.enable': {
-    brokerName: 'unclean.leader.election.enable',
-    type: boolean,
-    default: 'false',
-    meaning: ONE_REPLICA,
-  },
-  'leader.replication.throttled.replicas': {
-    type: throttledReplicas,
-    default: '',
-    meaning: ONE_REPLICA,
-  },
-  'follower.replication.throttled.replicas': {
-    type: throttledReplicas,
-    default: '',
-    meaning: ONE_REPLICA,
   },
   'errors.deadletterqueue.group.enable': {
     type: boolean,

@@ -15,11 +15,20 @@ import type {
 /** How long a committed change may take to show in this broker's image. */
 const PUBLISH_TIMEOUT_MS = 60_000
 
+/**
+ * Clients resend a request by themselves after these. If the first had landed, they would then be
+ * told that their new topic exists already, or that the one which they deleted never did.
+ */
+const LOST_REPLY_ERRORS = new Set<number>([ErrorCode.NETWORK_EXCEPTION, ErrorCode.NOT_CONTROLLER])
+
 /** A broker's side of the controller channel. */
 export class ControllerClient {
   readonly #channel: ControllerChannel
   readonly #loader: Pick<MetadataLoader, 'waitFor'>
   #identity: Identity | undefined
+  #lastCatchUp: Promise<unknown> = Promise.resolve()
+  /** Not yet sent, so callers can still share it. */
+  #nextCatchUp: Promise<unknown> | undefined
 
   constructor(channel: ControllerChannel, loader: Pick<MetadataLoader, 'waitFor'>) {
     this.#channel = channel
@@ -52,6 +61,19 @@ export class ControllerClient {
   async allocateProducerIds(): Promise<ProducerIdBlock> {
     if (!this.#identity) throw new Error('the broker has not registered')
     return (await this.#send('allocateProducerIds', this.#identity)).response
+  }
+
+  /**
+   * Resolves once this broker's image holds all that was decided before the call, or that has
+   * failed. However many call, one request is under way at a time.
+   */
+  catchUp(): Promise<unknown> {
+    this.#nextCatchUp ??= this.#lastCatchUp.then(async () => {
+      this.#nextCatchUp = undefined
+      const reply = await this.ask('sync', null)
+      if (reply.ok) await this.#loader.waitFor(reply.offset, PUBLISH_TIMEOUT_MS)
+    })
+    return (this.#lastCatchUp = this.#nextCatchUp)
   }
 
   createTopics(request: RequestOf<'createTopics'>): Promise<ResponseOf<'createTopics'>> {
@@ -87,6 +109,41 @@ export class ControllerClient {
     }))
   }
 
+  /** Version 0 has no error for the whole request, so each partition gets it too. */
+  electLeaders(request: RequestOf<'electLeaders'>): Promise<ResponseOf<'electLeaders'>> {
+    return this.#forward('electLeaders', request, (failure) => ({
+      throttleTimeMs: 0,
+      errorCode: failure.errorCode,
+      replicaElectionResults: (request.topicPartitions ?? []).map(({ topic, partitions }) => ({
+        topic,
+        partitionResult: partitions.map((partitionId) => ({ partitionId, ...failure })),
+      })),
+    }))
+  }
+
+  alterPartitionReassignments(
+    request: RequestOf<'alterPartitionReassignments'>,
+  ): Promise<ResponseOf<'alterPartitionReassignments'>> {
+    return this.#forward('alterPartitionReassignments', request, (failure) => ({
+      throttleTimeMs: 0,
+      allowReplicationFactorChange: request.allowReplicationFactorChange,
+      ...failure,
+      responses: request.topics.map(({ name, partitions }) => ({
+        name,
+        partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, ...failure })),
+      })),
+    }))
+  }
+
+  unregisterBroker(
+    request: RequestOf<'unregisterBroker'>,
+  ): Promise<ResponseOf<'unregisterBroker'>> {
+    return this.#forward('unregisterBroker', request, (failure) => ({
+      throttleTimeMs: 0,
+      ...failure,
+    }))
+  }
+
   /**
    * Passes on a client's request, and resolves once this broker's image holds all that the response
    * rests on. For a failure of the whole request, `refuse` puts that error on each of its parts.
@@ -97,6 +154,12 @@ export class ControllerClient {
     refuse: (failure: { errorCode: number; errorMessage: string }) => ResponseOf<Name>,
   ): Promise<ResponseOf<Name>> {
     const reply = await this.#channel.send(operation, request)
+    if (!reply.ok && LOST_REPLY_ERRORS.has(reply.errorCode)) {
+      return refuse({
+        errorCode: ErrorCode.REQUEST_TIMED_OUT,
+        errorMessage: `The controller did not answer, so the change may or may not be stored: ${reply.errorMessage}`,
+      })
+    }
     if (!reply.ok) return refuse({ errorCode: reply.errorCode, errorMessage: reply.errorMessage })
     if (await this.#loader.waitFor(reply.offset, PUBLISH_TIMEOUT_MS)) return reply.response
     return refuse({

@@ -26,6 +26,8 @@ export interface Decision<Response> {
   readonly notices?: readonly Notice[]
 }
 
+export const UNCHANGED: Decision<null> = { records: [], response: null }
+
 /** All that a decision may use besides the image and the request. */
 export interface DecisionContext {
   readonly defaultPartitions: number

@@ -103,6 +103,8 @@ interface Operations {
   alterPartitions: { request: AlterPartitionsRequest; response: PartitionErrors }
   reportLogEnds: { request: ReportLogEndsRequest; response: PartitionErrors }
   failReplicas: { request: FailReplicasRequest; response: PartitionErrors }
+  /** Changes nothing. The reply's offset is all that has been decided. */
+  sync: { request: null; response: null }
   maintain: { request: MaintainRequest; response: null }
   electLeaders: { request: ElectLeadersRequest; response: ElectLeadersResponse }
   alterPartitionReassignments: {

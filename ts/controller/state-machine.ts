@@ -12,7 +12,7 @@ import {
 import { registerBroker } from './brokers/register-broker.js'
 import { createPartitions } from './create-partitions.js'
 import { createTopics } from './create-topics.js'
-import type { Decision, DecisionContext } from './decision.js'
+import { type Decision, type DecisionContext, UNCHANGED } from './decision.js'
 import { deleteTopics } from './delete-topics.js'
 import type { Operation, RequestOf, ResponseOf } from './messages.js'
 import { alterPartitionReassignments } from './partitions/alter-reassignments.js'
@@ -35,6 +35,7 @@ const DECIDERS: { readonly [Name in Operation]: Decide<Name> } = {
   alterPartitions,
   reportLogEnds,
   failReplicas,
+  sync: () => UNCHANGED,
   maintain,
   electLeaders,
   alterPartitionReassignments,

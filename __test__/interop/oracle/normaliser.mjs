@@ -16,6 +16,7 @@ const UNORDERED = {
   CreateTopics: { topics: 'name', configs: 'name' },
   DeleteGroups: { results: 'groupId' },
   DescribeGroups: { members: 'clientId' },
+  ElectLeaders: { replicaElectionResults: 'topic' },
   JoinGroup: { members: 'memberId' },
   ListGroups: { groups: 'groupId' },
   ListOffsets: { topics: 'name', partitions: 'partitionIndex' },

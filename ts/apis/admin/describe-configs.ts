@@ -13,6 +13,7 @@ import type {
   DescribeConfigsResourceResult,
   DescribeConfigsResult,
 } from '../../protocol/generated/describe-configs.js'
+import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler, BrokerContext } from '../handler.js'
 
 /** About 40,000 topics. A few bytes of request ask for kilobytes, so its size is no bound. */
@@ -34,42 +35,48 @@ const CONFIG_TYPES: Readonly<Record<ValueKind, number>> = {
 /** Version 3 adds types and documentation. No setting of Klamm's is a secret. */
 export const describeConfigsHandler: ApiHandler<DescribeConfigsRequest, DescribeConfigsResponse> = {
   api: DescribeConfigsApi,
-  handle(request, exchange, broker) {
-    const { config, metadata } = broker
-    const settings = new SettingDescriptions(config, metadata.image.brokerDefaults(config.nodeId))
-    const stranger = request.resources.find(({ resourceType }) => !isResourceType(resourceType))
-    const described = new Map<string, SettingDescription[]>()
-    let bytes = 0
+  handle: (request, exchange, broker) =>
+    respondWhenFresh(exchange, broker, () => describeAll(request, broker)),
+}
 
-    const results = request.resources.map((resource): DescribeConfigsResult => {
-      const { resourceType, resourceName, configurationKeys } = resource
-      try {
-        // As in Kafka, this one fault fails every resource.
-        if (stranger) throw invalid(`There is no resource type ${stranger.resourceType}.`)
-        if (bytes > MAX_RESPONSE_BYTES) {
-          throw new ApiError(
-            ErrorCode.POLICY_VIOLATION,
-            `The response has reached ${MAX_RESPONSE_BYTES} bytes. Ask for fewer resources at once.`,
-          )
-        }
-        // No keys and an empty list of keys both mean all.
-        const keys = new Set(configurationKeys)
-        const key = `${resourceType} ${resourceName}`
-        const all = described.get(key) ?? describe(resource, settings, broker)
-        described.set(key, all)
-        bytes += all.reduce((sum, description) => sum + sizeOf(description, request), 0)
-        const configs = all
-          .filter(({ name }) => keys.size === 0 || keys.has(name))
-          .map((description) => entryOf(description, request))
-        return { errorCode: ErrorCode.NONE, errorMessage: '', resourceType, resourceName, configs }
-      } catch (error) {
-        if (!(error instanceof ApiError)) throw error
-        const { code: errorCode, message: errorMessage } = error
-        return { errorCode, errorMessage, resourceType, resourceName, configs: [] }
+function describeAll(
+  request: DescribeConfigsRequest,
+  broker: BrokerContext,
+): DescribeConfigsResponse {
+  const { config, metadata } = broker
+  const settings = new SettingDescriptions(config, metadata.image.brokerDefaults(config.nodeId))
+  const stranger = request.resources.find(({ resourceType }) => !isResourceType(resourceType))
+  const described = new Map<string, SettingDescription[]>()
+  let bytes = 0
+
+  const results = request.resources.map((resource): DescribeConfigsResult => {
+    const { resourceType, resourceName, configurationKeys } = resource
+    try {
+      // As in Kafka, this one fault fails every resource.
+      if (stranger) throw invalid(`There is no resource type ${stranger.resourceType}.`)
+      if (bytes > MAX_RESPONSE_BYTES) {
+        throw new ApiError(
+          ErrorCode.POLICY_VIOLATION,
+          `The response has reached ${MAX_RESPONSE_BYTES} bytes. Ask for fewer resources at once.`,
+        )
       }
-    })
-    exchange.respond({ throttleTimeMs: 0, results })
-  },
+      // No keys and an empty list of keys both mean all.
+      const keys = new Set(configurationKeys)
+      const key = `${resourceType} ${resourceName}`
+      const all = described.get(key) ?? describe(resource, settings, broker)
+      described.set(key, all)
+      bytes += all.reduce((sum, description) => sum + sizeOf(description, request), 0)
+      const configs = all
+        .filter(({ name }) => keys.size === 0 || keys.has(name))
+        .map((description) => entryOf(description, request))
+      return { errorCode: ErrorCode.NONE, errorMessage: '', resourceType, resourceName, configs }
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error
+      const { code: errorCode, message: errorMessage } = error
+      return { errorCode, errorMessage, resourceType, resourceName, configs: [] }
+    }
+  })
+  return { throttleTimeMs: 0, results }
 }
 
 function describe(

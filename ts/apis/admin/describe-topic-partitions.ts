@@ -12,13 +12,14 @@ import type {
 } from '../../protocol/generated/describe-topic-partitions.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import { topicOperations } from '../authorized-operations.js'
+import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
 
 interface PageRequest {
   readonly names: readonly string[]
   readonly start: DescribeTopicPartitionsRequestCursor
   readonly limit: number
-  /** The brokers that have the client's listener. */
+  /** The unfenced brokers that have the client's listener. */
   readonly reachable: ReadonlySet<number>
 }
 
@@ -28,7 +29,8 @@ export const describeTopicPartitionsHandler: ApiHandler<
   DescribeTopicPartitionsResponse
 > = {
   api: DescribeTopicPartitionsApi,
-  handle(request, exchange, { config, metadata: { image } }) {
+  handle(request, exchange, broker) {
+    const { config, metadata } = broker
     const asked = request.topics.map(({ name }) => name)
     const start = request.cursor ?? { topicName: '', partitionIndex: 0 }
     const isAstray = request.cursor !== null && asked.length > 0 && !asked.includes(start.topicName)
@@ -36,15 +38,20 @@ export const describeTopicPartitionsHandler: ApiHandler<
       const topics = asked.map((name) => failedTopic(name, ErrorCode.INVALID_REQUEST, false))
       return exchange.respond({ throttleTimeMs: 0, topics, nextCursor: null })
     }
-    const names = asked.length > 0 ? [...new Set(asked)] : image.topics().map(({ name }) => name)
     const limit = Math.min(
       request.responsePartitionLimit,
       config.get('max.request.partition.size.limit'),
     )
-    const reachable = new Set(
-      brokersOn(image, exchange.connection.listenerName).map(({ id }) => id),
-    )
-    return exchange.respond(page(image, { names, start, limit: Math.max(limit, 1), reachable }))
+    const answer = () => {
+      const { image } = metadata
+      const names = asked.length > 0 ? [...new Set(asked)] : image.topics().map(({ name }) => name)
+      const brokers = brokersOn(image, exchange.connection.listenerName)
+      const reachable = new Set(brokers.map(({ id }) => id))
+      return page(image, { names, start, limit: Math.max(limit, 1), reachable })
+    }
+    return asked.every((name) => metadata.image.topicByName(name))
+      ? exchange.respond(answer())
+      : respondWhenFresh(exchange, broker, answer)
   },
 }
 
@@ -87,7 +94,7 @@ function page(
 
 /** Unlike in Metadata, a partition without a leader has no error. */
 function describePartition(
-  { leader, leaderEpoch, replicas, isr }: PartitionImage,
+  { leader, leaderEpoch, replicas, isr, elr = [], lastKnownElr = [] }: PartitionImage,
   partitionIndex: number,
   reachable: ReadonlySet<number>,
 ): DescribeTopicPartitionsResponsePartition {
@@ -98,8 +105,8 @@ function describePartition(
     leaderEpoch,
     replicaNodes: replicas,
     isrNodes: isr,
-    eligibleLeaderReplicas: [],
-    lastKnownElr: [],
+    eligibleLeaderReplicas: elr,
+    lastKnownElr,
     offlineReplicas: replicas.filter((id) => !reachable.has(id)),
   }
 }

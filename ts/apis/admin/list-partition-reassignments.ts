@@ -1,23 +1,49 @@
+import type { MetadataImage, TopicImage } from '../../metadata/image.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { ListPartitionReassignmentsApi } from '../../protocol/generated/apis.js'
 import type {
   ListPartitionReassignmentsRequest,
   ListPartitionReassignmentsResponse,
+  OngoingTopicReassignment,
 } from '../../protocol/generated/list-partition-reassignments.js'
+import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
 
-/** A partition keeps the replicas that it was created with, so none is ever on the move. */
+/** As in Kafka, a topic or partition that does not exist is left out, like one that is at rest. */
 export const listPartitionReassignmentsHandler: ApiHandler<
   ListPartitionReassignmentsRequest,
   ListPartitionReassignmentsResponse
 > = {
   api: ListPartitionReassignmentsApi,
-  handle(_request, exchange) {
-    exchange.respond({
+  handle({ topics }, exchange, broker) {
+    return respondWhenFresh(exchange, broker, () => ({
       throttleTimeMs: 0,
       errorCode: ErrorCode.NONE,
       errorMessage: null,
-      topics: [],
-    })
+      topics: list(broker.metadata.image, topics).filter(({ partitions }) => partitions.length > 0),
+    }))
   },
+}
+
+function list(
+  image: MetadataImage,
+  asked: ListPartitionReassignmentsRequest['topics'],
+): OngoingTopicReassignment[] {
+  if (asked === null) return image.topics().map((topic) => ongoing(topic, topic.partitions.keys()))
+  return asked.flatMap(({ name, partitionIndexes }) => {
+    const topic = image.topicByName(name)
+    return topic ? [ongoing(topic, partitionIndexes)] : []
+  })
+}
+
+function ongoing(topic: TopicImage, indexes: Iterable<number>): OngoingTopicReassignment {
+  const partitions = [...indexes].flatMap((partitionIndex) => {
+    const partition = topic.partitions[partitionIndex]
+    if (!partition?.adding && !partition?.removing) return []
+    const { replicas, adding = [], removing = [] } = partition
+    // What a replaced reassignment added and this one removes is in both. Tools expect it in one.
+    const addingReplicas = adding.filter((id) => !removing.includes(id))
+    return [{ partitionIndex, replicas, addingReplicas, removingReplicas: removing }]
+  })
+  return { name: topic.name, partitions }
 }

@@ -2,13 +2,11 @@
 import type { BrokerRegistration, MetadataImage } from '../../metadata/image.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import type { UnregisterBrokerRequest } from '../../protocol/generated/unregister-broker.js'
-import type { Decision, Notice } from '../decision.js'
+import { type Decision, type Notice, UNCHANGED } from '../decision.js'
 import type { FenceBrokersRequest, Identity, ResponseOf } from '../messages.js'
 import { PartitionChanges } from '../partitions/changes.js'
 import { distrust } from '../partitions/draft.js'
 import { currentBroker } from './identity.js'
-
-const UNCHANGED: Decision<null> = { records: [], response: null }
 
 /** A broker that has begun to shut down stays fenced, whatever late heartbeat arrives. */
 export function unfenceBroker(image: MetadataImage, identity: Identity): Decision<null> {

@@ -8,6 +8,12 @@ import { BROKER, LOGGER, resource, showSettings, TOPIC } from './steps.mjs'
 export const api = IncrementalAlterConfigsApi
 
 const [SET, DELETE, APPEND, SUBTRACT] = [0, 1, 2, 3]
+const THROTTLED_RATES = [
+  'leader.replication.throttled.rate',
+  'follower.replication.throttled.rate',
+  'replica.alter.log.dirs.io.max.bytes.per.second',
+]
+const THROTTLED_REPLICAS = ['leader', 'follower'].map((r) => `${r}.replication.throttled.replicas`)
 const alter = alterWith(api)
 
 /** Makes one edit after another to a topic, and looks at it after each. */
@@ -25,6 +31,26 @@ const editing = (title, errors, edits) => ({
 
 export const cases = [
   ...sharedCases(api),
+  {
+    title: 'sets, checks and clears the throttles of a reassignment',
+    versions: '1',
+    errors: ['INVALID_REQUEST'],
+    async run(broker, version) {
+      const { name } = await broker.createTopic()
+      for (const [type, resourceName, keys, value] of [
+        [BROKER, '1', THROTTLED_RATES, '1000000'],
+        [BROKER, '', THROTTLED_RATES, '1000000'],
+        [TOPIC, name, THROTTLED_REPLICAS, '0:1,0:2'],
+      ]) {
+        for (const operation of [SET, DELETE]) {
+          const edits = keys.map((key) => [key, value, operation])
+          await alter(broker, version, [resource(type, resourceName, ...edits)])
+          await showSettings(broker, type, resourceName, keys)
+        }
+      }
+      await alter(broker, version, [resource(BROKER, '1', [THROTTLED_RATES[0], '-1'])])
+    },
+  },
   editing(
     'deletes settings, set or not',
     [],
