@@ -59,6 +59,7 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
   // A broker fences none but itself.
   fenceBrokers: v.object({ brokers: list(v.object(identity), 1) }),
   unregisterBroker: v.object({ brokerId: int32 }),
+  sync: v.null(),
   allocateProducerIds: v.object(identity),
   alterPartitions: v.object({
     ...identity,
