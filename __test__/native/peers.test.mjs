@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict'
 import test from 'ava'
 import fc from 'fast-check'
+import { BrokerConfig } from '#dist/config/broker-config.js'
+import { TopicConfig } from '#dist/config/topic-config.js'
 import { reservePort } from '#dist/embed/reserve-port.js'
 import { ApiVersionsApi, FetchApi, MetadataApi } from '#dist/protocol/generated/apis.js'
+import { randomUuid } from '#dist/protocol/uuid.js'
 import { LAYOUTS, SEED } from '../protocol/messages.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 import { batchOf, fetchRequest, MIB, produce } from '../support/requests.mjs'
@@ -51,6 +54,39 @@ test.serial("a fetch's records stay out of JavaScript", async (t) => {
   t.deepEqual(Object.keys(responses[0].partitions[0].records), ['ref', 'length'])
   t.is(responses[0].partitions[0].records.length, 30 * batch.length)
 })
+
+for (const valueBytes of [100, 900_000]) {
+  test(`fetched records of ${valueBytes} bytes can be appended until done returns`, async (t) => {
+    const { broker, remote, port } = await startPair(t)
+    const values = ['a', 'b', 'c'].map((letter) => Buffer.alloc(valueBytes, letter))
+    const producer = await remote.connect()
+    for (const value of values) await produce(producer, 't', batchOf([value]))
+    const name = { topic: 'copy', partition: 0, topicId: randomUuid() }
+    const config = TopicConfig.resolve(BrokerConfig.from({}), new Map())
+    const log = await broker.server.engine.openLog(name, config)
+    await log.becomeFollower(0)
+
+    const peer = dial(broker, { port })
+    let append
+    const errorCode = await new Promise((resolve) => {
+      const request = fetchRequest('t', 0, { partitionMaxBytes: 5 * MIB })
+      peer.send(FetchApi, 12, request, ({ responses }, frame) => {
+        const { records } = responses[0].partitions[0]
+        append = () => log.appendReplicated(frame, records, 0, (it) => resolve(it.errorCode))
+        append()
+      })
+    })
+    t.is(errorCode, 0)
+    const { records } = await log.readRecords(0, 5 * MIB)
+    t.true(Buffer.concat(records.map(({ value }) => value)).equals(Buffer.concat(values)))
+    // While a later response is held, whose bytes must not stand in for it.
+    await new Promise((resolve) => {
+      peer.send(MetadataApi, 12, {}, () =>
+        resolve(t.throws(append, { message: 'no such response' })),
+      )
+    })
+  })
+}
 
 test('requests sent before a name is resolved are answered in order', async (t) => {
   const { broker, port } = await startPair(t)
