@@ -104,6 +104,7 @@ export function creation(...topics) {
 export class Cluster {
   image = MetadataImage.empty(CLUSTER_ID)
   batches = []
+  notices = []
 
   constructor(brokerIds = [1], defaults = {}) {
     this.context = decisionContext(defaults)
@@ -111,7 +112,8 @@ export class Cluster {
   }
 
   send(operation, request) {
-    const { records, response } = decide(this.image, operation, request, this.context)
+    const { records, response, notices = [] } = decide(this.image, operation, request, this.context)
+    this.notices.push(...notices)
     if (records.length > 0) this.apply(records)
     return response
   }

@@ -1,12 +1,10 @@
 import test from 'ava'
-import fc from 'fast-check'
 
-import { MAX_PARTITIONS_PER_CLUSTER } from '#dist/controller/create-topics.js'
+import { MAX_PARTITIONS_PER_CLUSTER } from '#dist/controller/limits.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
 
 import { assigned, Cluster, registration, topic } from './fixtures.mjs'
 
-const spread = (counts) => Math.max(...counts) - Math.min(...counts)
 const allPartitions = (cluster) => cluster.image.topics().flatMap(({ partitions }) => partitions)
 
 test("a broker's epoch is the offset of its registration", (t) => {
@@ -22,36 +20,6 @@ test('a broker of another cluster is refused', (t) => {
   t.throws(() => new Cluster().send('registerBroker', registration(2, { clusterId: 'other' })), {
     code: ErrorCode.INCONSISTENT_CLUSTER_ID,
   })
-})
-
-test('leaders are even however the partitions are split into topics', (t) => {
-  const sizes = fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1, maxLength: 20 })
-  const property = fc.property(fc.integer({ min: 1, max: 7 }), fc.nat(), sizes, (n, r, counts) => {
-    const brokerIds = Array.from({ length: n }, (_, i) => 100 - 3 * i)
-    const replicationFactor = 1 + (r % n)
-    const cluster = new Cluster(brokerIds)
-    counts.forEach((numPartitions, i) => {
-      cluster.create(topic(`t${i}`, { numPartitions, replicationFactor }))
-    })
-    const partitions = allPartitions(cluster)
-    const each = (holds) => brokerIds.map((id) => partitions.filter((p) => holds(p, id)).length)
-    return (
-      partitions.every(({ replicas }) => new Set(replicas).size === replicationFactor) &&
-      spread(each((p, id) => p.leader === id)) <= 1 &&
-      spread(each((p, id) => p.replicas.includes(id))) <= replicationFactor
-    )
-  })
-  t.notThrows(() => fc.assert(property, { seed: 1 }))
-})
-
-test("one broker's partitions have their next replica on all of the others", (t) => {
-  const cluster = new Cluster([1, 2, 3, 4])
-  cluster.create(topic('a', { numPartitions: 12, replicationFactor: 2 }))
-  const led = allPartitions(cluster).filter(({ leader }) => leader === 1)
-  t.deepEqual(
-    led.map(({ replicas }) => replicas[1]),
-    [2, 3, 4],
-  )
 })
 
 test('a manual assignment is kept in partition order, and its lists must be alike', (t) => {

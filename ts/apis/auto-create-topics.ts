@@ -1,4 +1,5 @@
-import { MAX_PARTITIONS_PER_REQUEST, USE_DEFAULT } from '../controller/create-topics.js'
+import { USE_DEFAULT } from '../controller/create-topics.js'
+import { MAX_PARTITIONS_PER_REQUEST } from '../controller/limits.js'
 import { MAX_DEFAULT_INTERNAL_REPLICAS } from '../controller/offsets-topic.js'
 import {
   checkTopicName,

@@ -1,5 +1,6 @@
 import type { MetadataLoader } from '../metadata/loader.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { randomUuid } from '../protocol/uuid.js'
 import { failedTopic } from './create-topics.js'
 import type {
   ControllerChannel,
@@ -77,7 +78,8 @@ export class ControllerClient {
   }
 
   createTopics(request: RequestOf<'createTopics'>): Promise<ResponseOf<'createTopics'>> {
-    return this.#forward('createTopics', request, ({ errorCode, errorMessage }) => ({
+    const topics = request.topics.map((topic) => ({ ...topic, proposedId: randomUuid() }))
+    return this.#forward('createTopics', { ...request, topics }, ({ errorCode, errorMessage }) => ({
       throttleTimeMs: 0,
       topics: request.topics.map(({ name }) => failedTopic(name, errorCode, errorMessage)),
     }))

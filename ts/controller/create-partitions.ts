@@ -9,8 +9,8 @@ import type {
   CreatePartitionsTopic,
 } from '../protocol/generated/create-partitions.js'
 import { checkReplicas, newPartition, placerFor } from './assignments.js'
-import { checkClusterSize, checkRequestSize } from './create-topics.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
+import { checkClusterSize, checkRequestSize } from './limits.js'
 import { without } from './partitions/draft.js'
 import type { Placer, Replicas } from './placement.js'
 

@@ -1,5 +1,5 @@
 import { checkTopicOverrides } from '../config/topic-config.js'
-import { collisionKey, type MetadataImage } from '../metadata/image.js'
+import { collisionKey, type MetadataImage, type TopicImage } from '../metadata/image.js'
 import type { TopicRecord } from '../metadata/records.js'
 import {
   checkTopicName,
@@ -10,21 +10,16 @@ import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type {
   CreatableTopic,
   CreatableTopicResult,
-  CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/generated/create-topics.js'
 import { ZERO_UUID } from '../protocol/uuid.js'
 import { checkAssignments, newPartition, placerFor } from './assignments.js'
 import { singleReplicaNotices } from './brokers/warnings.js'
 import type { Decision, DecisionContext } from './decision.js'
+import { checkClusterSize, checkRequestSize } from './limits.js'
+import type { CreationRequest, NewTopic } from './messages.js'
 import { checkOffsetsTopicConfigs } from './offsets-topic.js'
 import type { Placer, Replicas } from './placement.js'
-
-/** As in Kafka. */
-export const MAX_PARTITIONS_PER_REQUEST = 10_000
-
-/** Every broker holds the whole image in memory, and reads it at each start. */
-export const MAX_PARTITIONS_PER_CLUSTER = 200_000
 
 /** In place of a partition count or a replication factor. */
 export const USE_DEFAULT = -1
@@ -32,7 +27,7 @@ export const USE_DEFAULT = -1
 /** Each topic succeeds or fails by itself. The results leave `configs` for the broker to fill. */
 export function createTopics(
   image: MetadataImage,
-  request: CreateTopicsRequest,
+  request: CreationRequest,
   context: DecisionContext,
 ): Decision<CreateTopicsResponse> {
   const { candidates, refused } = screenNames(request.topics)
@@ -40,6 +35,8 @@ export function createTopics(
   checkRequestSize(partitions)
   const plan = new TopicPlan(image, context)
   const results = candidates.map((topic) => {
+    const own = image.topicByName(topic.name)
+    if (own && own.id === topic.proposedId) return createdTopic(own)
     try {
       return createdTopic(plan.add(topic))
     } catch (error) {
@@ -53,32 +50,6 @@ export function createTopics(
     notices: image.brokers.size > 1 ? singleReplicaNotices(records) : [],
     response: { throttleTimeMs: 0, topics: [...results, ...refused] },
   }
-}
-
-export function checkRequestSize(partitions: number): void {
-  if (partitions <= MAX_PARTITIONS_PER_REQUEST) return
-  throw new ApiError(
-    ErrorCode.POLICY_VIOLATION,
-    `One request creates at most ${MAX_PARTITIONS_PER_REQUEST} partitions, and this asks for ${partitions}.`,
-  )
-}
-
-export function checkClusterSize(partitions: number, added: number): void {
-  if (partitions + added <= MAX_PARTITIONS_PER_CLUSTER) return
-  throw new ApiError(
-    ErrorCode.POLICY_VIOLATION,
-    `A cluster has at most ${MAX_PARTITIONS_PER_CLUSTER} partitions, and this one has ${partitions} already.`,
-  )
-}
-
-/** For a request that names partitions which exist. It may name all that a cluster can have. */
-export function checkPartitionCount(topics: readonly { partitions: readonly unknown[] }[]): void {
-  const count = topics.reduce((sum, { partitions }) => sum + Math.max(partitions.length, 1), 0)
-  if (count <= MAX_PARTITIONS_PER_CLUSTER) return
-  throw new ApiError(
-    ErrorCode.POLICY_VIOLATION,
-    `One request names at most ${MAX_PARTITIONS_PER_CLUSTER} partitions, and this names ${count}.`,
-  )
 }
 
 export function failedTopic(
@@ -97,7 +68,7 @@ export function failedTopic(
   }
 }
 
-function createdTopic({ name, id, partitions }: TopicRecord): CreatableTopicResult {
+function createdTopic({ name, id, partitions }: TopicRecord | TopicImage): CreatableTopicResult {
   return {
     name,
     topicId: id,
@@ -110,8 +81,8 @@ function createdTopic({ name, id, partitions }: TopicRecord): CreatableTopicResu
 }
 
 /** As in Kafka, a repeated or reserved name gets one result, after those of the other topics. */
-function screenNames(topics: readonly CreatableTopic[]): {
-  candidates: CreatableTopic[]
+function screenNames(topics: readonly NewTopic[]): {
+  candidates: NewTopic[]
   refused: CreatableTopicResult[]
 } {
   const seen = new Set<string>()
@@ -141,6 +112,7 @@ class TopicPlan {
   readonly #image: MetadataImage
   readonly #context: DecisionContext
   readonly #topicsByKey = new Map<string, TopicRecord>()
+  readonly #ids = new Set([ZERO_UUID])
   #partitionCount: number
   #placer: Placer | undefined
 
@@ -155,14 +127,14 @@ class TopicPlan {
   }
 
   /** The checks run in Kafka's order, so a topic with several faults gets the same error. */
-  add(topic: CreatableTopic): TopicRecord {
+  add(topic: NewTopic): TopicRecord {
     this.#checkName(topic.name)
     const configs = checkConfigs(topic)
     const placement = this.#place(topic)
     checkClusterSize(this.#partitionCount, placement.length)
     const record: TopicRecord = {
       type: 'topic',
-      id: this.#context.randomUuid(),
+      id: this.#idFor(topic),
       name: topic.name,
       configs,
       partitions: placement.map((replicas) => newPartition(this.#image, replicas)),
@@ -170,6 +142,15 @@ class TopicPlan {
     this.#topicsByKey.set(collisionKey(topic.name), record)
     this.#partitionCount += placement.length
     return record
+  }
+
+  /** No id is used twice, as it would be if the topic were deleted before the request is resent. */
+  #idFor({ proposedId = ZERO_UUID }: NewTopic): string {
+    const image = this.#image
+    const isUsed =
+      this.#ids.has(proposedId) || image.topicById(proposedId) || image.wasDeleted(proposedId)
+    this.#ids.add(proposedId)
+    return isUsed ? this.#context.randomUuid() : proposedId
   }
 
   #checkName(name: string): void {

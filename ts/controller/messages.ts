@@ -9,6 +9,7 @@ import type {
   CreatePartitionsResponse,
 } from '../protocol/generated/create-partitions.js'
 import type {
+  CreatableTopic,
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/generated/create-topics.js'
@@ -88,6 +89,15 @@ export interface ProducerIdBlock {
   readonly size: number
 }
 
+export interface NewTopic extends CreatableTopic {
+  /** Chosen by the asking broker, so that a resent request knows the topic as its own. */
+  readonly proposedId?: string
+}
+
+export interface CreationRequest extends CreateTopicsRequest {
+  topics: NewTopic[]
+}
+
 export interface AlterConfigsRequest extends IncrementalAlterConfigsRequest {
   /** Whether a resource loses the settings that its edits do not name. */
   readonly resetsOthers: boolean
@@ -112,7 +122,7 @@ interface Operations {
     response: AlterPartitionReassignmentsResponse
   }
   allocateProducerIds: { request: Identity; response: ProducerIdBlock }
-  createTopics: { request: CreateTopicsRequest; response: CreateTopicsResponse }
+  createTopics: { request: CreationRequest; response: CreateTopicsResponse }
   createPartitions: { request: CreatePartitionsRequest; response: CreatePartitionsResponse }
   deleteTopics: { request: readonly DeleteTopicState[]; response: DeletableTopicResult[] }
   alterConfigs: { request: AlterConfigsRequest; response: IncrementalAlterConfigsResponse }

@@ -7,8 +7,8 @@ import type {
   ReassignablePartition,
 } from '../../protocol/generated/alter-partition-reassignments.js'
 import { checkReplicas } from '../assignments.js'
-import { checkPartitionCount } from '../create-topics.js'
 import { type Decision, outcomeOf } from '../decision.js'
+import { checkPartitionCount } from '../limits.js'
 import { PartitionChanges } from './changes.js'
 import { beginReassignment, cancelReassignment } from './reassignment.js'
 

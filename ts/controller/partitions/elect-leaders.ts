@@ -5,8 +5,8 @@ import type {
   ElectLeadersRequest,
   ElectLeadersResponse,
 } from '../../protocol/generated/elect-leaders.js'
-import { checkPartitionCount } from '../create-topics.js'
 import { type Decision, outcomeOf } from '../decision.js'
+import { checkPartitionCount } from '../limits.js'
 import { PartitionChanges } from './changes.js'
 import type { PartitionDraft } from './draft.js'
 

@@ -16,7 +16,10 @@ export function elect(
   const active = draft.replicas.filter((id) => image.isActive(id))
   const complete =
     active.find((id) => draft.isr.includes(id)) ?? active.find((id) => draft.elr.includes(id))
-  if (complete !== undefined) return void lead(draft, complete)
+  if (complete !== undefined) {
+    lead(draft, complete)
+    return undefined
+  }
 
   const longest = longestOf(
     draft,

@@ -103,6 +103,7 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
     topics: list(
       v.object({
         name: text,
+        proposedId: v.optional(uuid),
         numPartitions: int32,
         replicationFactor: int32,
         assignments: list(v.object({ partitionIndex: int32, brokerIds: list(int32) })),
