@@ -5,6 +5,7 @@ import { join } from 'node:path'
 
 import { DESCRIPTION_PATH, type Description } from './codegen/description.js'
 import { emitFiles } from './codegen/emit-files.js'
+import { withOwnFields } from './codegen/own-fields.js'
 
 /** The description has every API of Kafka. Only these get a codec, to keep the package small. */
 const APIS = [
@@ -49,7 +50,7 @@ const APIS = [
 const OUTPUT_DIR = 'ts/protocol/generated'
 
 const description: Description = JSON.parse(readFileSync(DESCRIPTION_PATH, 'utf8'))
-const files = emitFiles(description, APIS)
+const files = emitFiles(withOwnFields(description), APIS)
 
 mkdirSync(OUTPUT_DIR, { recursive: true })
 for (const name of readdirSync(OUTPUT_DIR)) {

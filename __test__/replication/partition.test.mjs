@@ -12,6 +12,7 @@ import { SystemClock } from '#dist/time/system-clock.js'
 class LogStandIn {
   logStartOffset = 0
   logEndOffset = 0
+  syncedOffset = 0
   highWatermark = 0
 
   becomeLeader() {
@@ -36,9 +37,14 @@ async function leaderWith(t, isr, overrides = {}) {
   t.teardown(() => clock.stop())
   const purgatory = new Purgatory(clock, () => queueMicrotask(() => purgatory.resumeReady()))
   const config = TopicConfig.resolve(BrokerConfig.from({}), overrides)
-  const partition = new Partition(new LogStandIn(), config, { nodeId: 1, clock, purgatory })
+  const partition = new Partition({}, new LogStandIn(), config, {
+    nodeId: 1,
+    clock,
+    purgatory,
+    eligibleEpochOf: () => 0,
+  })
   const become = (change) =>
-    partition.reconcile({ leader: 1, leaderEpoch: 0, replicas: [1, 2], isr, ...change }, config)
+    partition.lead({ leader: 1, leaderEpoch: 0, replicas: [1, 2], isr, ...change })
   await become({})
   const produce = () =>
     new Promise((resolve) => {
@@ -62,14 +68,14 @@ test('acks=all waits for every in-sync replica, until the ISR shrinks', async (t
   const { partition, become, produce } = await leaderWith(t, [1, 2])
   const outcome = produce()
   t.is(partition.highWatermark, 0)
-  await become({ isr: [1] })
+  await become({ isr: [1], partitionEpoch: 1 })
   t.is(await outcome, 'NONE')
   t.is(partition.log.highWatermark, 1)
 })
 
 test('the high watermark stands still below min.insync.replicas', async (t) => {
   const { partition, produce } = await leaderWith(t, [1], { 'min.insync.replicas': '2' })
-  void produce()
+  t.is(await produce(), 'NOT_ENOUGH_REPLICAS_AFTER_APPEND')
   t.like(partition, { hasMinIsr: false, logEndOffset: 1, highWatermark: 0 })
 })
 

@@ -7,6 +7,7 @@ import type {
   DeleteRecordsRequest,
   DeleteRecordsResponse,
 } from '../protocol/generated/delete-records.js'
+import { awaitLowWatermark } from '../replication/low-watermark.js'
 import { NO_LEADER_EPOCH } from '../replication/partition.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { ApiHandler } from './handler.js'
@@ -17,12 +18,27 @@ const HIGH_WATERMARK = -1
 export const deleteRecordsHandler: ApiHandler<DeleteRecordsRequest, DeleteRecordsResponse> = {
   api: DeleteRecordsApi,
 
-  async handle(request, exchange, { replicas }) {
+  async handle(request, exchange, { replicas, metadata }) {
     const asked = request.topics.filter(({ partitions }) => partitions.length > 0)
     const topics = await answerInTurn(asked, async ({ name, partitions }) => ({
       name,
       partitions: await answerInTurn(partitions, (partition) => cut(replicas, name, partition)),
     }))
+    exchange.park()
+    const services = { metadata, purgatory: replicas.purgatory }
+    const confirm = async (topic: string, result: DeleteRecordsPartitionResult) => {
+      const { partitionIndex, errorCode, lowWatermark } = result
+      if (errorCode !== ErrorCode.NONE) return
+      const partition = replicas.leader(topic, partitionIndex, NO_LEADER_EPOCH)
+      result.errorCode =
+        typeof partition === 'number'
+          ? partition
+          : await awaitLowWatermark(partition, lowWatermark, request.timeoutMs, services)
+      if (result.errorCode !== ErrorCode.NONE) result.lowWatermark = -1
+    }
+    await Promise.all(
+      topics.flatMap(({ name, partitions }) => partitions.map((result) => confirm(name, result))),
+    )
     exchange.respond({ throttleTimeMs: 0, topics })
   },
 }

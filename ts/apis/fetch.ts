@@ -15,6 +15,7 @@ import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
 import type { LocalTopic } from '../replication/local-topic.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
+import { LeaderHints } from './leader-hints.js'
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 6
 const FIRST_VERSION_WITH_TOPIC_IDS = 13
@@ -27,6 +28,10 @@ export const fetchHandler: ApiHandler<FetchRequest, FetchResponse> = {
     const { isolationLevel } = request
     if (isolationLevel !== READ_UNCOMMITTED && isolationLevel !== READ_COMMITTED) {
       return exchange.close(`its Fetch has the unknown isolation level ${isolationLevel}`)
+    }
+    if (isFromFollower(request, exchange, broker)) {
+      exchange.prioritize()
+      return broker.replicas.roles.followerSessions.serve(request, exchange)
     }
     const usesTopicIds = exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
     const scope = broker.fetchSessions.scopeOf(request, usesTopicIds)
@@ -43,6 +48,19 @@ export const fetchHandler: ApiHandler<FetchRequest, FetchResponse> = {
   },
 }
 
+/** A fetch from a broker's earlier life proves nothing about the disk that it has now. */
+function isFromFollower(
+  { replicaState: { replicaId, replicaEpoch } }: FetchRequest,
+  { connection }: Exchange<FetchResponse>,
+  { config, replicas }: BrokerContext,
+): boolean {
+  return (
+    replicaId >= 0 &&
+    connection.listenerName === config.interBrokerListenerName &&
+    replicaEpoch >= (replicas.roles.image.brokers.get(replicaId)?.epoch ?? Infinity)
+  )
+}
+
 class FetchOperation implements FetchPlan {
   readonly targets: readonly FetchTarget[]
   readonly minBytes: number
@@ -52,6 +70,7 @@ class FetchOperation implements FetchPlan {
   readonly fetch: DelayedFetch
   private readonly usesTopicIds: boolean
   private readonly fromReplica: boolean
+  private hints: LeaderHints | undefined
 
   constructor(
     request: FetchRequest,
@@ -77,7 +96,7 @@ class FetchOperation implements FetchPlan {
     const leaderEpoch = Math.max(request.currentLeaderEpoch, NO_LEADER_EPOCH)
     const partition = topic.leader(request.partition, leaderEpoch)
     if (typeof partition === 'number') return partition
-    // No other broker is a replica of anything. These are Kafka's answers to one that is not.
+    // Kafka's answers to a broker that holds no replica.
     if (this.fromReplica) {
       return leaderEpoch === NO_LEADER_EPOCH
         ? ErrorCode.NOT_LEADER_OR_FOLLOWER
@@ -112,7 +131,18 @@ class FetchOperation implements FetchPlan {
       current.partitions.push(data)
     }
     const sessionId = session?.id ?? NO_SESSION
-    this.exchange.respond({ throttleTimeMs: 0, errorCode: ErrorCode.NONE, sessionId, responses })
+    const { exchange, broker } = this
+    const nodeEndpoints = this.hints?.endpoints(
+      broker.metadata.image,
+      exchange.connection.listenerName,
+    )
+    exchange.respond({
+      throttleTimeMs: 0,
+      errorCode: ErrorCode.NONE,
+      sessionId,
+      responses,
+      nodeEndpoints,
+    })
   }
 
   private topic(key: string): LocalTopic | undefined {
@@ -134,13 +164,11 @@ class FetchOperation implements FetchPlan {
         }
         break
       case ErrorCode.FENCED_LEADER_EPOCH:
-      case ErrorCode.NOT_LEADER_OR_FOLLOWER: {
-        // It saves the client a Metadata request (KIP-951).
-        const state = this.topic(topic)?.image.partitions[data.partitionIndex]
-        if (state !== undefined && version >= FIRST_VERSION_WITH_LEADER_HINT) {
-          data.currentLeader = { leaderId: state.leader, leaderEpoch: state.leaderEpoch }
+      case ErrorCode.NOT_LEADER_OR_FOLLOWER:
+        if (version >= FIRST_VERSION_WITH_LEADER_HINT) {
+          this.hints ??= new LeaderHints()
+          data.currentLeader = this.hints.leaderOf(this.topic(topic), data.partitionIndex)
         }
-      }
     }
   }
 }

@@ -12,6 +12,7 @@ import { answerInTurn } from './in-turn.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
 
 const CONSUMER_REPLICA_ID = -1
+const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5
 
 const LATEST = -1
 const EARLIEST = -2
@@ -50,6 +51,11 @@ export const listOffsetsHandler: ApiHandler<ListOffsetsRequest, ListOffsetsRespo
     if (isolationLevel !== READ_UNCOMMITTED && isolationLevel !== READ_COMMITTED) {
       return exchange.close(`its ListOffsets has the unknown isolation level ${isolationLevel}`)
     }
+    const notYet = failure(
+      exchange.version >= FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE
+        ? ErrorCode.OFFSET_NOT_AVAILABLE
+        : ErrorCode.LEADER_NOT_AVAILABLE,
+    )
     const answer = (topic: string, query: Query): Answer | Promise<Answer> => {
       if (query === REPEATED) return failure(ErrorCode.INVALID_REQUEST)
       const { partitionIndex, currentLeaderEpoch, timestamp } = query
@@ -59,11 +65,17 @@ export const listOffsetsHandler: ApiHandler<ListOffsetsRequest, ListOffsetsRespo
       }
       const partition = replicas.leader(topic, partitionIndex, currentLeaderEpoch)
       if (typeof partition === 'number') return failure(partition)
-      const endOffset =
-        request.replicaId === CONSUMER_REPLICA_ID
-          ? partition.visibleOffset(isolationLevel === READ_COMMITTED)
-          : partition.logEndOffset
-      return lookUp(partition, timestamp, endOffset)
+      if (request.replicaId !== CONSUMER_REPLICA_ID) {
+        return lookUp(partition, timestamp, partition.logEndOffset)
+      }
+      const endOffset = partition.visibleOffset(isolationLevel === READ_COMMITTED)
+      // An answer near the end could be lower than one that the last leader gave (KIP-207).
+      return lookUp(
+        partition,
+        timestamp,
+        endOffset,
+        partition.isHighWatermarkStale ? notYet : undefined,
+      )
     }
 
     const topics = await answerInTurn(queriesByTopic(request), async ([name, queries]) => ({
@@ -81,10 +93,11 @@ function lookUp(
   partition: Partition,
   timestamp: number,
   endOffset: number,
+  whileStale?: Answer,
 ): Answer | Promise<Answer> {
   switch (timestamp) {
     case LATEST:
-      return { ...NOTHING, offset: endOffset, leaderEpoch: partition.leaderEpoch }
+      return whileStale ?? { ...NOTHING, offset: endOffset, leaderEpoch: partition.leaderEpoch }
     case EARLIEST:
     case EARLIEST_LOCAL: {
       const offset = partition.logStartOffset
@@ -99,7 +112,12 @@ function lookUp(
     case EARLIEST_PENDING_UPLOAD:
       return NOTHING
     default:
-      return search(partition, timestamp === MAX_TIMESTAMP ? undefined : timestamp, endOffset)
+      return search(
+        partition,
+        timestamp === MAX_TIMESTAMP ? undefined : timestamp,
+        endOffset,
+        whileStale,
+      )
   }
 }
 
@@ -107,12 +125,13 @@ function search(
   partition: Partition,
   timeMs: number | undefined,
   endOffset: number,
+  pastTheEnd = NOTHING,
 ): Promise<Answer> {
   return new Promise((resolve) => {
     partition.log.findOffset(timeMs, (found) => {
       const { errorCode, foundOffset: offset, foundTimestampMs, foundLeaderEpoch } = found
       if (errorCode !== ErrorCode.NONE) resolve(failure(errorCode))
-      else if (offset >= endOffset) resolve(NOTHING)
+      else if (offset < 0 || offset >= endOffset) resolve(pastTheEnd)
       else
         resolve({ errorCode, offset, timestamp: foundTimestampMs, leaderEpoch: foundLeaderEpoch })
     })

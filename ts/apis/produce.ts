@@ -3,6 +3,7 @@ import type { AppendSource } from '../native/native-log.js'
 import { ErrorCode, errorName } from '../protocol/errors.js'
 import { ProduceApi } from '../protocol/generated/apis.js'
 import type {
+  NodeEndpoint,
   PartitionProduceData,
   PartitionProduceResponse,
   ProduceRequest,
@@ -20,9 +21,11 @@ import {
 import type { Partition } from '../replication/partition.js'
 import type { LocalTopic } from '../replication/local-topic.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
+import { LeaderHints } from './leader-hints.js'
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4
 const FIRST_VERSION_WITH_ZSTD = 7
+const FIRST_VERSION_WITH_LEADER_HINT = 10
 const FIRST_VERSION_WITH_TOPIC_IDS = 13
 const ACKS_NONE = 0
 const ACKS_LEADER = 1
@@ -45,6 +48,7 @@ class ProduceOperation implements AppendSource {
   /** Appends that have not ended, plus one until all have begun. */
   private unfinished = 1
   private explained = 0
+  private isMisdirected = false
   private unacknowledged: UnacknowledgedBatch[] | undefined
 
   constructor(
@@ -64,13 +68,16 @@ class ProduceOperation implements AppendSource {
   }
 
   private appendTopic({ name, topicId, partitionData }: TopicProduceData): TopicProduceResponse {
-    const { replicas } = this.broker
-    const usesId = this.exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
-    const topic =
-      (usesId ? replicas.topicById(topicId) : replicas.topicByName(name)) ??
-      (usesId ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+    const topic = this.topic(name, topicId)
     const partitionResponses = partitionData.map((data) => this.appendPartition(topic, data))
     return { name, topicId, partitionResponses }
+  }
+
+  private topic(name: string, topicId: string): LocalTopic | number {
+    const { replicas } = this.broker
+    return this.exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
+      ? (replicas.topicById(topicId) ?? ErrorCode.UNKNOWN_TOPIC_ID)
+      : (replicas.topicByName(name) ?? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
   }
 
   private appendPartition(
@@ -120,6 +127,10 @@ class ProduceOperation implements AppendSource {
     leaderEpoch: number,
     result: AppendResult,
   ): void {
+    // The log has taken a new role while the batch was queued. A producer names no epoch.
+    if (result.errorCode === ErrorCode.FENCED_LEADER_EPOCH) {
+      return this.fail(response, ErrorCode.NOT_LEADER_OR_FOLLOWER)
+    }
     if (result.errorCode !== ErrorCode.NONE) {
       // Kafka takes a transactional batch without a transactional id for an unauthorized one.
       const unauthorized =
@@ -154,6 +165,7 @@ class ProduceOperation implements AppendSource {
       errorCode === ErrorCode.KAFKA_STORAGE_ERROR &&
       this.exchange.version < FIRST_VERSION_WITH_STORAGE_ERROR
     response.errorCode = unknownToClient ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode
+    this.isMisdirected ||= errorCode === ErrorCode.NOT_LEADER_OR_FOLLOWER
     response.baseOffset = -1
     response.logAppendTimeMs = -1
   }
@@ -172,7 +184,11 @@ class ProduceOperation implements AppendSource {
 
   private answer(): void {
     const { exchange, responses } = this
-    if (this.request.acks !== ACKS_NONE) return exchange.respond({ responses, throttleTimeMs: 0 })
+    if (this.request.acks !== ACKS_NONE) {
+      const hasHints = this.isMisdirected && exchange.version >= FIRST_VERSION_WITH_LEADER_HINT
+      const nodeEndpoints = hasHints ? this.addLeaderHints() : undefined
+      return exchange.respond({ responses, throttleTimeMs: 0, nodeEndpoints })
+    }
     // Closing is the only way to tell a producer that reads no answers to refresh its metadata.
     for (const { partitionResponses } of responses) {
       const failed = partitionResponses.find(({ errorCode }) => errorCode !== ErrorCode.NONE)
@@ -181,6 +197,19 @@ class ProduceOperation implements AppendSource {
       }
     }
     exchange.skipResponse()
+  }
+
+  private addLeaderHints(): NodeEndpoint[] {
+    const hints = new LeaderHints()
+    for (const { name, topicId, partitionResponses } of this.responses) {
+      const topic = this.topic(name, topicId)
+      for (const response of partitionResponses) {
+        if (response.errorCode !== ErrorCode.NOT_LEADER_OR_FOLLOWER || typeof topic === 'number')
+          continue
+        response.currentLeader = hints.leaderOf(topic, response.index)
+      }
+    }
+    return hints.endpoints(this.broker.metadata.image, this.exchange.connection.listenerName)
   }
 }
 

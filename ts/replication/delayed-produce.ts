@@ -13,6 +13,8 @@ export interface UnacknowledgedBatch {
   readonly failedSyncs: number
   readonly lastOffset: number
   readonly acks: number
+  /** Whether to go on waiting while the ISR is too small for the high watermark to move. */
+  readonly isPatient?: boolean
   fail(errorCode: number): void
 }
 
@@ -47,9 +49,16 @@ export class DelayedProduce implements DelayedOperation {
 /** Gives whether the batch has its outcome. */
 function settle(batch: UnacknowledgedBatch): boolean {
   const { partition, leaderEpoch, lastOffset, acks } = batch
-  if (partition.leaderEpoch !== leaderEpoch) batch.fail(ErrorCode.NOT_LEADER_OR_FOLLOWER)
-  else if (isAcknowledgeable(partition, lastOffset, acks)) return true
-  else if (partition.failedSyncs === batch.failedSyncs) return false
-  else batch.fail(ErrorCode.KAFKA_STORAGE_ERROR)
+  if (partition.leaderEpoch !== leaderEpoch) {
+    batch.fail(ErrorCode.NOT_LEADER_OR_FOLLOWER)
+  } else if (isAcknowledgeable(partition, lastOffset, acks)) {
+    return true
+  } else if (acks === ACKS_ALL && !partition.hasMinIsr && batch.isPatient !== true) {
+    batch.fail(ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND)
+  } else if (partition.failedSyncs === batch.failedSyncs) {
+    return false
+  } else {
+    batch.fail(ErrorCode.KAFKA_STORAGE_ERROR)
+  }
   return true
 }

@@ -4,6 +4,10 @@ import type { FetchPartition, FetchRequest, PartitionData } from '../protocol/ge
 
 const MAX_EPOCH = 2 ** 31 - 1
 
+export function nextSessionEpoch(epoch: number): number {
+  return epoch === MAX_EPOCH ? 1 : epoch + 1
+}
+
 /** One partition that a client fetches. */
 export interface FetchTarget {
   readonly key: string
@@ -55,7 +59,7 @@ export class FetchSession {
   ) {}
 
   advance(request: FetchRequest): void {
-    this.epoch = this.epoch === MAX_EPOCH ? 1 : this.epoch + 1
+    this.epoch = nextSessionEpoch(this.epoch)
     addTargets(this.targets, request, this.usesTopicIds)
     for (const { topic, topicId, partitions } of request.forgottenTopicsData) {
       for (const partition of partitions) {

@@ -44,7 +44,7 @@ export class InternalLog {
   /** Gives every record in order, once all are committed. Rejects with ApiError. */
   async read(onRecord: (record: KeyValue) => void): Promise<void> {
     const { logStartOffset, logEndOffset } = this.partition
-    await this.committed(logEndOffset - 1)
+    await this.committed(logEndOffset - 1, true)
     for (let offset = logStartOffset; offset < logEndOffset;) {
       this.checkLeader()
       const { records, nextOffset } = await this.partition.log.readRecords(offset, READ_BYTES)
@@ -53,12 +53,20 @@ export class InternalLog {
     }
   }
 
-  private committed(lastOffset: number): Promise<void> {
+  private committed(lastOffset: number, isPatient = false): Promise<void> {
     const { partition, leaderEpoch } = this
     return new Promise((resolve, reject) => {
       const fail = (errorCode: number) => reject(new ApiError(errorCode))
       const { failedSyncs } = partition
-      const batch = { partition, leaderEpoch, failedSyncs, lastOffset, acks: ACKS_ALL, fail }
+      const batch = {
+        partition,
+        leaderEpoch,
+        failedSyncs,
+        lastOffset,
+        acks: ACKS_ALL,
+        isPatient,
+        fail,
+      }
       new DelayedProduce([batch], resolve).start(this.purgatory, COMMIT_TIMEOUT_MS)
     })
   }

@@ -1,15 +1,16 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { Logger } from '../logging/logger.js'
 import { asApiError } from '../protocol/errors.js'
-import type { Partition, PartitionServices } from './partition.js'
+import type { Clock } from '../time/clock.js'
+import type { Partition } from './partition.js'
 import type { ReplicaManager } from './replica-manager.js'
 
 /** A broker may have been restarted to free its disk, or may never run for a whole interval. */
 const FIRST_CHECK_MS = 30_000
 
-interface Replica {
-  readonly name: { readonly topic: string; readonly partition: number }
-  readonly partition: Partition
+interface CleanupServices {
+  readonly clock: Clock
+  readonly onFailure: (error: unknown) => void
 }
 
 /** Decides when logs lose records to retention or compaction. Rust does it, off the request path. */
@@ -17,7 +18,7 @@ export class LogCleanup {
   constructor(
     private readonly config: BrokerConfig,
     private readonly replicas: ReplicaManager,
-    private readonly services: PartitionServices,
+    private readonly services: CleanupServices,
     private readonly logger: Logger,
   ) {}
 
@@ -38,10 +39,10 @@ export class LogCleanup {
   }
 
   private async enforceRetention(): Promise<void> {
-    for (const replica of this.all().filter(({ partition }) => partition.log.isRetentionDue)) {
-      await this.attempt('Retention failed', replica, async ({ name, partition }) => {
+    for (const partition of this.all().filter(({ log }) => log.isRetentionDue)) {
+      await this.attempt('Retention failed', partition, async () => {
         await partition.trim(partition.log.enforceRetention())
-        const { logStartOffset } = partition
+        const { name, logStartOffset } = partition
         this.logger.debug({ ...name, logStartOffset }, 'Deleted expired segments')
       })
     }
@@ -52,19 +53,23 @@ export class LogCleanup {
     const threads = this.config.get('log.cleaner.threads')
     const mapBytes = Math.floor(this.config.get('log.cleaner.dedupe.buffer.size') / threads)
     const due = this.all()
-      .flatMap((replica) => {
-        const priority = replica.partition.log.compactionPriority
-        return priority === null ? [] : [{ replica, priority }]
+      .filter(({ config }) => config.get('cleanup.policy').includes('compact'))
+      .flatMap((partition) => {
+        partition.renewTombstoneLimit()
+        const priority = partition.log.compactionPriority
+        return priority === null ? [] : [{ partition, priority }]
       })
       .toSorted((a, b) => b.priority - a.priority)
       .values()
     let freedBytes = 0
     const work = async () => {
-      for (const { replica } of due) {
-        await this.attempt('Compaction failed', replica, async ({ name, partition }) => {
+      for (const { partition } of due) {
+        await this.attempt('Compaction failed', partition, async () => {
+          // Replicas may have been added since this round began.
+          partition.renewTombstoneLimit()
           const { bytesBefore, bytesAfter } = await partition.trim(partition.log.compact(mapBytes))
           freedBytes += bytesBefore - bytesAfter
-          this.logger.debug({ ...name, bytesBefore, bytesAfter }, 'Compacted a partition')
+          this.logger.debug({ ...partition.name, bytesBefore, bytesAfter }, 'Compacted a partition')
         })
       }
     }
@@ -75,23 +80,20 @@ export class LogCleanup {
   /** One log's failure holds up no other, and is tried again in the next round. */
   private async attempt(
     failure: string,
-    replica: Replica,
-    run: (replica: Replica) => Promise<void>,
+    partition: Partition,
+    run: () => Promise<void>,
   ): Promise<void> {
-    if (replica.partition.isClosed) return
-    await run(replica).catch((error: unknown) => {
+    if (partition.isClosed) return
+    await run().catch((error: unknown) => {
       const cause = asApiError(error).message
-      if (!replica.partition.isClosed) this.logger.warn({ ...replica.name, cause }, failure)
+      if (!partition.isClosed) this.logger.warn({ ...partition.name, cause }, failure)
     })
+    this.replicas.roles.fetchers.followingOf(partition)?.noteCleanup()
   }
 
-  private all(): Replica[] {
-    return [...this.replicas.topics()].flatMap(({ image, partitions }) =>
-      partitions.flatMap((partition, index) =>
-        partition === undefined
-          ? []
-          : [{ name: { topic: image.name, partition: index }, partition }],
-      ),
+  private all(): Partition[] {
+    return [...this.replicas.topics()].flatMap(({ partitions }) =>
+      partitions.filter((partition) => partition !== undefined),
     )
   }
 }

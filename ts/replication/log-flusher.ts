@@ -1,18 +1,24 @@
-import type { AppendResult } from '../native/job-result.js'
+import type { TopicConfig } from '../config/topic-config.js'
+import type { AppendResult, LogOffsets } from '../native/job-result.js'
 import type { NativeLog } from '../native/native-log.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { Clock } from '../time/clock.js'
 
 /** For a sync that could not be tried. One that the disk failed stops the broker instead. */
 const RETRY_DELAY_MS = 1000
+/** The largest value of Kafka's, which for `flush.ms` means never. */
+const NEVER_MS = 2 ** 63
 
 /**
  * Syncs one log when `flush.messages` or `flush.ms` says so. One sync runs at a time, and the next
  * serves everything that was appended meanwhile.
  */
 export class LogFlusher {
-  flushMs = Infinity
   failures = 0
+  private flushMs = Infinity
+  private syncsEveryRecord = false
+  /** Rises when the log may have been cut, after which an earlier sync's offset means nothing. */
+  private generation = 0
   private syncedOffset = 0
   /** No record is acknowledged beyond the synced offset until that has reached this one. */
   private requiredOffset = 0
@@ -26,6 +32,19 @@ export class LogFlusher {
     private readonly clock: Clock,
     private readonly onSyncEnd: () => void,
   ) {}
+
+  configure(config: TopicConfig): void {
+    const flushMs = config.get('flush.ms')
+    this.flushMs = flushMs >= NEVER_MS ? Infinity : flushMs
+    this.syncsEveryRecord = config.get('flush.messages') <= 1
+  }
+
+  restartFrom({ syncedOffset, logEndOffset }: LogOffsets): void {
+    this.generation++
+    this.syncedOffset = syncedOffset
+    this.requiredOffset = Math.min(this.requiredOffset, logEndOffset)
+    if (this.syncsEveryRecord && syncedOffset < logEndOffset) this.require(logEndOffset)
+  }
 
   /** How much of a log that ends at `logEndOffset` is as durable as the topic demands. */
   durableOffset(logEndOffset: number): number {
@@ -65,10 +84,13 @@ export class LogFlusher {
     if (this.stopped) return
     this.syncing = true
     this.syncAgain = false
+    const { generation } = this
     this.log.sync((result) => {
       this.syncing = false
       if (result.errorCode === ErrorCode.NONE) {
-        this.syncedOffset = Math.max(this.syncedOffset, result.syncedOffset)
+        if (generation === this.generation) {
+          this.syncedOffset = Math.max(this.syncedOffset, result.syncedOffset)
+        }
         if (this.syncAgain || this.syncedOffset < this.requiredOffset) this.sync()
       } else {
         this.failures++

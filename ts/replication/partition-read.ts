@@ -1,6 +1,6 @@
 import type { ReadResult } from '../native/job-result.js'
 import { ErrorCode } from '../protocol/errors.js'
-import type { FetchPartition, PartitionData } from '../protocol/generated/fetch.js'
+import type { EpochEndOffset, FetchPartition, PartitionData } from '../protocol/generated/fetch.js'
 import type { RecordsRef } from '../protocol/records.js'
 import { NO_LEADER_EPOCH, type Partition } from './partition.js'
 
@@ -8,7 +8,39 @@ import { NO_LEADER_EPOCH, type Partition } from './partition.js'
 const NO_RECORDS = Buffer.alloc(0)
 const NO_PREFERRED_REPLICA = -1
 
-/** What a fetch found in one partition. */
+export function emptyPartitionData(partitionIndex: number): PartitionData {
+  return {
+    partitionIndex,
+    errorCode: ErrorCode.NONE,
+    highWatermark: -1,
+    lastStableOffset: -1,
+    logStartOffset: -1,
+    abortedTransactions: null,
+    preferredReadReplica: NO_PREFERRED_REPLICA,
+    records: NO_RECORDS,
+  }
+}
+
+/**
+ * Where the fetcher's log parts from this one (KIP-595), or the error if that cannot be told.
+ * Undefined if its last batch is in this log.
+ */
+export function divergenceOf(
+  { lastFetchedEpoch, fetchOffset }: FetchPartition,
+  partition: Partition,
+): EpochEndOffset | number | undefined {
+  if (fetchOffset < partition.logStartOffset) return ErrorCode.OFFSET_OUT_OF_RANGE
+  const isWithin = fetchOffset <= partition.logEndOffset
+  if (lastFetchedEpoch <= NO_LEADER_EPOCH)
+    return isWithin ? undefined : ErrorCode.OFFSET_OUT_OF_RANGE
+  if (lastFetchedEpoch === partition.leaderEpoch && isWithin) return undefined
+  const end = partition.log.endOfEpoch(lastFetchedEpoch)
+  if (end === null) return ErrorCode.OFFSET_OUT_OF_RANGE
+  const parts = end.leaderEpoch < lastFetchedEpoch || end.endOffset < fetchOffset
+  return parts ? { epoch: end.leaderEpoch, endOffset: end.endOffset } : undefined
+}
+
+/** What a client's fetch found in one partition. */
 export class PartitionRead {
   readonly data: PartitionData
   /** Whether records that the client may read were left for a later fetch in another segment. */
@@ -24,16 +56,12 @@ export class PartitionRead {
   ) {
     this.leaderEpoch = partition?.leaderEpoch ?? NO_LEADER_EPOCH
     this.visibleOffset = partition?.visibleOffset(readCommitted) ?? -1
-    this.data = {
-      partitionIndex: request.partition,
-      errorCode: ErrorCode.NONE,
-      highWatermark: partition?.highWatermark ?? -1,
-      lastStableOffset: partition?.lastStableOffset ?? -1,
-      logStartOffset: partition?.logStartOffset ?? -1,
-      abortedTransactions: readCommitted ? [] : null,
-      preferredReadReplica: NO_PREFERRED_REPLICA,
-      records: NO_RECORDS,
-    }
+    const data = (this.data = emptyPartitionData(request.partition))
+    if (readCommitted) data.abortedTransactions = []
+    if (partition === undefined) return
+    data.highWatermark = partition.highWatermark
+    data.lastStableOffset = partition.lastStableOffset
+    data.logStartOffset = partition.logStartOffset
   }
 
   get bytes(): number {
@@ -71,7 +99,10 @@ export class PartitionRead {
 
   /** Takes the offsets with the range, so that they are of one moment. */
   accept(result: ReadResult): void {
-    if (result.errorCode !== ErrorCode.NONE) return void this.fail(result.errorCode)
+    if (result.errorCode !== ErrorCode.NONE) {
+      this.fail(result.errorCode)
+      return this.partition?.checkForDamage()
+    }
     const { data } = this
     data.highWatermark = result.highWatermark
     data.lastStableOffset = result.lastStableOffset
@@ -87,13 +118,12 @@ export class PartitionRead {
     this.range = undefined
   }
 
-  /** Tells a client whose last batch is not in this log where the two logs part (KIP-595). */
-  checkDivergence({ lastFetchedEpoch, fetchOffset }: FetchPartition, partition: Partition): void {
-    const end = partition.log.endOfEpoch(lastFetchedEpoch)
-    if (end === null || fetchOffset < partition.logStartOffset) {
-      this.fail(ErrorCode.OFFSET_OUT_OF_RANGE)
-    } else if (end.leaderEpoch < lastFetchedEpoch || end.endOffset < fetchOffset) {
-      this.data.divergingEpoch = { epoch: end.leaderEpoch, endOffset: end.endOffset }
+  checkDivergence(request: FetchPartition, partition: Partition): void {
+    const divergence = divergenceOf(request, partition)
+    if (typeof divergence === 'number') {
+      this.fail(divergence)
+    } else if (divergence !== undefined) {
+      this.data.divergingEpoch = divergence
       this.data.abortedTransactions = null
     }
   }

@@ -1,90 +1,137 @@
 import type { TopicConfig } from '../config/topic-config.js'
 import type { PartitionImage } from '../metadata/image.js'
-import type { AppendResult } from '../native/job-result.js'
+import { effectiveMinIsr } from '../metadata/min-isr.js'
+import type { AppendResult, LogOffsets } from '../native/job-result.js'
 import type { KeyValue } from '../native/key-values.js'
 import type { AppendSource, NativeLog } from '../native/native-log.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { RecordsRef } from '../protocol/records.js'
 import type { Clock } from '../time/clock.js'
+import type { PartitionId } from './controller-link.js'
+import type { Follower, FollowerPosition } from './leader/follower.js'
+import { type IsrRules, IsrTracker } from './leader/isr-tracker.js'
 import { LogFlusher } from './log-flusher.js'
 import type { ParkedOperation, Purgatory, Watched } from './purgatory.js'
 
 /** In a request, it asks for no check. As a partition's epoch, it says that another broker leads. */
 export const NO_LEADER_EPOCH = -1
 
-/** The largest value of Kafka's, which for `flush.ms` means never. */
-const NEVER_MS = 2 ** 63
-
-export interface PartitionServices {
-  readonly nodeId: number
+export interface PartitionServices extends IsrRules {
   readonly clock: Clock
   readonly purgatory: Purgatory
-  /** Stops the broker over a broken invariant. */
-  readonly onFailure: (error: unknown) => void
+  /** The partition's tracker has a proposal for the controller. */
+  onProposal(partition: Partition): void
+  onDamage(partition: Partition): void
+}
+
+export interface ReplicaId extends PartitionId {
+  readonly topic: string
 }
 
 /** This broker's replica of a partition: its log, its leadership and its high watermark. */
-export class Partition implements Watched {
+export class Partition implements Watched, PartitionId {
+  readonly topicId: string
+  readonly index: number
+  /** For log lines. */
+  readonly name: { readonly topic: string; readonly partition: number }
   readonly waiters = new Set<ParkedOperation>()
+  readonly flusher: LogFlusher
   leaderEpoch = NO_LEADER_EPOCH
   logStartOffset = 0
   logEndOffset = 0
   /** Everything below it is on every in-sync replica. Consumers read no further. */
   highWatermark = 0
-  /** Its topic has been deleted, and nothing may be asked of its log. */
+  /** Every replica has compacted its log up to here, so no deleted key below can come back. */
+  tombstoneLimit = 0
+  hasMinIsr = false
+  /** Set while this broker leads and the partition has other replicas. */
+  tracker: IsrTracker | undefined
+  /** Nothing more may be asked of its log. */
   isClosed = false
-  private isr: readonly number[] = []
-  private replicaCount = 1
-  private minInSyncReplicas = 1
-  private readonly flusher: LogFlusher
+  private epochStartOffset = 0
 
   constructor(
+    { topic, topicId, index }: ReplicaId,
     readonly log: NativeLog,
     public config: TopicConfig,
     private readonly services: PartitionServices,
   ) {
+    this.topicId = topicId
+    this.index = index
+    this.name = { topic, partition: index }
     this.flusher = new LogFlusher(log, services.clock, () => this.noteProgress())
-    this.readConfig()
+    this.flusher.configure(config)
   }
 
-  /** Brings the replica in line with the metadata. */
-  async reconcile(state: PartitionImage, config: TopicConfig): Promise<void> {
-    if (config !== this.config) {
-      this.config = config
-      this.log.configure(config)
-      this.readConfig()
-    }
-    this.isr = state.isr
-    this.replicaCount = state.replicas.length
-    const leads = state.leader === this.services.nodeId
-    if (!leads || state.leaderEpoch !== this.leaderEpoch) {
-      this.leaderEpoch = NO_LEADER_EPOCH
-      this.services.purgatory.noteChange(this)
-      if (!leads) return
+  configure(config: TopicConfig): void {
+    if (config === this.config) return
+    this.config = config
+    this.log.configure(config)
+    this.flusher.configure(config)
+  }
+
+  /** For a state in which this broker is the leader. */
+  async lead(state: PartitionImage): Promise<void> {
+    if (state.leaderEpoch !== this.leaderEpoch) {
+      this.resign()
       const offsets = await this.log.becomeLeader(state.leaderEpoch)
+      if (this.isClosed) return
+      this.adopt(offsets)
       this.leaderEpoch = state.leaderEpoch
-      this.logStartOffset = offsets.logStartOffset
-      this.logEndOffset = offsets.logEndOffset
-      this.highWatermark = offsets.highWatermark
+      this.epochStartOffset = offsets.logEndOffset
     }
+    const nowMs = this.services.clock.monotonicMs()
+    this.tracker?.update(state, nowMs)
+    if (state.replicas.length === 1) {
+      this.tracker = undefined
+    } else if (this.tracker === undefined) {
+      this.tracker = new IsrTracker(state, this.epochStartOffset, this.services, nowMs)
+      this.tombstoneLimit = 0
+    }
+    const minIsr = effectiveMinIsr(state, this.config.get('min.insync.replicas'))
+    this.hasMinIsr = state.isr.length >= minIsr
     this.noteProgress()
+  }
+
+  /** Fails the requests that wait for this leadership. */
+  resign(): void {
+    this.leaderEpoch = NO_LEADER_EPOCH
+    this.tracker?.close()
+    this.tracker = undefined
+    this.services.purgatory.noteChange(this)
   }
 
   close(): void {
     this.isClosed = true
-    this.leaderEpoch = NO_LEADER_EPOCH
+    this.resign()
     this.flusher.stop()
     this.log.forget()
-    this.services.purgatory.noteChange(this)
+  }
+
+  /** Takes the log's offsets after a change of role or a truncation. */
+  adopt(offsets: LogOffsets): void {
+    this.logStartOffset = offsets.logStartOffset
+    this.logEndOffset = offsets.logEndOffset
+    this.highWatermark = offsets.highWatermark
+    this.flusher.restartFrom(offsets)
   }
 
   /** Follows a job that removes records. One that fails may still have moved the log start. */
   async trim<Result>(job: Promise<Result>): Promise<Result> {
     try {
       return await job
+    } catch (error) {
+      this.checkForDamage()
+      throw error
     } finally {
       if (!this.isClosed) this.logStartOffset = this.log.startOffset
+      this.tellFollowersOfOffsets()
     }
+  }
+
+  /** After the log has failed a call. */
+  checkForDamage(): void {
+    if (!this.isClosed && this.log.isDamaged) this.services.onDamage(this)
   }
 
   /** The error for a client that takes `leaderEpoch` to be current, or NONE if it is served here. */
@@ -96,8 +143,9 @@ export class Partition implements Watched {
       : ErrorCode.UNKNOWN_LEADER_EPOCH
   }
 
-  get hasMinIsr(): boolean {
-    return this.isr.length >= Math.min(this.minInSyncReplicas, this.replicaCount)
+  /** Whether the last leader may have shown consumers a higher one (KIP-207). */
+  get isHighWatermarkStale(): boolean {
+    return this.tracker !== undefined && this.highWatermark < this.epochStartOffset
   }
 
   /** Everything below it may be acknowledged to a producer with acks=1. */
@@ -128,41 +176,74 @@ export class Partition implements Watched {
     this.log.appendRecords(records, this.leaderEpoch, this.afterAppend(done))
   }
 
-  private afterAppend(done: (result: AppendResult) => void): (result: AppendResult) => void {
-    const { leaderEpoch } = this
-    return (result) => {
-      if (result.errorCode === ErrorCode.NONE && leaderEpoch === this.leaderEpoch) {
-        this.flusher.noteAppend(result)
-        // Not the result's log end: that may cover an append whose result, and with it the demand
-        // for a sync, has yet to arrive from an I/O thread.
-        this.logEndOffset = Math.max(this.logEndOffset, result.lastOffset + 1)
-        this.noteProgress()
-      }
-      done(result)
-    }
+  noteFollowerFetch(follower: Follower, position: FollowerPosition, nowMs: number): void {
+    follower.noteFetch(position, this.logEndOffset, nowMs)
+    if (this.tracker?.considerJoin(follower, this, nowMs)) this.services.onProposal(this)
+    this.noteProgress()
   }
 
-  private noteProgress(): void {
+  /** For what time or the brokers' states change: who is in sync, and who is waited for. */
+  reviewIsr(nowMs: number): void {
+    if (this.tracker === undefined) return
+    if (this.tracker.review(this, nowMs)) this.services.onProposal(this)
+    if (this.highWatermark < this.logEndOffset) this.noteProgress()
+  }
+
+  /** Before a compaction. A follower keeps the limit that its leader last sent. */
+  renewTombstoneLimit(): void {
+    if (this.leaderEpoch !== NO_LEADER_EPOCH) {
+      const cleaned = this.tracker?.followers.map(({ cleanedOffset }) => cleanedOffset)
+      this.tombstoneLimit =
+        cleaned === undefined ? this.logEndOffset : Math.min(this.log.cleanedOffset, ...cleaned)
+      this.tellFollowersOfOffsets()
+    }
+    this.log.setTombstoneLimit(this.tombstoneLimit)
+  }
+
+  noteProgress(): void {
     this.advanceHighWatermark()
     this.services.purgatory.noteChange(this)
   }
 
-  /** To the lowest offset that any in-sync replica has reached. Only this one reports any. */
+  private afterAppend(done: (result: AppendResult) => void): (result: AppendResult) => void {
+    const { leaderEpoch } = this
+    return (result) => {
+      const { errorCode } = result
+      if (errorCode === ErrorCode.NONE && leaderEpoch === this.leaderEpoch) this.noteAppend(result)
+      done(result)
+      if (errorCode === ErrorCode.KAFKA_STORAGE_ERROR) this.checkForDamage()
+    }
+  }
+
+  private noteAppend(result: AppendResult): void {
+    const previousEndOffset = this.logEndOffset
+    this.flusher.noteAppend(result)
+    // Not the result's log end: that may cover an append whose result, and with it the demand
+    // for a sync, has yet to arrive from an I/O thread.
+    this.logEndOffset = Math.max(previousEndOffset, result.lastOffset + 1)
+    if (this.tracker === undefined) return this.noteProgress()
+    let isAhead = true
+    for (const follower of this.tracker.followers) {
+      follower.noteAppend(previousEndOffset)
+      if (follower.isInMaximalIsr && follower.logEndOffset <= this.highWatermark) isAhead = false
+    }
+    if (isAhead) this.noteProgress()
+  }
+
   private advanceHighWatermark(): void {
     if (this.leaderEpoch === NO_LEADER_EPOCH || !this.hasMinIsr) return
-    let lowest = this.durableOffset
-    for (const replica of this.isr) {
-      if (replica !== this.services.nodeId) lowest = Math.min(lowest, this.highWatermark)
-    }
+    const { tracker, services } = this
+    const replicated = tracker?.replicatedOffset(this, services.clock.monotonicMs()) ?? Infinity
+    const lowest = Math.min(this.durableOffset, replicated)
     if (lowest <= this.highWatermark) return
     this.highWatermark = this.log.setHighWatermark(this.leaderEpoch, lowest)
     // `flush.messages` has become 1 since those records were appended.
     if (this.highWatermark < lowest) this.flusher.require(lowest)
+    this.tellFollowersOfOffsets()
   }
 
-  private readConfig(): void {
-    const flushMs = this.config.get('flush.ms')
-    this.flusher.flushMs = flushMs >= NEVER_MS ? Infinity : flushMs
-    this.minInSyncReplicas = this.config.get('min.insync.replicas')
+  private tellFollowersOfOffsets(): void {
+    if (this.tracker !== undefined)
+      for (const { link } of this.tracker.followers) link?.noteOffsets()
   }
 }

@@ -1,41 +1,58 @@
-import { setImmediate } from 'node:timers/promises'
-import type { BrokerConfig } from '../config/broker-config.js'
 import { TopicConfig } from '../config/topic-config.js'
-import type { Logger } from '../logging/logger.js'
-import type { MetadataImage, TopicImage } from '../metadata/image.js'
+import {
+  type MetadataImage,
+  NO_LEADER,
+  type PartitionImage,
+  type TopicImage,
+} from '../metadata/image.js'
 import type { MetadataPublisher } from '../metadata/publisher.js'
-import type { Engine, LogName } from '../native/engine.js'
+import type { LogName } from '../native/engine.js'
+import { DamagedLogError } from '../native/jobs.js'
 import { asApiError, ErrorCode } from '../protocol/errors.js'
+import { inParallel } from './in-parallel.js'
 import { InternalLog } from './internal-log.js'
 import { LocalTopic } from './local-topic.js'
-import { NO_LEADER_EPOCH, Partition, type PartitionServices } from './partition.js'
+import { NO_LEADER_EPOCH, Partition } from './partition.js'
 import type { Purgatory } from './purgatory.js'
+import { ReplicaLogs } from './replica-logs.js'
+import { ReplicaRepair } from './replica-repair.js'
+import { ReplicaRoles, type ReplicaServices } from './replica-roles.js'
 
 /** A full disk may get space again soon; a damaged log should not be scanned over and over. */
 const FIRST_RETRY_DELAY_MS = 100
 const MAX_RETRY_DELAY_MS = 60_000
 
-/** A few milliseconds' worth. */
-const ITEMS_PER_TURN = 100
+/** A restore raises partition epochs by far more, and may undo a move that has taken place. */
+const MAX_EPOCH_STEP_OF_A_MOVE = 1000
 
-type Replica = readonly [topic: LocalTopic, index: number]
+type Replica = readonly [topic: LocalTopic, index: number, before?: PartitionImage | undefined]
 
 /** Keeps this broker's replicas in line with the metadata, and finds them for requests. */
 export class ReplicaManager implements MetadataPublisher {
+  readonly roles: ReplicaRoles
   private readonly byId = new Map<string, LocalTopic>()
   private readonly byName = new Map<string, LocalTopic>()
+  private readonly logs: ReplicaLogs
+  private readonly repair: ReplicaRepair
+  private readonly nodeId: number
   /** Changes to replicas run one after another. */
   private changes: Promise<void> = Promise.resolve()
   private retryDelayMs = FIRST_RETRY_DELAY_MS
   private retryIsDue = false
   private hasStarted = false
+  private isClosed = false
 
-  constructor(
-    private readonly config: BrokerConfig,
-    private readonly engine: Engine,
-    private readonly services: PartitionServices,
-    private readonly logger: Logger,
-  ) {}
+  constructor(private readonly services: ReplicaServices) {
+    const nodeId = (this.nodeId = services.config.nodeId)
+    this.logs = new ReplicaLogs(nodeId, services.engine, services.logger)
+    this.roles = new ReplicaRoles(services, {
+      topicById: (id) => this.byId.get(id),
+      onDamage: (partition) => this.noteDamage(partition),
+    })
+    this.repair = new ReplicaRepair(nodeId, services, this.roles.fetchers, () =>
+      this.retryOffline(),
+    )
+  }
 
   get purgatory(): Purgatory {
     return this.services.purgatory
@@ -67,21 +84,26 @@ export class ReplicaManager implements MetadataPublisher {
 
   publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): Promise<void> {
     return this.change(async () => {
+      const brokersBefore = this.roles.image.brokers
+      this.roles.noteImage(image)
       const ids = [...changedTopicIds]
       // First, as a new topic may have the name of a deleted one.
       const gone = ids.filter((id) => image.topicById(id) === undefined)
-      await this.deleteLogs(
-        image,
-        gone.flatMap((id) => this.forget(id)),
-      )
+      await this.clearAway(gone.flatMap((id) => this.forget(id)))
       const topics = ids.flatMap((id) => image.topicById(id) ?? [])
-      const replicas = topics.flatMap((topic) => this.replicasOf(this.track(topic, image)))
-      await this.forEach(replicas, (replica) => this.reconcile(replica))
+      await this.reconcileAll(topics.flatMap((topic) => this.track(topic, image)))
+      if (image.brokers !== brokersBefore) this.roles.reviewIsrs()
       if (this.hasStarted) return
       this.hasStarted = true
-      // A stop may have come between a deletion's record and the removal of its folders.
-      await this.deleteLogs(image, await this.engine.unopenedLogs().catch(nothingFound))
+      // The broker was down for a deletion or a move, or stopped before it had removed the folders.
+      await this.clearAway(await this.logs.unopened())
     })
+  }
+
+  /** Stops fetching, so that no log changes while the broker shuts down. */
+  close(): void {
+    this.isClosed = true
+    this.roles.fetchers.close()
   }
 
   /** Stops serving a topic, and gives its logs. */
@@ -91,36 +113,34 @@ export class ReplicaManager implements MetadataPublisher {
     const { name, partitions } = topic.image
     this.byId.delete(topicId)
     this.byName.delete(name)
-    for (const partition of topic.partitions) partition?.close()
-    return partitions.map((_, partition) => ({ topic: name, topicId, partition }))
+    return partitions.flatMap(({ replicas }, index) => {
+      this.closeReplica(topic, index)
+      return replicas.includes(this.nodeId) ? [topic.logName(index)] : []
+    })
   }
 
-  /** Only a committed deletion removes data: a topic that is merely missing keeps its folders. */
-  private deleteLogs(image: MetadataImage, names: readonly LogName[]): Promise<void> {
-    const deleted = names.filter(({ topicId }) => image.wasDeleted(topicId))
-    return this.forEach(deleted, (name) =>
-      this.engine.deleteLog(name).catch((error: unknown) => {
-        const fields = { ...name, cause: asApiError(error).message }
-        this.logger.error(fields, 'A deleted partition stays on the disk until the next start')
-      }),
-    )
+  private clearAway(names: readonly LogName[]): Promise<void> {
+    return this.forEach(names, (name) => this.logs.clearAway(name, this.roles.image))
   }
 
-  private track(image: TopicImage, metadata: MetadataImage): LocalTopic {
-    const defaults = metadata.brokerDefaults(this.config.nodeId)
-    const config = TopicConfig.resolve(this.config, image.configs, defaults)
-    const topic = this.byId.get(image.id) ?? new LocalTopic(image, config)
-    if (!topic.config.isSameAs(config)) topic.config = config
+  /** Gives the replicas that the change concerns. */
+  private track(image: TopicImage, metadata: MetadataImage): Replica[] {
+    const defaults = metadata.brokerDefaults(this.nodeId)
+    const config = TopicConfig.resolve(this.services.config, image.configs, defaults)
+    const known = this.byId.get(image.id)
+    const topic = known ?? new LocalTopic(this.nodeId, image, config)
+    const statesBefore = known?.image.partitions ?? []
+    const isSameConfig = topic.config.isSameAs(config)
+    if (!isSameConfig) topic.config = config
     topic.image = image
     this.byId.set(image.id, topic)
     this.byName.set(image.name, topic)
-    return topic
-  }
-
-  private replicasOf(topic: LocalTopic): Replica[] {
-    return topic.image.partitions.flatMap(({ replicas }, index): Replica[] =>
-      replicas.includes(this.config.nodeId) ? [[topic, index]] : [],
-    )
+    return image.partitions.flatMap((state, index): Replica[] => {
+      const before = statesBefore[index]
+      if (state === before && isSameConfig) return []
+      const isOurs = state.replicas.includes(this.nodeId) || before?.replicas.includes(this.nodeId)
+      return isOurs ? [[topic, index, before]] : []
+    })
   }
 
   private change(run: () => Promise<void>): Promise<void> {
@@ -128,72 +148,100 @@ export class ReplicaManager implements MetadataPublisher {
   }
 
   /** One item for each I/O thread at a time, which leaves room for requests. */
-  private async forEach<Item>(items: Item[], run: (item: Item) => Promise<void>): Promise<void> {
-    const queue = items.values()
-    let count = 0
-    let pause: Promise<void> | undefined
-    const work = async () => {
-      for (const item of queue) {
-        await run(item)
-        // Items that need no I/O would else keep requests waiting until the last.
-        if (++count % ITEMS_PER_TURN === 0) await (pause = setImmediate())
-        else await pause
-      }
-    }
-    await Promise.all(Array.from({ length: this.config.get('num.io.threads') }, work))
+  private forEach<Item>(items: readonly Item[], run: (item: Item) => Promise<void>): Promise<void> {
+    return inParallel(items, this.services.config.get('num.io.threads'), run)
   }
 
-  private async reconcile([topic, index]: Replica): Promise<void> {
-    const { image, config } = topic
-    const state = image.partitions[index]
+  private async reconcileAll(replicas: readonly Replica[]): Promise<void> {
+    await this.forEach(replicas, (replica) => this.reconcile(replica))
+    if (this.isClosed) this.roles.fetchers.close()
+  }
+
+  private async reconcile([topic, index, before]: Replica): Promise<void> {
+    const state = topic.image.partitions[index]
     if (state === undefined) return
-    try {
-      const partition = topic.partitions[index] ?? (await this.open(topic, index))
-      topic.partitions[index] = partition
-      await partition.reconcile(state, config)
+    if (!state.replicas.includes(this.nodeId)) {
+      this.closeReplica(topic, index)
       topic.offline.delete(index)
-    } catch (error) {
-      const cause = asApiError(error).message
-      if (!topic.offline.has(index)) {
-        const fields = { topic: image.name, partition: index, cause }
-        this.logger.error(fields, 'A partition is offline')
-      }
-      topic.offline.add(index)
+      const epochStep = state.partitionEpoch - (before?.partitionEpoch ?? -Infinity)
+      return epochStep <= MAX_EPOCH_STEP_OF_A_MOVE
+        ? this.logs.delete(topic.logName(index))
+        : this.logs.setAsideStray(topic.logName(index))
+    }
+    await this.bringOnline(topic, index, state).catch((error: unknown) => {
+      this.takeOffline(topic, index, asApiError(error).message, error instanceof DamagedLogError)
+    })
+    const offline = topic.offline.get(index)
+    if (offline !== undefined) {
+      this.repair.reportFailure(offline, state)
       this.retryOfflineLater()
     }
+    if (state.leader === NO_LEADER) this.repair.reportLogEnds(topic)
   }
 
-  private async open({ image, config }: LocalTopic, partition: number): Promise<Partition> {
-    const name = { topic: image.name, partition }
-    const log = await this.engine.openLog({ ...name, topicId: image.id }, config)
-    const { scannedBytes, cutBytes, setAside } = log.recovery
-    if (setAside !== undefined) {
-      this.logger.warn({ ...name, setAside }, "Set aside another topic's folder")
+  private async bringOnline(
+    topic: LocalTopic,
+    index: number,
+    state: PartitionImage,
+  ): Promise<void> {
+    const offline = topic.offline.get(index)
+    if (offline !== undefined && this.repair.mayReplace(offline, state, this.roles.image)) {
+      this.closeReplica(topic, index)
+      const message = 'Set aside a damaged replica, to copy it from its leader again'
+      await this.logs.setAside(topic.logName(index), message)
+    } else if (offline?.isDamaged) {
+      return
     }
-    if (cutBytes > 0) this.logger.warn({ ...name, cutBytes }, 'Moved a torn tail to a .cut file')
-    else if (scannedBytes > 0) this.logger.info({ ...name, scannedBytes }, 'Recovered a partition')
-    return new Partition(log, config, this.services)
+    const id = { topic: topic.image.name, topicId: topic.image.id, index }
+    const partition = (topic.partitions[index] ??= new Partition(
+      id,
+      await this.logs.open(topic, index),
+      topic.config,
+      this.roles.partitionServices,
+    ))
+    await this.roles.assume(topic, partition, state)
+    topic.offline.delete(index)
+  }
+
+  private noteDamage({ topicId, index }: Partition): void {
+    const topic = this.byId.get(topicId)
+    if (topic === undefined || topic.offline.get(index)?.isDamaged) return
+    this.takeOffline(topic, index, 'its log is damaged', true)
+    this.retryOffline()
+  }
+
+  private takeOffline(topic: LocalTopic, index: number, cause: string, isDamaged: boolean): void {
+    const partition = topic.partitions[index]
+    if (partition !== undefined) this.roles.withdraw(partition)
+    if (topic.offline.get(index)?.isDamaged === isDamaged) return
+    topic.offline.set(index, { topicId: topic.image.id, index, isDamaged })
+    const fields = { topic: topic.image.name, partition: index, cause }
+    this.services.logger.error(fields, 'A partition is offline')
+  }
+
+  private closeReplica(topic: LocalTopic, index: number): void {
+    const partition = topic.partitions[index]
+    if (partition === undefined) return
+    this.roles.withdraw(partition)
+    partition.close()
+    topic.partitions[index] = undefined
+  }
+
+  private retryOffline(): void {
+    const offline = () =>
+      [...this.byId.values()].flatMap((topic) =>
+        [...topic.offline.keys()].map((index): Replica => [topic, index]),
+      )
+    this.change(() => this.reconcileAll(offline())).catch(this.services.onFailure)
   }
 
   private retryOfflineLater(): void {
     if (this.retryIsDue) return
     this.retryIsDue = true
-    const retry = () => {
-      this.retryIsDue = false
-      const replicas = [...this.byId.values()].flatMap((topic) =>
-        [...topic.offline].map((index): Replica => [topic, index]),
-      )
-      return this.forEach(replicas, (replica) => this.reconcile(replica))
-    }
     this.services.clock.after(this.retryDelayMs, () => {
-      this.change(retry).catch(this.services.onFailure)
+      this.retryIsDue = false
+      this.retryOffline()
     })
     this.retryDelayMs = Math.min(this.retryDelayMs * 2, MAX_RETRY_DELAY_MS)
   }
-}
-
-/** The engine has logged a disk error already. */
-function nothingFound(error: unknown): [] {
-  asApiError(error)
-  return []
 }

@@ -54,6 +54,7 @@ export class BrokerServer {
   private readonly previousBrokerEpoch: number | null
   private opening: Promise<ControlPlane> | undefined
   private controlPlane: ControlPlane | undefined
+  private replicas: ReplicaManager | undefined
   private groups: GroupCoordinator | undefined
   private stopping: Promise<void> | undefined
   private isKilled = false
@@ -158,9 +159,9 @@ export class BrokerServer {
     const { metadata, controller, producerIds, serveChannel } = plane
     if (folderClusterId === undefined) orStartError(() => control.bindClusterId(plane.clusterId))
 
-    const services = { nodeId: config.nodeId, clock, purgatory, onFailure }
-    const replicas = new ReplicaManager(config, engine, services, logger)
-    const groups = new GroupCoordinator({ config, clock, logger, replicas, onFailure })
+    const services = { config, clock, logger, purgatory, onFailure }
+    const replicas = (this.replicas = new ReplicaManager({ ...services, engine, controller }))
+    const groups = new GroupCoordinator({ ...services, replicas })
     this.groups = groups
     await plane.join([replicas, groups])
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
@@ -220,6 +221,7 @@ export class BrokerServer {
     control.stopNetwork()
     this.loop.sink = undefined
     this.groups?.close()
+    this.replicas?.close()
     const plane = this.controlPlane ?? (await this.opening?.catch(() => undefined))
     try {
       // A publisher may be waiting for the I/O threads, so the loop runs until this has ended.

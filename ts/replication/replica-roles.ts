@@ -1,0 +1,134 @@
+import type { BrokerConfig } from '../config/broker-config.js'
+import type { Logger } from '../logging/logger.js'
+import { endpointOf } from '../metadata/endpoints.js'
+import { MetadataImage, type PartitionImage } from '../metadata/image.js'
+import { replicationThrottleRate } from '../metadata/throttles.js'
+import type { Engine } from '../native/engine.js'
+import type { QueueServices } from './controller-link.js'
+import { ReplicaFetchers } from './follower/replica-fetchers.js'
+import { FollowerSessions } from './leader/follower-sessions.js'
+import { IsrUpdater } from './leader/isr-updater.js'
+import type { LocalTopic } from './local-topic.js'
+import type { Partition, PartitionServices } from './partition.js'
+import type { Purgatory } from './purgatory.js'
+import { Throttle } from './throttle.js'
+
+const MAX_REVIEW_INTERVAL_MS = 1000
+
+export interface ReplicaServices extends QueueServices {
+  readonly config: BrokerConfig
+  readonly engine: Engine
+  readonly purgatory: Purgatory
+  readonly logger: Logger
+}
+
+interface Replicas {
+  topicById(topicId: string): LocalTopic | undefined
+  onDamage(partition: Partition): void
+}
+
+/** Makes replicas lead or follow, and holds what all leaders and all followers share. */
+export class ReplicaRoles {
+  readonly partitionServices: PartitionServices
+  readonly followerSessions: FollowerSessions
+  readonly fetchers: ReplicaFetchers
+  /** The one that is being applied, which handlers may not see yet. */
+  image = MetadataImage.empty('')
+  /** Those that have other replicas. */
+  private readonly leaders = new Set<Partition>()
+  private readonly throttles: Record<'leader' | 'follower', Throttle>
+  private isReviewDue = false
+
+  constructor(
+    private readonly services: ReplicaServices,
+    replicas: Replicas,
+  ) {
+    const { config, clock, purgatory, logger, engine } = services
+    const { nodeId } = config
+    const isrUpdater = new IsrUpdater(services, logger)
+    this.throttles = { leader: new Throttle(clock), follower: new Throttle(clock) }
+    this.partitionServices = {
+      nodeId,
+      clock,
+      purgatory,
+      lagTimeMaxMs: config.get('replica.lag.time.max.ms'),
+      eligibleEpochOf: (brokerId) => {
+        const broker = this.image.brokers.get(brokerId)
+        return broker?.fenced || broker?.shuttingDown ? undefined : broker?.epoch
+      },
+      onProposal: (partition) => isrUpdater.submit(partition),
+      onDamage: (partition) => replicas.onDamage(partition),
+    }
+    this.followerSessions = new FollowerSessions({
+      nodeId,
+      clock,
+      purgatory,
+      throttle: this.throttles.leader,
+      topicById: (topicId) => replicas.topicById(topicId),
+    })
+    this.fetchers = new ReplicaFetchers({
+      ...services,
+      nodeId,
+      peers: engine.peers,
+      throttle: this.throttles.follower,
+      maxBackoffMs: config.get('replica.fetch.backoff.ms'),
+      endpointOf: (brokerId) => endpointOf(this.image, brokerId, config.interBrokerListenerName),
+    })
+  }
+
+  /** Before the replicas take their states from it. */
+  noteImage(image: MetadataImage): void {
+    const before = this.image
+    this.image = image
+    for (const side of ['leader', 'follower'] as const) {
+      this.throttles[side].setRate(
+        replicationThrottleRate(image, this.services.config.nodeId, side),
+      )
+    }
+    if (image.brokers !== before.brokers) this.fetchers.noteBrokers(before.brokers, image.brokers)
+  }
+
+  async assume(topic: LocalTopic, partition: Partition, state: PartitionImage): Promise<void> {
+    partition.configure(topic.config)
+    if (state.leader !== this.services.config.nodeId) {
+      this.leaders.delete(partition)
+      return this.fetchers.follow(topic, partition, state)
+    }
+    this.fetchers.stop(partition)
+    const before = partition.tracker?.state
+    await partition.lead(state)
+    if (partition.tracker === undefined) return void this.leaders.delete(partition)
+    this.leaders.add(partition)
+    if (before?.leaderEpoch !== state.leaderEpoch || state.adding !== undefined) {
+      this.followerSessions.expectPartitions()
+    }
+    if (before?.isr.some((id) => !state.isr.includes(id))) {
+      this.services.logger.info({ ...partition.name, isr: state.isr }, 'The ISR has shrunk')
+    }
+    partition.reviewIsr(this.services.clock.monotonicMs())
+    this.reviewLater()
+  }
+
+  /** Ends whatever role the replica has. */
+  withdraw(partition: Partition): void {
+    this.leaders.delete(partition)
+    this.fetchers.stop(partition)
+    partition.resign()
+  }
+
+  reviewIsrs(): void {
+    const nowMs = this.services.clock.monotonicMs()
+    for (const partition of this.leaders) partition.reviewIsr(nowMs)
+  }
+
+  private reviewLater(): void {
+    if (this.isReviewDue || this.leaders.size === 0) return
+    this.isReviewDue = true
+    const intervalMs = Math.min(this.partitionServices.lagTimeMaxMs / 4, MAX_REVIEW_INTERVAL_MS)
+    this.services.clock.after(intervalMs, () => {
+      this.isReviewDue = false
+      this.reviewIsrs()
+      this.reviewLater()
+    })
+  }
+}
