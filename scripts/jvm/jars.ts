@@ -8,14 +8,26 @@ import { promisify } from 'node:util'
 import { findJava } from './java.js'
 
 export const KAFKA_VERSION = '4.4.0'
+export const ZOOKEEPER_VERSION = '3.9.6'
 
-/** Maven coordinates. Each set gets a folder with these and all that they depend on. */
+/**
+ * Maven coordinates, each followed by any groups to leave out. Each set gets a folder with these and
+ * all that they depend on.
+ */
 const JAR_SETS = {
   kafka: [
     `org.apache.kafka:kafka_2.13:${KAFKA_VERSION}`,
     `org.apache.kafka:kafka-tools:${KAFKA_VERSION}`,
     // Logs nothing, and keeps SLF4J from saying so on every tool's stderr.
     'org.slf4j:slf4j-nop:1.7.36',
+  ],
+  zookeeper: [
+    `org.apache.zookeeper:zookeeper:${ZOOKEEPER_VERSION} ch.qos.logback`,
+    // ZooKeeper leaves these to whoever runs its server or its command line.
+    'io.dropwizard.metrics:metrics-core:4.1.12.1',
+    'org.xerial.snappy:snappy-java:1.1.10.5',
+    'commons-cli:commons-cli:1.5.0',
+    'org.slf4j:slf4j-simple:2.0.13',
   ],
 } as const
 
@@ -59,18 +71,23 @@ async function runMaven(cwd: string): Promise<void> {
     const { code, stdout } = cause as { code?: unknown; stdout?: string }
     throw new Error(
       code === 'ENOENT'
-        ? 'Kafka\'s jars are fetched by Maven, but "mvn" is not on the PATH: install Maven 3.6.3 or later'
-        : `Maven could not fetch Kafka's jars:\n${stdout}`,
+        ? 'Jars are fetched by Maven, but "mvn" is not on the PATH: install Maven 3.6.3 or later'
+        : `Maven could not fetch the jars:\n${stdout}`,
       { cause },
     )
   }
 }
 
 function pomOf(coordinates: readonly string[]): string {
-  const dependencies = coordinates.map((coordinate) => {
+  const dependencies = coordinates.map((line) => {
+    const [coordinate = '', ...excluded] = line.split(' ')
     const [group, artifact, version] = coordinate.split(':')
+    const exclusions = excluded.map(
+      (name) => `<exclusion><groupId>${name}</groupId><artifactId>*</artifactId></exclusion>`,
+    )
     return `<dependency>
       <groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>
+      <exclusions>${exclusions.join('')}</exclusions>
     </dependency>`
   })
   return `<project>

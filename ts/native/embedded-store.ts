@@ -1,7 +1,10 @@
 import { MetadataLog } from '#addon'
 import {
   type Candidate,
+  closed,
+  duplicateBroker,
   type ElectedController,
+  fenced,
   type LogTail,
   type Membership,
   type MetadataStore,
@@ -9,6 +12,7 @@ import {
   StoreError,
   type StoreErrorCode,
 } from './metadata-store.js'
+import { Turns } from './turns.js'
 
 /** The codes that crates/binding/src/store.rs gives. */
 const NATIVE_CODES: readonly StoreErrorCode[] = [
@@ -35,16 +39,10 @@ class SharedState {
   readonly brokers = new Map<number, EmbeddedSession>()
   controller: { readonly session: EmbeddedSession; readonly elected: ElectedController } | undefined
   controllerEpoch = 0
-  #lastStep: Promise<unknown> = Promise.resolve()
+  /** Steps run one at a time, so no election falls between a write's epoch check and its commit. */
+  readonly turns = new Turns()
 
   constructor(readonly log: MetadataLog) {}
-
-  /** Steps run one at a time, so no election falls between a write's epoch check and its commit. */
-  inTurn<Result>(step: () => Result | Promise<Result>): Promise<Result> {
-    const result = this.#lastStep.then(step)
-    this.#lastStep = result.catch(() => undefined)
-    return result
-  }
 
   notify(subject: 'log' | 'membership'): void {
     for (const session of this.sessions) {
@@ -67,16 +65,14 @@ class EmbeddedSession implements MetadataStore {
   registerBroker(brokerId: number): Promise<void> {
     return this.#whileOpen((shared) => {
       if ((shared.brokers.get(brokerId) ?? this) !== this) {
-        throw new StoreError('duplicate-broker', `another live broker has the id ${brokerId}`)
+        throw duplicateBroker(brokerId)
       }
       shared.brokers.set(brokerId, this)
       shared.notify('membership')
     })
   }
 
-  elect(standing: Candidate | number, deposing?: number): Promise<number | undefined> {
-    const candidate =
-      typeof standing === 'number' ? { brokerId: standing, host: '', port: 0 } : standing
+  elect(candidate: Candidate, deposing?: number): Promise<number | undefined> {
     return this.#whileOpen((shared) => {
       if (!shared.controller || shared.controllerEpoch === deposing) {
         const { brokerId, host, port } = candidate
@@ -124,7 +120,7 @@ class EmbeddedSession implements MetadataStore {
 
   close(): Promise<void> {
     const shared = this.#shared
-    return shared.inTurn(() => {
+    return shared.turns.take(() => {
       shared.sessions.delete(this)
       for (const [brokerId, session] of shared.brokers) {
         if (session === this) shared.brokers.delete(brokerId)
@@ -137,15 +133,15 @@ class EmbeddedSession implements MetadataStore {
   #asController(epoch: number, write: (log: MetadataLog) => Promise<void>): Promise<void> {
     return this.#whileOpen(({ controller, controllerEpoch, log }) => {
       if (controller?.session !== this || epoch !== controllerEpoch) {
-        throw new StoreError('fenced', `this session does not hold controller epoch ${epoch}`)
+        throw fenced(epoch)
       }
       return write(log).catch(throwAsStoreError)
     })
   }
 
   #whileOpen<Result>(step: (shared: SharedState) => Result | Promise<Result>): Promise<Result> {
-    return this.#shared.inTurn(() => {
-      if (!this.#shared.sessions.has(this)) throw new StoreError('closed', 'the session has ended')
+    return this.#shared.turns.take(() => {
+      if (!this.#shared.sessions.has(this)) throw closed()
       return step(this.#shared)
     })
   }
@@ -170,7 +166,7 @@ export class EmbeddedStore {
 
   /** Ends every session, after the calls that they have already made, and frees the file. */
   close(): Promise<void> {
-    return this.#shared.inTurn(() => {
+    return this.#shared.turns.take(() => {
       this.#shared.sessions.clear()
       return this.#shared.log.close()
     })

@@ -56,6 +56,18 @@ export class StoreError extends Error {
   }
 }
 
+export function closed(): StoreError {
+  return new StoreError('closed', 'the session has ended')
+}
+
+export function fenced(controllerEpoch: number): StoreError {
+  return new StoreError('fenced', `this session does not hold controller epoch ${controllerEpoch}`)
+}
+
+export function duplicateBroker(brokerId: number): StoreError {
+  return new StoreError('duplicate-broker', `another live broker has the id ${brokerId}`)
+}
+
 export function isStoreError(error: unknown, ...codes: StoreErrorCode[]): error is StoreError {
   return error instanceof StoreError && codes.includes(error.code)
 }
@@ -71,15 +83,15 @@ export function isStoreError(error: unknown, ...codes: StoreErrorCode[]): error 
 export interface MetadataStore {
   readonly clusterId: string
 
-  /** Holds the broker's id until the session ends. */
-  registerBroker(brokerId: number, endpoints?: readonly Endpoint[]): Promise<void>
+  /** Holds the broker's id until the session ends. The session that holds it may call again. */
+  registerBroker(brokerId: number, endpoints: readonly Endpoint[]): Promise<void>
 
   /**
    * Makes this session the controller, unless another is. Gives the controller epoch, which is
    * higher than any that a live session has held, or the one that this session holds already. A
    * controller whose epoch is `deposing` is replaced.
    */
-  elect(candidate: Candidate | number, deposing?: number): Promise<number | undefined>
+  elect(candidate: Candidate, deposing?: number): Promise<number | undefined>
 
   /** Gives up the controller's role, if this session holds it in that epoch. */
   resign(controllerEpoch: number): Promise<void>

@@ -7,9 +7,8 @@ import { EmbeddedStore } from '../native/embedded-store.js'
 import { type MetadataStore, StoreError } from '../native/metadata-store.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { randomUuid } from '../protocol/uuid.js'
+import { STORE_FILE } from './store-files.js'
 import type { OpenedStore, StoreOptions } from './store-options.js'
-
-const STORE_FILE = 'metadata.redb'
 
 const RESTORE = 'restore the whole data folder from a backup, or start with an empty one'
 const FREE_SPACE = 'check that the folder is writable and its disk has free space'
@@ -17,17 +16,17 @@ const FREE_SPACE = 'check that the folder is writable and its disk has free spac
 /** The store is on this machine's disk already. */
 const NO_SNAPSHOTS: MetadataPublisher = { publish: () => Promise.resolve() }
 
-export function storePath(config: BrokerConfig): string {
-  return join(config.dataDir, STORE_FILE)
-}
-
 /** Opens the store in the broker's own data folder. */
-export async function openLoneStore(options: StoreOptions): Promise<OpenedStore> {
+export async function openLoneStore(
+  options: StoreOptions,
+  file = STORE_FILE,
+): Promise<OpenedStore> {
   const { config, folderClusterId } = options
-  const name = `The metadata store ${JSON.stringify(storePath(config))}`
+  const path = join(config.dataDir, file)
+  const name = `The metadata store ${JSON.stringify(path)}`
   const describe = (error: unknown) => describeFailure(error, name, config)
   const newClusterId = folderClusterId === undefined ? randomUuid() : undefined
-  const store = await EmbeddedStore.open(storePath(config), newClusterId).catch((error: unknown) =>
+  const store = await EmbeddedStore.open(path, newClusterId).catch((error: unknown) =>
     Promise.reject(describe(error)),
   )
   const session = store.connect()

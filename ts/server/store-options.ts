@@ -10,6 +10,8 @@ export interface StoreOptions {
   readonly logger: Logger
   /** The cluster that the data folder is bound to. Only a folder bound to none gets a new store. */
   readonly folderClusterId: string | undefined
+  /** Ends a wait for ZooKeeper. */
+  readonly signal?: AbortSignal | undefined
 }
 
 export interface OpenedStore {

@@ -1,10 +1,11 @@
 //! Keeps the metadata log: opaque batches at consecutive offsets, behind at most one snapshot.
-//! What a batch means is TypeScript's business.
+//! What a batch means is TypeScript's business, and so is how the log is laid out in ZooKeeper.
 
 mod embedded;
 mod error;
 mod tables;
 mod value;
+pub mod zookeeper;
 
 pub use embedded::EmbeddedLog;
 pub use error::StoreError;

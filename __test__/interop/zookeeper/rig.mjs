@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+
+import { BrokerConfig } from '#dist/config/broker-config.js'
+import { closed } from '#dist/native/metadata-store.js'
+import { parseConnectString } from '#dist/native/zookeeper/address.js'
+import { Link } from '#dist/native/zookeeper/link.js'
+import { openStore } from '#dist/server/open-store.js'
+import { SystemClock } from '#dist/time/system-clock.js'
+import { startZooKeeper } from '#scripts/jvm/zookeeper.js'
+
+import { scratchFolder } from '../../support/scratch-folder.mjs'
+import { until } from '../../support/until.mjs'
+import { startProxy } from './proxy.mjs'
+
+export const SESSION_TIMEOUT_MS = 4000
+
+const clock = new SystemClock((error) => {
+  throw error
+})
+
+/** One server for all tests of a file, as `t.context.zookeeper`. */
+export function shareZooKeeper(test) {
+  test.before(async (t) => {
+    t.context.zookeeper = await startZooKeeper()
+  })
+  test.after.always((t) => t.context.zookeeper?.stop())
+}
+
+export async function ownZooKeeper(t, options) {
+  const zookeeper = await startZooKeeper(options)
+  t.teardown(() => zookeeper.stop())
+  return zookeeper
+}
+
+/** Opens a store as a starting broker does. Adds `logs` and `dataDir` to what that gives. */
+export async function open(t, connect, options = {}) {
+  const { dataDir = scratchFolder(t), config, ...rest } = options
+  const logs = []
+  const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
+    level,
+    (fields, msg) => logs.push({ level, msg, ...fields }),
+  ])
+  const settings = {
+    'zookeeper.connect': connect,
+    'zookeeper.session.timeout.ms': `${SESSION_TIMEOUT_MS}`,
+    'log.dirs': dataDir,
+    ...config,
+  }
+  const logger = Object.fromEntries(levels)
+  const store = await openStore({ config: BrokerConfig.from(settings), clock, logger, ...rest })
+  t.teardown(() => store.close())
+  return { ...store, logs, dataDir }
+}
+
+/** A path that does not exist yet. */
+export function newPath(t, zookeeper = t.context.zookeeper) {
+  const chroot = `/test/${randomUUID()}`
+  const connect = zookeeper.connect + chroot
+  return {
+    chroot,
+    connect,
+    open: (options) => open(t, connect, options),
+    /** Also gives the proxy that this broker alone goes through. */
+    async openByProxy(options) {
+      const proxy = await startProxy(t, zookeeper.servers[0].port)
+      return { ...(await open(t, proxy.address + chroot, options)), proxy }
+    },
+    proxy: () => startProxy(t, zookeeper.servers[0].port),
+    /** Runs a step on a ZooKeeper session that no broker has, as an operator would. */
+    async directly(step) {
+      const address = parseConnectString(connect)
+      const link = new Link({ address, clock, sessionTimeoutMs: 30_000 })
+      return link.run(60_000, step).finally(() => link.end(closed(), true))
+    },
+    /** Every node with its version and data. */
+    nodes() {
+      return this.directly((session) => nodesBelow(session, ''))
+    },
+    async delete() {
+      const paths = Object.keys(await this.nodes()).toReversed()
+      await this.directly((session) =>
+        session.write(paths.map((path) => ({ type: 'delete', path }))),
+      )
+    },
+  }
+}
+
+async function nodesBelow(session, path) {
+  const node = await session.get(path)
+  if (!node) return {}
+  const names = await session.list(path)
+  const below = await Promise.all(names.map((name) => nodesBelow(session, `${path}/${name}`)))
+  return Object.assign({ [path]: `${node.version} ${node.data.toString('latin1')}` }, ...below)
+}
+
+export function filesIn(folder) {
+  const names = readdirSync(folder)
+  return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name))]))
+}
+
+/** Repeats the call while the store is unavailable. */
+export async function onceAvailable(call) {
+  const ignoreUnavailable = (error) => {
+    if (error.code !== 'unavailable') throw error
+  }
+  const [result] = await until(() => call().then((value) => [value], ignoreUnavailable))
+  return result
+}
+
+/** Reads as a broker does: once at first, and then only when a watch calls. */
+export function viewOf(session) {
+  const view = { memberships: [] }
+  const follow = (subject, read) => {
+    const refresh = () => read().catch((error) => (view.error = error))
+    session.watch(subject, refresh)
+    void refresh()
+  }
+  follow('log', async () => (view.log = (await session.read(0)).batches.map(String)))
+  follow('membership', async () =>
+    view.memberships.push((view.membership = await session.membership())),
+  )
+  return view
+}

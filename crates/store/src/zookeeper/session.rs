@@ -1,0 +1,123 @@
+use std::cell::RefCell;
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use async_io::Timer;
+use futures::channel::mpsc::UnboundedReceiver;
+use futures::future::{Either, select};
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt, select_biased};
+use spawns_core::{Spawn, Task};
+use zookeeper_client::{Client, Error};
+
+use super::mailbox::Mailbox;
+use super::{Command, Event, request};
+
+/// How often in each session timeout the caller is asked for a sign of life.
+const CHECKS_PER_TIMEOUT: u32 = 10;
+
+const CONNECTION_LOST: &str = "the connection was lost";
+
+/// The library spawns one task, which drives the connection. Polling it here takes the place of an
+/// executor, and dropping it ends the connection before the library can make another.
+#[derive(Default)]
+struct Spawned(RefCell<Option<Task>>);
+
+impl Spawn for Spawned {
+    fn spawn(&self, task: Task) {
+        self.0.replace(Some(task));
+    }
+}
+
+struct Ending {
+    cause: String,
+    goodbye: bool,
+}
+
+impl Ending {
+    fn abrupt(cause: impl ToString) -> Self {
+        Self { cause: cause.to_string(), goodbye: false }
+    }
+}
+
+pub(super) async fn run_each(
+    hosts: &str,
+    timeout: Duration,
+    mut commands: UnboundedReceiver<Command>,
+    mailbox: &Mailbox,
+) {
+    while let Some(command) = commands.next().await {
+        if matches!(command, Command::Connect) {
+            // The library asserts on what a server sends.
+            let session = AssertUnwindSafe(run(hosts, timeout, &mut commands, mailbox));
+            let cause = session.catch_unwind().await;
+            let cause = cause.unwrap_or_else(|_| "its answer made no sense".into());
+            mailbox.post(Event::Disconnected { cause });
+        }
+    }
+}
+
+/// Gives the cause of the session's end.
+async fn run(
+    hosts: &str,
+    timeout: Duration,
+    commands: &mut UnboundedReceiver<Command>,
+    mailbox: &Mailbox,
+) -> String {
+    let spawned = Spawned::default();
+    let _scope = spawns_core::enter(&spawned);
+    // Tries each server once. The library's own retries back off for seconds.
+    let connector = Client::connector().with_session_timeout(timeout).with_fail_eagerly();
+    let client = match connector.connect(hosts).await {
+        Ok(client) => client,
+        Err(Error::NoHosts | Error::Timeout) => return "no server gave a session".into(),
+        Err(error) => return error.to_string(),
+    };
+    let connection = Box::into_pin(spawned.0.take().expect("a client has a task").future);
+    let (session_id, timeout) = (client.session_id().0, client.session_timeout());
+    mailbox.post(Event::Connected { session_id, timeout });
+
+    let mut state = client.state_watcher();
+    let serving = Box::pin(serve(client, commands, mailbox));
+    let Either::Left((ending, connection)) = select(serving, connection).await else {
+        return CONNECTION_LOST.into();
+    };
+    if ending.goodbye {
+        // With the client gone, the task closes the session.
+        select(connection, Box::pin(state.changed())).await;
+    }
+    ending.cause
+}
+
+async fn serve(
+    client: Client,
+    commands: &mut UnboundedReceiver<Command>,
+    mailbox: &Mailbox,
+) -> Ending {
+    let timeout = client.session_timeout();
+    let mut state = client.state_watcher();
+    let mut checks = Timer::interval(timeout / CHECKS_PER_TIMEOUT);
+    let mut answers = FuturesUnordered::new();
+    loop {
+        select_biased! {
+            _ = state.changed().fuse() => return Ending::abrupt(CONNECTION_LOST),
+            (id, answer) = answers.select_next_some() => match answer {
+                Ok(answer) => mailbox.post(Event::Answered { id, answer }),
+                Err(error) => return Ending::abrupt(error),
+            },
+            command = commands.next() => match command {
+                Some(Command::Send { id, request }) => {
+                    answers.push(request::send(&client, request).map(move |answer| (id, answer)));
+                }
+                Some(Command::Disconnect { goodbye }) => {
+                    return Ending { cause: "the session was ended".into(), goodbye };
+                }
+                Some(Command::Connect) | None => return Ending::abrupt("the session was replaced"),
+            },
+            _ = checks.next().fuse() => if mailbox.ring() >= timeout {
+                let cause = "the broker's JavaScript thread was blocked for a session timeout";
+                return Ending { cause: cause.into(), goodbye: true };
+            },
+        }
+    }
+}

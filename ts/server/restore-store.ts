@@ -1,0 +1,105 @@
+import { stat } from 'node:fs/promises'
+import { join } from 'node:path'
+import { StartError } from '../config/start-error.js'
+import { restoredImage } from '../controller/restore.js'
+import { messageOf } from '../logging/error-message.js'
+import { MetadataDelta } from '../metadata/delta.js'
+import { MetadataImage } from '../metadata/image.js'
+import { decodeBatch } from '../metadata/records.js'
+import { snapshotOf } from '../metadata/snapshot.js'
+import { isStoreError } from '../native/metadata-store.js'
+import { parseConnectString } from '../native/zookeeper/address.js'
+import { SystemClock } from '../time/system-clock.js'
+import { SNAPSHOT_FILE } from './store-files.js'
+import { ClusterPath } from './store-path.js'
+import { readSnapshot } from './store-snapshot.js'
+
+const DEFAULT_TIMEOUT_MS = 18_000
+
+export interface RestoreOptions {
+  readonly zookeeperConnect: string
+  /** Brokers' data folders, or copies of their snapshot files. The newest is restored. */
+  readonly sources: readonly string[]
+  /** How long to wait for ZooKeeper. */
+  readonly timeoutMs?: number | undefined
+}
+
+export interface RestoreSummary {
+  readonly clusterId: string
+  /** The snapshot file that was restored. */
+  readonly source: string
+  /** The last offset of the metadata log that it stands for. */
+  readonly offset: number
+  readonly brokerIds: readonly number[]
+  readonly topics: number
+  readonly partitions: number
+}
+
+interface Source {
+  readonly file: string
+  readonly image: MetadataImage
+}
+
+/**
+ * Puts a cluster's metadata back into an empty ZooKeeper path, all at once or not at all. It only
+ * reads the sources, so their brokers may be running. Throws a StartError for what can be cured.
+ */
+export async function restoreStore(options: RestoreOptions): Promise<RestoreSummary> {
+  const { zookeeperConnect, sources, timeoutMs = DEFAULT_TIMEOUT_MS } = options
+  const address = parseConnectString(zookeeperConnect)
+  const { file, image } = newestOf(await Promise.all(sources.map(readSource)))
+  const clock = new SystemClock((error) => {
+    throw error
+  })
+  const path = new ClusterPath({ address, clock, timeoutMs, sessionTimeoutMs: timeoutMs })
+  try {
+    const head = await path.create(image.clusterId, snapshotOf(restoredImage(image)))
+    if (!head.isOurs) {
+      throw new StartError(
+        `${path.name} holds cluster ${head.clusterId} already, and was left as it is: name an empty path, or delete this one with ZooKeeper's client`,
+      )
+    }
+  } catch (error) {
+    throw path.describe(error)
+  } finally {
+    await path.close()
+  }
+  return {
+    clusterId: image.clusterId,
+    source: file,
+    offset: image.offset,
+    brokerIds: [...image.brokers.keys()].toSorted((a, b) => a - b),
+    topics: image.topics().length,
+    partitions: image.partitionCount,
+  }
+}
+
+/** One that cannot be read might be the newest, so only the operator may leave it out. */
+async function readSource(source: string): Promise<Source> {
+  try {
+    const file = (await stat(source)).isDirectory() ? join(source, SNAPSHOT_FILE) : source
+    const { clusterId, endOffset, data } = await readSnapshot(file)
+    const delta = new MetadataDelta(MetadataImage.empty(clusterId))
+    delta.replay(decodeBatch(data))
+    return { file, image: delta.apply(endOffset - 1) }
+  } catch (error) {
+    const cure = isStoreError(error, 'newer-format')
+      ? 'upgrade Klamm'
+      : `name the data folder of a cluster's broker, or a copy of its ${SNAPSHOT_FILE}`
+    throw new StartError(
+      `${JSON.stringify(source)} gives no snapshot (${messageOf(error)}): ${cure}`,
+    )
+  }
+}
+
+function newestOf(sources: readonly Source[]): Source {
+  const [newest] = sources.toSorted((a, b) => b.image.offset - a.image.offset)
+  if (!newest)
+    throw new StartError("There is nothing to restore from: name the brokers' data folders")
+  const other = sources.find(({ image }) => image.clusterId !== newest.image.clusterId)
+  if (!other) return newest
+  const [a, b] = [newest, other].map(
+    ({ file, image }) => `${JSON.stringify(file)} is of cluster ${image.clusterId}`,
+  )
+  throw new StartError(`${a}, but ${b}: name the folders of one cluster`)
+}
