@@ -123,11 +123,8 @@ for (const [role, id] of [
     writeFileSync(path, readFileSync(path).subarray(0, 100))
     await set.broker(id).start()
     await set.assertSameLogs(1, 2, 3)
-    t.true(hasLogged(set.broker(id), /Set aside a damaged replica/))
-    t.is(
-      readdirSync(set.broker(id).dataDir).filter((name) => name.startsWith(`${TOPIC}-0`)).length,
-      2,
-    )
+    const { setAside } = set.broker(id).logs.find(({ msg }) => /damaged replica/.test(msg))
+    t.true(readdirSync(setAside).some((name) => name.endsWith('.log')))
     t.deepEqual(await set.values(), ['a', 'b', 'c'])
   })
 }

@@ -12,6 +12,7 @@ const heldFetches = new Map()
 const { connect } = Peers.prototype
 Peers.prototype.connect = function (host, port, events) {
   const peer = connect.call(this, host, port, events)
+  let isClosed = false
   const send = (api, version, request, done) => {
     const inTurn = (call) => {
       const held = api === FetchApi && heldFetches.get(`${request.replicaState.replicaId}->${port}`)
@@ -19,6 +20,7 @@ Peers.prototype.connect = function (host, port, events) {
     }
     // A response's records last only while it is handled, so a held one is lost with its connection.
     const breakOff = () => {
+      if (isClosed) return
       peer.close()
       events.onClose({ refused: false, message: 'a test lost a response' })
     }
@@ -29,9 +31,6 @@ Peers.prototype.connect = function (host, port, events) {
     }
     inTurn(() => peer.send(api, version, request, receive))
   }
-  let isClosed = false
-  const { onClose } = events
-  events = { onClose: (closure) => isClosed || onClose(closure) }
   return {
     send,
     close() {

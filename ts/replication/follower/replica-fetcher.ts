@@ -36,8 +36,8 @@ export class ReplicaFetcher implements FollowingOwner {
   private pausedCount = 0
   private redialDelayMs = FIRST_REDIAL_DELAY_MS
   private redial: Timer | undefined
-  private watchdog: Timer | undefined
-  private nudge: Timer | undefined
+  private isWatching = false
+  private isFetchDue = false
   private hasWarned = false
 
   constructor(
@@ -95,9 +95,10 @@ export class ReplicaFetcher implements FollowingOwner {
 
   /** Lets the changes of one turn share a request. */
   private fetchSoon(): void {
-    if (this.sentMs !== undefined || this.applying > 0) return
-    this.nudge ??= this.services.clock.after(0, () => {
-      this.nudge = undefined
+    if (this.sentMs !== undefined || this.applying > 0 || this.isFetchDue) return
+    this.isFetchDue = true
+    this.services.clock.after(0, () => {
+      this.isFetchDue = false
       this.fetch()
     })
   }
@@ -129,7 +130,7 @@ export class ReplicaFetcher implements FollowingOwner {
       forgottenTopicsData,
     }
     this.sentMs = services.clock.monotonicMs()
-    this.watchdog ??= this.watch(config.get('replica.socket.timeout.ms'))
+    if (!this.isWatching) this.watch(config.get('replica.socket.timeout.ms'))
     peer.send(FetchApi, REPLICA_FETCH_VERSION, request, this.onResponse)
   }
 
@@ -162,15 +163,16 @@ export class ReplicaFetcher implements FollowingOwner {
   }
 
   /** One timer serves many requests. */
-  private watch(delayMs: number): Timer {
+  private watch(delayMs: number): void {
     const { clock, config } = this.services
-    return clock.after(delayMs, () => {
-      this.watchdog = undefined
+    this.isWatching = true
+    clock.after(delayMs, () => {
+      this.isWatching = false
       if (this.sentMs === undefined) return
       const timeoutMs =
         config.get('replica.socket.timeout.ms') + config.get('replica.fetch.wait.max.ms')
       const leftMs = this.sentMs + timeoutMs - clock.monotonicMs()
-      if (leftMs > 0) this.watchdog = this.watch(leftMs)
+      if (leftMs > 0) this.watch(leftMs)
       else this.retryLater(`it has not answered for ${timeoutMs} ms`)
     })
   }
