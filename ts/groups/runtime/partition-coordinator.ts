@@ -17,6 +17,12 @@ const FIRST_RETRY_DELAY_MS = 50
 /** Below MAX_LOAD_WAIT_MS, so that offsets can still be read while the disk is full. */
 const MAX_RETRY_DELAY_MS = 2000
 
+/** The log learns of a new leader epoch just before the coordinator does, which is no fault. */
+const LEADER_MOVED = new Set<number>([
+  ErrorCode.NOT_LEADER_OR_FOLLOWER,
+  ErrorCode.FENCED_LEADER_EPOCH,
+])
+
 export interface CoordinatorServices {
   readonly settings: GroupSettings
   readonly budget: MemberBudget
@@ -169,7 +175,7 @@ export class PartitionCoordinator {
     const partition = this.index
     if (!(error instanceof ApiError)) {
       logger.error({ partition, err: error }, 'The group coordinator failed, and reloads')
-    } else if (this.retryDelayMs === FIRST_RETRY_DELAY_MS) {
+    } else if (this.retryDelayMs === FIRST_RETRY_DELAY_MS && !LEADER_MOVED.has(error.code)) {
       logger.warn({ partition, cause: error.message }, 'Reloading groups after their log failed')
     }
     this.enter({ name: 'resting', retryAtMs: this.backOff() })
