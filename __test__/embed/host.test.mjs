@@ -1,13 +1,14 @@
 import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import test from 'ava'
 import { metadataOf, produceOne } from '../support/ask.mjs'
 import { ROOT, spawnNode } from '../support/node-process.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 
-/** A process that runs `code` as an ES module, with `startBroker` in scope. */
+/** A process that runs `code` as an ES module, with the package's functions in scope. */
 function spawnHost(t, code, { nodeArgs = [], env } = {}) {
-  const source = `import { startBroker } from 'klamm'\n${code}`
+  const source = `import { startBroker, startCluster } from 'klamm'\n${code}`
   return spawnNode(t, [...nodeArgs, '--input-type=module', '--eval', source], { cwd: ROOT, env })
 }
 
@@ -109,3 +110,43 @@ test.serial(
     t.deepEqual(readdirSync(folder), [])
   },
 )
+
+test.serial(
+  'a cluster is silent, and starts, fails over and stops under fake timers',
+  async (t) => {
+    const folder = scratchFolder(t)
+    const host = spawnHost(
+      t,
+      `import { mock } from 'node:test'
+    mock.timers.enable()
+    const cluster = await startCluster({ topics: { orders: {} } })
+    const leader = await cluster.leaderOf('orders', 0)
+    await cluster.broker(leader).kill()
+    mock.timers.tick(3_600_000)
+    console.log(leader !== (await cluster.leaderOf('orders', 0)))
+    await cluster.broker(leader).restart()
+    await cluster.stop()`,
+      { env: { TMPDIR: folder }, nodeArgs: ['--no-warnings'] },
+    )
+    t.deepEqual(await host.ended, { code: 0, signal: null, stdout: 'true\n', stderr: '' })
+    t.deepEqual(readdirSync(folder), [])
+  },
+)
+
+test.serial('a host that is blocked beyond the session timeout causes no failover', async (t) => {
+  const sessionMs = 2000
+  const host = spawnHost(
+    t,
+    `import { writeSync } from 'node:fs'
+    const config = { 'broker.session.timeout.ms': ${sessionMs} }
+    const cluster = await startCluster({ config, topics: { orders: { partitions: 3 } } })
+    writeSync(1, cluster.bootstrapServers[(await cluster.leaderOf('orders', 0)) - 1] + '\\n')
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)`,
+    { env: { TMPDIR: scratchFolder(t) } },
+  )
+  const address = await host.line(/:/)
+  const before = await metadataOf(address)
+  await setTimeout(sessionMs * 1.5)
+  t.like(await produceOne(address, 'orders'), { errorCode: 0 })
+  t.deepEqual(await metadataOf(address), before)
+})

@@ -53,21 +53,15 @@ test.serial('metrics count the requests that were served', async (t) => {
   t.like(after, { RequestQueueSize: 0, RequestQueueTimeMs: { Produce: { count: 1 } } })
 })
 
-test.serial('bootstrapServers has each listener in order', async (t) => {
+test.serial('bootstrapServers has the first listener alone', async (t) => {
   const { bootstrapServers } = await start(t, {
     config: {
       listeners: 'B://127.0.0.1:0,A://localhost:0',
       'listener.security.protocol.map': 'A:PLAINTEXT,B:PLAINTEXT',
     },
   })
-  t.regex(bootstrapServers.join(), /^127\.0\.0\.1:\d+,localhost:\d+$/)
-  for (const address of bootstrapServers) {
-    const { brokers } = await metadataOf(address)
-    t.deepEqual(
-      brokers.map(({ host, port }) => `${host}:${port}`),
-      [address],
-    )
-  }
+  const { brokers } = await metadataOf(bootstrapServers[0])
+  t.deepEqual(bootstrapServers, [`127.0.0.1:${brokers[0].port}`])
 })
 
 test.serial('two brokers in one process share nothing', async (t) => {

@@ -13,8 +13,10 @@ const cwd = mkdtempSync(join(tmpdir(), 'klamm-test-'))
 
 /** Serves until its standard input ends. It never calls process.exit(). */
 const SERVE = `
-startBroker({ topics: { orders: {} } }).then((broker) => {
-  console.log(broker.bootstrapServers[0])
+const start = process.argv[2] === 'cluster' ? startCluster : startBroker
+start({ topics: { orders: {} } }).then(async (broker) => {
+  const leader = (await broker.leaderOf?.('orders', 0)) ?? 1
+  console.log(broker.bootstrapServers[leader - 1])
   process.stdin.on('end', () => broker.stop()).resume()
 })`
 
@@ -24,8 +26,11 @@ test.before('pack and install', async () => {
   writeFileSync(join(cwd, 'package.json'), '{}')
   const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund']
   await run('npm', ['install', ...flags, `./${tarball}`], { cwd })
-  writeFileSync(join(cwd, 'serve.mjs'), `import { startBroker } from 'klamm'${SERVE}`)
-  writeFileSync(join(cwd, 'serve.cjs'), `const { startBroker } = require('klamm')${SERVE}`)
+  writeFileSync(join(cwd, 'serve.mjs'), `import { startBroker, startCluster } from 'klamm'${SERVE}`)
+  writeFileSync(
+    join(cwd, 'serve.cjs'),
+    `const { startBroker, startCluster } = require('klamm')${SERVE}`,
+  )
 })
 
 test.after.always(() => rmSync(cwd, { recursive: true, force: true }))
@@ -42,6 +47,7 @@ const serves = test.macro({
 
 test.serial('ESM', serves, ['serve.mjs'])
 test.serial('CommonJS', serves, ['serve.cjs'])
+test.serial('a cluster', serves, ['serve.mjs', 'cluster'])
 test.serial('CommonJS that cannot require ESM', serves, [
   '--no-experimental-require-module',
   'serve.cjs',
@@ -55,9 +61,11 @@ test.serial('the installed command starts and stops', async (t) => {
   t.like(await klamm.ended, { code: 0, stderr: '' })
 })
 
-test.serial('the package exports startBroker and hides the rest', async (t) => {
+test.serial('the package exports its two functions and hides the rest', async (t) => {
   const print = (expression) => spawnNode(t, ['--print', expression], { cwd }).ended
-  t.like(await print(`Object.keys(require('klamm')).join()`), { stdout: 'startBroker\n' })
+  t.like(await print(`Object.keys(require('klamm')).sort().join()`), {
+    stdout: 'startBroker,startCluster\n',
+  })
   const { stderr } = await print(`require('klamm/dist/embed/options.js')`)
   t.regex(stderr, /ERR_PACKAGE_PATH_NOT_EXPORTED/)
 })
@@ -65,9 +73,11 @@ test.serial('the package exports startBroker and hides the rest', async (t) => {
 test.serial("its types compile without Node's, and catch a wrong option", async (t) => {
   writeFileSync(
     join(cwd, 'typed.mts'),
-    `import { startBroker, type Broker } from 'klamm'
+    `import { startBroker, startCluster, type Broker, type Cluster } from 'klamm'
     await using broker: Broker = await startBroker({ config: { 'log.retention.hours': 24 } })
     export const servers: string[] = broker.bootstrapServers
+    await using cluster: Cluster = await startCluster({ brokers: 3, topics: { orders: {} } })
+    await cluster.broker(await cluster.leaderOf('orders', 0)).kill()
     // @ts-expect-error
     await startBroker({ port: '9092' })`,
   )

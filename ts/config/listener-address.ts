@@ -26,6 +26,11 @@ export function formatAddress({ host, port }: Address): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`
 }
 
+/** The first listener alone: a client sees another cluster through each, so it must not mix them. */
+export function bootstrapServersOf(endpoints: readonly Address[]): string[] {
+  return endpoints.slice(0, 1).map(formatAddress)
+}
+
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d+){3}|::1)$/i.test(host)
 }

@@ -1,5 +1,5 @@
-import type { BrokerThread } from './broker-thread.js'
 import type { Broker } from './broker.js'
+import type { BrokerThread } from './member.js'
 
 /** What the user holds. `cleanUp` runs at the first stop, once the thread has ended. */
 export function brokerOf(
@@ -16,11 +16,12 @@ export function brokerOf(
     return undefined
   })
   const stopOnce = async (): Promise<void> => {
-    thread.stop()
+    thread.stop({ handOver: true })
     const failure = await untoldFailure
     await cleanUp()
     if (failure !== undefined) throw failure
   }
   const stop = (): Promise<void> => (stopping ??= stopOnce())
-  return { bootstrapServers, metrics: () => thread.metrics(), stop, [Symbol.asyncDispose]: stop }
+  const metrics = () => thread.calls.call('metrics')
+  return { bootstrapServers, metrics, stop, [Symbol.asyncDispose]: stop }
 }

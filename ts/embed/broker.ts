@@ -2,7 +2,7 @@
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 
 export interface Broker {
-  /** `host:port` of each advertised listener, in the order of `listeners`. */
+  /** `host:port` of the first advertised listener. A client must not mix listeners. */
   readonly bootstrapServers: string[]
   /** Rejects once the broker has stopped or failed. */
   metrics(): Promise<BrokerMetrics>

@@ -1,16 +1,55 @@
+import type { MessagePort } from 'node:worker_threads'
 import type { LogFormat } from '../logging/stream-logger.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
-import type { CheckedOptions } from './options.js'
+import type { Answer, Call, SentError } from './calls.js'
+import type { CheckedOptions, CheckedTopic } from './options.js'
 
-/** The worker's `workerData`. */
-export interface WorkerPlan extends CheckedOptions {
-  readonly logFormat: LogFormat
+/** With `handOver`, a broker first moves its partitions to the others. */
+export type ToWorker = Call | { readonly kind: 'stop'; readonly handOver: boolean }
+
+/** After `failed` the worker exits. */
+export type ToHost<Ready> =
+  | Answer
+  | { readonly kind: 'ready'; readonly value: Ready }
+  | ({ readonly kind: 'failed' } & SentError)
+
+/** A broker's hold on its cluster's store. It ends when the port closes. */
+export interface Lease {
+  readonly port: MessagePort
+  readonly clusterId: string
+  /** It also lapses when it is not renewed for this long. */
+  readonly timeoutMs: number
 }
 
-export type ToWorker = 'metrics' | 'stop'
+/** The `workerData` of a broker's thread, which is ready with its bootstrap servers. */
+export interface BrokerPlan extends CheckedOptions {
+  readonly logFormat: LogFormat
+  /** For a member of a cluster. */
+  readonly lease?: Lease
+  /** In place of those about its own settings. */
+  readonly warnings?: readonly string[]
+}
 
-/** Metrics are answered in the order of asking. After `failed` the worker exits. */
-export type ToHost =
-  | { readonly kind: 'ready'; readonly bootstrapServers: readonly string[] }
-  | { readonly kind: 'metrics'; readonly metrics: BrokerMetrics }
-  | { readonly kind: 'failed'; readonly error: Error; readonly isStartError: boolean }
+export interface BrokerCalls {
+  metrics(): BrokerMetrics
+  createTopics(topics: Readonly<Record<string, CheckedTopic>>): Promise<void>
+  /** How far its image has followed the metadata log. */
+  metadataOffset(): number
+  /** The leader in its image, or undefined if that has no such partition. */
+  leaderOf(topic: string, index: number): number | undefined
+  /** Whether it is in the ISR of each of its partitions that has a leader. */
+  isInSync(): boolean
+}
+
+/** The `workerData` of a store's thread, which is ready with the cluster's id. */
+export interface StorePlan {
+  readonly dataDir: string
+  readonly brokers: number
+}
+
+export interface StoreCalls {
+  /** Of every broker that has registered, running or not. */
+  brokerIds(): Promise<number[]>
+  /** Ends the broker's last lease first. */
+  grant(brokerId: number, port: MessagePort, timeoutMs: number): Promise<void>
+}

@@ -29,6 +29,13 @@ export interface BrokerOptions {
   readonly logLevel?: LogLevel | undefined
 }
 
+export interface ClusterOptions extends BrokerOptions {
+  /** How many brokers to run. The default is 3. */
+  readonly brokers?: number | undefined
+  /** Broker 1's port, from which the others count up. The default is a free one for each. */
+  readonly port?: number | undefined
+}
+
 export interface CheckedTopic {
   readonly partitions?: number
   readonly replicationFactor?: number
@@ -43,33 +50,50 @@ export interface CheckedOptions {
   readonly settings: Record<string, string>
 }
 
-/** Throws a TypeError that names the wrong option. The worker judges the settings themselves. */
+export interface CheckedClusterOptions extends CheckedOptions {
+  readonly brokers: number
+}
+
+/** Each takes a worker, some 15 threads and its share of the process's open files. */
+export const BROKERS_MAX = 32
+const DEFAULT_BROKERS = 3
+const OPTION_NAMES = ['port', 'dataDir', 'topics', 'config', 'logLevel']
+
+/** Throws a TypeError that names the wrong option. The settings themselves are judged later. */
 export function checkOptions(options: unknown): CheckedOptions {
-  const { port, dataDir, topics, config, logLevel } = fields('options', options, [
-    'port',
-    'dataDir',
-    'topics',
-    'config',
-    'logLevel',
-  ])
+  const path = 'startBroker: options'
+  return checkCommon(path, fields(path, options, OPTION_NAMES))
+}
+
+export function checkClusterOptions(options: unknown): CheckedClusterOptions {
+  const path = 'startCluster: options'
+  const { brokers = DEFAULT_BROKERS, ...rest } = fields(path, options, ['brokers', ...OPTION_NAMES])
+  return {
+    ...checkCommon(path, rest),
+    brokers: integer(`${path}.brokers`, brokers, 1, BROKERS_MAX),
+  }
+}
+
+function checkCommon(path: string, options: Record<string, unknown>): CheckedOptions {
+  const { port, dataDir, topics, config, logLevel } = options
   if (dataDir !== undefined && (typeof dataDir !== 'string' || dataDir === '')) {
-    throw wrong('options.dataDir', dataDir, 'the path of a folder')
+    throw wrong(`${path}.dataDir`, dataDir, 'the path of a folder')
   }
   const level = LOG_LEVELS.find((known) => known === logLevel)
   if (level !== logLevel)
-    throw wrong('options.logLevel', logLevel, `one of ${LOG_LEVELS.join(', ')}`)
+    throw wrong(`${path}.logLevel`, logLevel, `one of ${LOG_LEVELS.join(', ')}`)
 
-  const settings = asText('options.config', config)
+  const settings = asText(`${path}.config`, config)
   settings['klamm.log.level'] = level ?? settings['klamm.log.level'] ?? 'silent'
   // The delay spares a fleet that starts together some rebalances. It only slows a test down.
   settings['group.initial.rebalance.delay.ms'] ??= '0'
   const defaultPort = settings['listeners'] === undefined ? 0 : undefined
   return {
-    port: port === undefined ? defaultPort : integer('options.port', port, 0, PORT_MAX),
+    port: port === undefined ? defaultPort : integer(`${path}.port`, port, 0, PORT_MAX),
     dataDir,
     topics: Object.fromEntries(
-      entries('options.topics', topics).map(([name, topic]) => {
-        return [name, checkTopic(`options.topics[${quoted(name)}]`, topic)]
+      entries(`${path}.topics`, topics).map(([name, topic]) => {
+        return [name, checkTopic(`${path}.topics[${quoted(name)}]`, topic)]
       }),
     ),
     settings,
@@ -103,9 +127,7 @@ function fields(path: string, value: unknown, names: readonly string[]): Record<
   const given = entries(path, value)
   const unknown = given.find(([name]) => !names.includes(name))
   if (unknown !== undefined) {
-    throw new TypeError(
-      `startBroker: ${path} has no field ${quoted(unknown[0])}. It takes ${names.join(', ')}.`,
-    )
+    throw new TypeError(`${path} has no field ${quoted(unknown[0])}. It takes ${names.join(', ')}.`)
   }
   return Object.fromEntries(given)
 }
@@ -133,5 +155,5 @@ function wrong(path: string, value: unknown, expected: string): TypeError {
     maxArrayLength: 5,
     breakLength: Infinity,
   })
-  return new TypeError(`startBroker: ${path} must be ${expected}, not ${shown}.`)
+  return new TypeError(`${path} must be ${expected}, not ${shown}.`)
 }

@@ -13,7 +13,7 @@ const LOOPBACK = '127.0.0.1'
 
 export interface ReservedPort {
   readonly port: number
-  release(): void
+  readonly release: () => void
 }
 
 /**
@@ -24,17 +24,9 @@ export interface ReservedPort {
 export async function reservePort(): Promise<ReservedPort> {
   let cause: unknown
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const port = randomInt(FIRST_PORT, LAST_PORT + 1)
-    const claim = createSocket('udp4').unref()
     try {
-      await listening(claim.bind({ address: LOOPBACK, port, exclusive: true }))
-      const trial = await listening(
-        createServer().listen({ host: LOOPBACK, port, exclusive: true }),
-      )
-      await once(trial.close(), 'close')
-      return { port, release: () => void claim.close() }
+      return await claimPort(randomInt(FIRST_PORT, LAST_PORT + 1))
     } catch (error) {
-      claim.close()
       cause = error
     }
   }
@@ -42,6 +34,20 @@ export async function reservePort(): Promise<ReservedPort> {
     `Found no free port from ${FIRST_PORT} to ${LAST_PORT} (${messageOf(cause)}). Name a port.`,
     { cause },
   )
+}
+
+/** Rejects if the port is claimed or in use. */
+export async function claimPort(port: number): Promise<ReservedPort> {
+  const claim = createSocket('udp4').unref()
+  try {
+    await listening(claim.bind({ address: LOOPBACK, port, exclusive: true }))
+    const trial = await listening(createServer().listen({ host: LOOPBACK, port, exclusive: true }))
+    await once(trial.close(), 'close')
+    return { port, release: () => void claim.close() }
+  } catch (error) {
+    claim.close()
+    throw error
+  }
 }
 
 async function listening<Socket extends EventEmitter>(socket: Socket): Promise<Socket> {

@@ -4,16 +4,22 @@ import { join } from 'node:path'
 import { mock } from 'node:test'
 import test from 'ava'
 import { brokerOf } from '#dist/embed/broker-handle.js'
-import { BrokerThread } from '#dist/embed/broker-thread.js'
+import { ServiceThread } from '#dist/embed/service-thread.js'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 
-const READY = `host.postMessage({ kind: 'ready', bootstrapServers: [] })`
+const READY = `host.postMessage({ kind: 'ready', value: [] })`
 
 /** A thread that runs `code` in place of a broker, so that it can misbehave at will. */
 function threadOf(t, code, stopDeadlineMs = 60_000) {
-  const file = join(scratchFolder(t), 'worker.cjs')
-  writeFileSync(file, `const host = require('node:worker_threads').parentPort\n${code}`)
-  return new BrokerThread(file, {}, stopDeadlineMs)
+  const entryFile = join(scratchFolder(t), 'worker.cjs')
+  writeFileSync(entryFile, `const host = require('node:worker_threads').parentPort\n${code}`)
+  return new ServiceThread({
+    title: 'The broker',
+    entryFile,
+    plan: {},
+    logOutput: process.stderr,
+    stopDeadlineMs,
+  })
 }
 
 async function brokerFrom(t, code, stopDeadlineMs) {
