@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import test from 'ava'
 import { metadataOf } from '../support/ask.mjs'
 import { ROOT, spawnKlamm, spawnNode } from '../support/node-process.mjs'
+import { reservePorts } from '../support/ports.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 
 async function failsInOneLine(t, { ended }, pattern) {
@@ -45,7 +46,17 @@ test.serial('an override without a value', refusesArguments, ['--override', 'nod
 test.serial('a bad port', refusesArguments, ['--port', '65536'], /--port.*0 to 65535/)
 test.serial('an empty folder name', refusesArguments, ['--data-dir', ''], /--data-dir/)
 test.serial('a misspelt flag', refusesArguments, ['--prot', '1'], /--prot.*Did you mean --port/)
+test.serial('a bad count of brokers', refusesArguments, ['--brokers', '0'], /--brokers.*1 to 32/)
 test.serial('a missing file', refusesArguments, ['missing.properties'], /missing\.properties/)
+
+test.serial('ZooKeeper with --brokers is refused in one line', async (t) => {
+  const zookeeper = `zookeeper.connect=127.0.0.1:${await reservePorts(t, 1)}`
+  await refusesArguments.exec(
+    t,
+    ['--brokers', '3', '--override', zookeeper],
+    /cannot use zookeeper/,
+  )
+})
 
 test.serial('a port in use is named in one line', async (t) => {
   const holder = createServer().listen(0, '127.0.0.1')

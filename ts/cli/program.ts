@@ -1,9 +1,12 @@
 import { Command, InvalidArgumentError } from 'commander'
 import { PORT_MAX } from '../config/listener-address.js'
-import { int } from '../config/value-types.js'
+import { BROKERS_MAX } from '../embed/options.js'
 import { messageOf } from '../logging/error-message.js'
-import { printable } from '../logging/printable.js'
+import { addClusterCommands } from './cluster/commands.js'
+import { integerFrom } from './flags.js'
+import { printError } from './output.js'
 import { start, type StartFlags } from './start.js'
+import { Interrupted } from './stop-signal.js'
 
 /** How long the last log lines may wait for a reader before the process ends without them. */
 const EXIT_DEADLINE_MS = 2000
@@ -12,7 +15,8 @@ const EXAMPLES = `
 Examples:
   klamm                                   localhost:9092, with its data in ./klamm-data
   klamm start --port 9094 --data-dir /var/lib/klamm
-  klamm start server.properties --override num.partitions=3`
+  klamm start server.properties --override num.partitions=3
+  klamm start --brokers 3                 a cluster in one process, on ports 9092 to 9094`
 
 /** Runs the command line to its end and sets the exit code. */
 export async function runProgram(
@@ -26,7 +30,7 @@ export async function runProgram(
   const program = new Command('klamm')
     .description(description)
     .version(version)
-    .addHelpText('afterAll', EXAMPLES)
+    .addHelpText('after', EXAMPLES)
     .configureOutput({
       outputError: (text) => printError(text.replace(/^error: /, '')),
     })
@@ -36,23 +40,26 @@ export async function runProgram(
     .description('run a broker until SIGTERM or SIGINT (the default command)')
     .argument('[server.properties]', "a file of settings, under Kafka's names")
     .option('--override <key=value>', 'a setting that wins over the file; repeatable', addOverride)
-    .option('--port <port>', "the first listener's port; 0 takes a free one", parsePort)
+    .option(
+      '--port <port>',
+      "the first listener's port; 0 takes a free one",
+      integerFrom(0, PORT_MAX),
+    )
     .option('--data-dir <folder>', 'the data folder, in place of log.dirs', parseFolder)
+    .option('--brokers <count>', 'run a cluster in this process', integerFrom(1, BROKERS_MAX))
+    .addHelpText('after', EXAMPLES)
     .action((file: string | undefined, flags: StartFlags) => start(file, flags, stopSignal))
+  addClusterCommands(program, stopSignal)
 
   try {
     await program.parseAsync(argv)
   } catch (error) {
     printError(messageOf(error))
-    process.exitCode = 1
+    process.exitCode = error instanceof Interrupted ? error.exitCode : 1
   }
   // Node's own way out first restores the default handlers, where a repeated signal would kill.
   process.once('beforeExit', () => process.exit())
   setTimeout(() => process.exit(), EXIT_DEADLINE_MS).unref()
-}
-
-function printError(message: string): void {
-  console.error(`klamm: ${printable(message.trim().replaceAll('\n', ' '))}`)
 }
 
 function addOverride(text: string, earlier: StartFlags['override']): StartFlags['override'] {
@@ -61,13 +68,6 @@ function addOverride(text: string, earlier: StartFlags['override']): StartFlags[
     throw new InvalidArgumentError('Write it as key=value.')
   }
   return { ...earlier, [name]: value }
-}
-
-function parsePort(text: string): number {
-  const type = int(0, PORT_MAX)
-  const port = type.parse(text)
-  if (port === undefined) throw new InvalidArgumentError(`It must be ${type.expected}.`)
-  return port
 }
 
 function parseFolder(text: string): string {

@@ -1,0 +1,49 @@
+import { statSync } from 'node:fs'
+import { BrokerConfig } from '../../config/broker-config.js'
+import { readPropertiesFile } from '../../config/properties-file.js'
+import { quoted } from '../../logging/printable.js'
+import { restoreStore, type RestoreOptions } from '../../server/restore-store.js'
+import { counted, printResult, type OutputFlags } from '../output.js'
+import { untilSignal } from '../stop-signal.js'
+
+export interface RestoreFlags extends OutputFlags {
+  readonly zookeeper?: string
+}
+
+export async function restore(
+  sources: readonly string[],
+  flags: RestoreFlags,
+  stopSignal: Promise<NodeJS.Signals>,
+): Promise<void> {
+  const { zookeeper } = flags
+  const options =
+    zookeeper === undefined ? fromFile(sources) : { zookeeperConnect: zookeeper, sources }
+  const outcome = 'ZooKeeper has all of the metadata or none of it. Run the command again.'
+  const summary = await untilSignal(restoreStore(options), stopSignal, outcome)
+  const { clusterId, source, offset, brokerIds, topics, partitions } = summary
+  printResult(flags, { clusterId, source, offset, brokerIds, topics, partitions }, [
+    `Restored cluster ${clusterId} from ${quoted(source)}: ` +
+      `${counted(topics, 'topic')} with ${counted(partitions, 'partition')}.`,
+    `Partitions get their leaders as the brokers return: ${brokerIds.join(', ')}.`,
+  ])
+}
+
+function fromFile([file, ...others]: readonly string[]): RestoreOptions {
+  if (file === undefined || others.length > 0) {
+    throw new Error(
+      'Name one server.properties, or add --zookeeper to restore from several sources.',
+    )
+  }
+  if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`${quoted(file)} is a folder. Add --zookeeper to restore from it.`)
+  }
+  const config = BrokerConfig.from(readPropertiesFile(file))
+  const zookeeperConnect = config.get('zookeeper.connect')
+  if (zookeeperConnect === null) {
+    throw new Error(
+      `${quoted(file)} has no zookeeper.connect. Name the file of a cluster's broker.`,
+    )
+  }
+  const timeoutMs = config.get('zookeeper.connection.timeout.ms')
+  return { zookeeperConnect, sources: [config.dataDir], timeoutMs }
+}
