@@ -14,6 +14,7 @@ import { EmbeddedStore } from '#dist/native/embedded-store.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
 import { ControlPlane } from '#dist/server/control-plane.js'
 
+import { candidate } from '../metadata/store-contract.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 import { creation, deferred, endpoint, manualClock, topic } from './fixtures.mjs'
 
@@ -111,7 +112,7 @@ test('records from a newer release end the start', async (t) => {
   const session = store.connect()
   const { batches } = await session.read(0)
   const newer = Buffer.from('{"version":2,"records":[]}')
-  await session.append(await session.elect(1), batches.length, [newer])
+  await session.append(await session.elect(candidate(1)), batches.length, [newer])
   await store.close()
   await refusesToStart(t, folder, /newer Klamm.*upgrade/)
 })

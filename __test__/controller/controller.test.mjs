@@ -9,6 +9,7 @@ import { catchUp, nothingLoaded } from '#dist/metadata/catch-up.js'
 import { StoreError } from '#dist/native/metadata-store.js'
 import { ApiError, ErrorCode } from '#dist/protocol/errors.js'
 
+import { candidate } from '../metadata/store-contract.mjs'
 import {
   CLUSTER_ID,
   contentsOf,
@@ -29,7 +30,7 @@ async function setUp(t) {
   const controller = new Controller({
     store: intercepted(session, faults),
     brokerId: 1,
-    controllerEpoch: await session.elect(1),
+    controllerEpoch: await session.elect(candidate(1)),
     loaded: nothingLoaded(CLUSTER_ID),
     context: decisionContext(),
     logger: silentLogger,

@@ -17,13 +17,14 @@ import {
   openStore,
   topic,
 } from '../controller/fixtures.mjs'
+import { candidate } from './store-contract.mjs'
 
 const TIMEOUT_MS = 1000
 
 async function setUp(t) {
   const store = await openStore(t)
   const [writer, reader] = [store.connect(), store.connect()]
-  const epoch = await writer.elect(1)
+  const epoch = await writer.elect(candidate(1))
   const cluster = new Cluster()
   await writer.append(epoch, 0, cluster.batches.map(encodeBatch))
   const [clock, faults, failure, warned] = [manualClock(), {}, deferred(), deferred()]

@@ -128,9 +128,8 @@ export class Controller {
       } catch (error) {
         const refusal = error instanceof ApiError ? error : this.#recoverFrom(error)
         for (const request of round) request.refuse(refusal)
-        continue
-      } finally {
         this.#options.onRound?.()
+        continue
       }
       await this.#snapshotIfDue().catch((error: unknown) => this.#recoverFrom(error))
     }
@@ -170,6 +169,7 @@ export class Controller {
     this.#committed = { image, bytesSinceSnapshot, snapshotBytes: before.snapshotBytes }
     this.#mustReload = this.#isFailing = false
     for (const { level, fields, message } of notices) logger[level](fields, message)
+    this.#options.onRound?.()
     for (const answer of answers) answer(image.offset)
   }
 

@@ -216,7 +216,9 @@ export class BrokerServer {
     const { signal } = this.ending
     if (!signal.aborted && !this.plane.isLone) {
       const interrupted = new Promise((resolve) => signal.addEventListener('abort', resolve))
-      await Promise.race([this.plane.leave(), interrupted])
+      await Promise.race([this.plane.leave(), interrupted]).catch((error: unknown) =>
+        this.fail(error),
+      )
     }
     control.stopNetwork()
     this.loop.sink = undefined

@@ -127,6 +127,7 @@ export class ActiveController {
     const { predecessor, brokerEpoch } = this.#takeover
     const { liveness } = this.#fencer
     await this.#controller.reload()
+    liveness.follow(this.#controller.image)
     const previous = predecessor && liveness.lives.get(predecessor.brokerId)
     if (predecessor && previous) previous.silentMs = predecessor.silentMs
     this.noteMembership(this.#brokerIds)

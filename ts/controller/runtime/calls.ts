@@ -1,4 +1,4 @@
-import type { ControllerReply, Identity, Operation, RequestOf, ResponseOf } from '../messages.js'
+import type { ControllerReply, Identity, Operation } from '../messages.js'
 
 export interface Heartbeat extends Identity {
   /** Of the image that the broker has applied. */
@@ -14,13 +14,16 @@ export interface HeartbeatResponse {
 
 /** What the channel carries: the state machine's operations, and heartbeats, which need no write. */
 export type Call = Operation | 'heartbeat'
-export type CallRequest<Name extends Call> = Name extends Operation ? RequestOf<Name> : Heartbeat
-export type CallReply<Name extends Call> = ControllerReply<
-  Name extends Operation ? ResponseOf<Name> : HeartbeatResponse
->
 
-export type Refusal = Extract<ControllerReply<never>, { ok: false }>
+export type Refusal = Extract<ControllerReply<never>, { ok: false }> & {
+  /** Set where no controller can have seen the request, so that any request may be sent again. */
+  readonly isUndecided?: boolean | undefined
+}
 
 export function refusal(errorCode: number, errorMessage: string): Refusal {
   return { ok: false, errorCode, errorMessage }
+}
+
+export function undecided(errorCode: number, errorMessage: string): Refusal {
+  return { ...refusal(errorCode, errorMessage), isUndecided: true }
 }

@@ -2,7 +2,7 @@ import { quoted } from '../../logging/printable.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import type { ControllerReply } from '../messages.js'
 import type { ActiveController } from './active-controller.js'
-import { refusal } from './calls.js'
+import { refusal, undecided } from './calls.js'
 import { checked, decodeRequest, encodeReply } from './envelope.js'
 import { HEARTBEAT_SHAPE, isRemoteOperation, requestShape } from './request-shapes.js'
 
@@ -31,7 +31,7 @@ async function answer(
     return refusal(ErrorCode.INCONSISTENT_CLUSTER_ID, cause)
   }
   if (active === undefined) {
-    return refusal(ErrorCode.NOT_CONTROLLER, 'That broker is not the controller.')
+    return undecided(ErrorCode.NOT_CONTROLLER, 'That broker is not the controller.')
   }
   if (call === 'heartbeat') return active.heartbeat(checked(HEARTBEAT_SHAPE, request))
   if (isRemoteOperation(call)) return active.handle(call, checked(requestShape(call), request))

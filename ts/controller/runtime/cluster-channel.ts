@@ -13,6 +13,7 @@ import {
   type HeartbeatResponse,
   type Refusal,
   refusal,
+  undecided,
 } from './calls.js'
 import type { Election } from './election.js'
 import { decodeReply, encodeRequest, MAX_REQUEST_BYTES, tooLarge } from './envelope.js'
@@ -37,18 +38,18 @@ const OWN_OPERATIONS: ReadonlySet<Operation> = new Set([
 ])
 
 /**
- * Repeating these can do harm. An ISR change that had landed would be refused, which would mislead
- * the leader, and a deletion could hit a new topic of that name.
+ * If one of these had landed, its repetition would be refused, which would mislead the leader or the
+ * client. A deletion could even hit a new topic of that name.
  */
-const SENT_AT_MOST_ONCE: ReadonlySet<Operation> = new Set(['alterPartitions', 'deleteTopics'])
+const DECIDED_AT_MOST_ONCE: ReadonlySet<Operation> = new Set([
+  'alterPartitions',
+  'deleteTopics',
+  'createPartitions',
+  'alterPartitionReassignments',
+  'unregisterBroker',
+])
 
-/** Says that the request never left this broker. */
-const UNSENT = { isUnsent: true }
-
-const NO_CONTROLLER = {
-  ...refusal(ErrorCode.NOT_CONTROLLER, 'The cluster has no controller.'),
-  ...UNSENT,
-}
+const NO_CONTROLLER = undecided(ErrorCode.NOT_CONTROLLER, 'The cluster has no controller.')
 const STOPPING = refusal(ErrorCode.NOT_CONTROLLER, 'This broker is stopping.')
 
 /** A member's way to the controller, wherever that runs now. */
@@ -152,10 +153,7 @@ export class ClusterChannel implements ControllerChannel {
     if ('cause' in outcome) {
       const name = `broker ${controller.brokerId} at ${formatAddress(controller)}`
       const cause = `The controller, ${name}, cannot be reached: ${outcome.cause}.`
-      return {
-        ...refusal(ErrorCode.NETWORK_EXCEPTION, cause),
-        ...(!outcome.mayHaveArrived && UNSENT),
-      }
+      return (outcome.mayHaveArrived ? refusal : undecided)(ErrorCode.NETWORK_EXCEPTION, cause)
     }
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the answer to this very call
     return decodeReply(outcome) as ControllerReply<Response>
@@ -163,7 +161,7 @@ export class ClusterChannel implements ControllerChannel {
 }
 
 function mayBeResent(operation: Operation, reply: Refusal): boolean {
-  if (SENT_AT_MOST_ONCE.has(operation)) return 'isUnsent' in reply
+  if (DECIDED_AT_MOST_ONCE.has(operation)) return reply.isUndecided === true
   return (
     reply.errorCode === ErrorCode.NOT_CONTROLLER || reply.errorCode === ErrorCode.NETWORK_EXCEPTION
   )

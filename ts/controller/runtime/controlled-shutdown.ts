@@ -10,22 +10,28 @@ import { within } from './waiting.js'
  */
 const LINGER_MS = 100
 
+const TOO_SLOW = { cause: 'The controller or the metadata store did not answer in time.' }
+
 interface Parts {
   readonly election: Election
   readonly channel: ControllerChannel
   readonly loader: MetadataLoader
 }
 
-/** Gives up after a session timeout: a broker that just stopped would be fenced by then. */
+/** Gives up after a session timeout: a broker that had just stopped would be fenced by then. */
 export async function handOver(
   services: Services,
   identity: Identity,
   parts: Parts,
 ): Promise<void> {
-  const { clock, config, logger } = services
+  const { clock, config, logger, store } = services
   const timeoutMs = config.get('broker.session.timeout.ms')
-  const outcome = await within(clock, timeoutMs, moveRoles(services, identity, parts, timeoutMs))
-  const cause = outcome === undefined ? `The controller took over ${timeoutMs} ms.` : outcome.cause
+  const moving = moveRoles(services, identity, parts, timeoutMs)
+  // Without the store no controller can be elected. One that is there still gets a moment.
+  const lastChance = () => within(clock, config.get('broker.heartbeat.interval.ms'), moving)
+  const withoutStore = store.membership().then(() => moving, lastChance)
+  const { cause } =
+    (await within(clock, timeoutMs, Promise.race([moving, withoutStore]))) ?? TOO_SLOW
   if (cause !== undefined) logger.warn({ cause }, 'Stopping without a controlled shutdown')
 }
 
@@ -35,15 +41,14 @@ async function moveRoles(
   { election, channel, loader }: Parts,
   timeoutMs: number,
 ): Promise<{ cause?: string }> {
-  if (!election.isStoreReachable) return { cause: 'The metadata store cannot be reached.' }
   const moved = await channel.send('beginShutdown', identity)
   if (!moved.ok) return { cause: moved.errorMessage }
   // Applying this image answers the parked requests, with their new leaders.
   await loader.waitFor(moved.offset, timeoutMs)
-  const othersStay = [...loader.image.brokers.values()].some(
-    ({ fenced, shuttingDown }) => !fenced && !shuttingDown,
-  )
-  if (othersStay) await new Promise<void>((resolve) => clock.after(LINGER_MS, resolve))
+  const { image } = loader
+  if ([...image.brokers.keys()].some((id) => image.isActive(id))) {
+    await new Promise<void>((resolve) => clock.after(LINGER_MS, resolve))
+  }
   await channel.send('fenceBrokers', { brokers: [identity] })
   await election.withdraw()
   return {}

@@ -18,7 +18,12 @@ const VERSIONED = v.object({ version: v.pipe(v.number(), v.integer()) })
 const REQUEST = v.object({ clusterId: v.string(), call: v.string(), request: v.unknown() })
 const REPLY = v.variant('ok', [
   v.object({ ok: v.literal(true), offset: v.number(), response: v.optional(v.unknown()) }),
-  v.object({ ok: v.literal(false), errorCode: v.number(), errorMessage: v.string() }),
+  v.object({
+    ok: v.literal(false),
+    errorCode: v.number(),
+    errorMessage: v.string(),
+    isUndecided: v.optional(v.boolean()),
+  }),
 ])
 /** JSON has no number that holds a producer id. */
 const BIGINT = v.strictObject({ $bigint: v.pipe(v.string(), v.regex(/^-?\d{1,20}$/)) })

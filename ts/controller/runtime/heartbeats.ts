@@ -80,7 +80,7 @@ export class Heartbeats {
   }
 
   async #beat(): Promise<void> {
-    const { config, logger } = this.#services
+    const { config } = this.#services
     const beat = this.#beater.heartbeat()
     if (this.#closed || beat === undefined || this.#election.controller === undefined) return
     this.#awaitsAnswer = true
@@ -90,19 +90,21 @@ export class Heartbeats {
     if (this.#closed || isUnanswered) return
     this.#awaitsAnswer = false
     this.silentMs = 0
-    if (!reply.ok) return this.#doubt(reply.errorCode)
-    this.#beater.noteOffset(reply.offset)
-    const { obstacle } = reply.response
-    if (obstacle !== null && obstacle !== this.#obstacle) {
-      logger.warn({ cause: obstacle }, 'This broker stays fenced')
+    if (reply.ok) {
+      this.#beater.noteOffset(reply.offset)
+      return this.#report(reply.response.obstacle)
     }
-    this.#obstacle = obstacle
+    // The log and the store say which side is out of date.
+    this.#election.refresh()
+    if (reply.errorCode === ErrorCode.STALE_BROKER_EPOCH) this.#beater.noteOffset(Infinity)
+    else if (reply.errorCode !== ErrorCode.NOT_CONTROLLER) this.#report(reply.errorMessage)
   }
 
-  /** The log and the store say which side is out of date. */
-  #doubt(errorCode: number): void {
-    if (errorCode === ErrorCode.STALE_BROKER_EPOCH) this.#beater.noteOffset(Infinity)
-    this.#election.refresh()
+  #report(obstacle: string | null): void {
+    if (obstacle !== null && obstacle !== this.#obstacle) {
+      this.#services.logger.warn({ cause: obstacle }, 'The controller does not accept this broker')
+    }
+    this.#obstacle = obstacle
   }
 
   /**

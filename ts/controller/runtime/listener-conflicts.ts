@@ -1,5 +1,6 @@
-import { formatAddress } from '../../config/listener-address.js'
-import type { Endpoint } from '../../config/listeners.js'
+import { type Address, formatAddress } from '../../config/listener-address.js'
+
+type Endpoint = Address & { readonly listenerName: string }
 
 export interface Advertiser {
   readonly id: number

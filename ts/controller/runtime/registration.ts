@@ -6,7 +6,7 @@ import { isStoreError } from '../../native/metadata-store.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import type { ControllerClient } from '../controller-client.js'
 import { type Application, registrationRequest } from '../member.js'
-import { listenerConflict } from './listener-conflicts.js'
+import { type Advertiser, listenerConflict } from './listener-conflicts.js'
 import type { Services } from './services.js'
 import { Alarm } from './waiting.js'
 
@@ -45,17 +45,9 @@ export class Registration {
   /** Rejects if a live broker has the id, or listeners that do not go with this one's. */
   async claimId(): Promise<void> {
     const { store, config } = this.#services
-    const { endpoints } = this.#application
     await this.#persist(async () => {
-      await store.registerBroker(config.nodeId, endpoints)
-      const { brokerIds } = await store.membership()
-      const { image } = await catchUp(store, this.#loader.loaded)
-      const live = brokerIds
-        .flatMap((id) => image.brokers.get(id) ?? [])
-        .filter(({ fenced }) => !fenced)
-      const self = { id: config.nodeId, endpoints }
-      const conflict = listenerConflict(self, live, config.interBrokerListenerName)
-      if (conflict !== undefined) throw new StartError(conflict)
+      await store.registerBroker(config.nodeId, this.#application.endpoints)
+      await this.#checkListeners()
     })
   }
 
@@ -73,7 +65,11 @@ export class Registration {
       incarnationId: randomUuid(),
       isLone: false,
     })
-    await this.#persist(() => this.#client.registerBroker(request))
+    await this.#persist(async (isRetry) => {
+      // A controller that was elected meanwhile may be out of reach for just such a reason.
+      if (isRetry) await this.#checkListeners()
+      await this.#client.registerBroker(request)
+    })
   }
 
   /** Whether the image's roles for this id are this life's, or are none. */
@@ -106,11 +102,28 @@ export class Registration {
     this.#closing.ring()
   }
 
-  async #persist(step: () => Promise<void>): Promise<void> {
+  async #checkListeners(): Promise<void> {
+    const { store, config } = this.#services
+    const listenerName = config.interBrokerListenerName
+    const { brokerIds, controller } = await store.membership()
+    const { image } = await catchUp(store, this.#loader.loaded)
+    // A fenced registration may be from an earlier life, with addresses that have changed since.
+    const live: Advertiser[] = brokerIds
+      .flatMap((id) => image.brokers.get(id) ?? [])
+      .filter(({ fenced }) => !fenced)
+    if (controller !== undefined) {
+      live.push({ id: controller.brokerId, endpoints: [{ ...controller, listenerName }] })
+    }
+    const self = { id: config.nodeId, endpoints: this.#application.endpoints }
+    const conflict = listenerConflict(self, live, listenerName)
+    if (conflict !== undefined) throw new StartError(conflict)
+  }
+
+  async #persist(step: (isRetry: boolean) => Promise<void>): Promise<void> {
     let lastCause: string | undefined
     while (!this.#closed) {
       try {
-        return await step()
+        return await step(lastCause !== undefined)
       } catch (error) {
         const isPassing = error instanceof ApiError && PASSING_ERRORS.includes(error.code)
         if (!isPassing && !isStoreError(error, 'unavailable')) throw refused(error)
