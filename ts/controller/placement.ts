@@ -38,6 +38,7 @@ interface Draft {
  */
 export class Placer {
   readonly #brokers: ReadonlyMap<number, Candidate>
+  readonly #all: readonly Candidate[]
   readonly #up: readonly Candidate[]
 
   /** `placed` is every partition that the brokers have so far. */
@@ -49,6 +50,7 @@ export class Placer {
         return { id, rack, isDown, position, ...counts }
       })
     this.#brokers = new Map(candidates.map((broker) => [broker.id, broker]))
+    this.#all = candidates
     this.#up = candidates.filter(({ isDown }) => !isDown)
     for (const replicas of placed) this.#count(replicas, 'leaders', 'replicas')
   }
@@ -57,7 +59,10 @@ export class Placer {
   place(count: number, replicationFactor: number, siblings: readonly Replicas[] = []): Replicas[] {
     this.#beginTopic(siblings, replicationFactor)
     const drafts = Array.from({ length: count }, () => {
-      const leader = lowest(this.#up, (broker) => [broker.topicLeaders, broker.leaders])
+      const leader = lowest(
+        this.#up,
+        (a, b) => a.topicLeaders - b.topicLeaders || a.leaders - b.leaders,
+      )
       leader.topicLeaders++
       tally(leader, 1)
       return this.#draft([leader.id], leader.leaders++)
@@ -115,16 +120,19 @@ export class Placer {
     if (current) tally(current, -1)
     const others = replicas.filter((_, at) => at !== rank)
     const racks = others.map((id) => this.#brokers.get(id)?.rack)
-    const chosen = lowest(this.#brokers.values(), (broker) => [
-      Number(others.includes(broker.id)),
-      racks.reduce((sum, rack) => sum + Number(rack === broker.rack), 0),
-      Number(broker.isDown),
-      broker.topicReplicas,
-      // In the first deal it would outweigh the start, and pair the same brokers in every round.
-      current ? broker.replicas : 0,
-      Number(broker !== current),
-      (broker.position - start + size) % size,
-    ])
+    const crowding = ({ rack }: Candidate) => racks.reduce((sum, r) => sum + Number(r === rack), 0)
+    const distance = ({ position }: Candidate) => (position - start + size) % size
+    const chosen = lowest(
+      this.#all.filter(({ id }) => !others.includes(id)),
+      (a, b) =>
+        (a.rack === b.rack ? 0 : crowding(a) - crowding(b)) ||
+        Number(a.isDown) - Number(b.isDown) ||
+        a.topicReplicas - b.topicReplicas ||
+        // In the first deal it would outweigh the start, and pair the same brokers in every round.
+        (current ? a.replicas - b.replicas : 0) ||
+        Number(b === current) - Number(a === current) ||
+        distance(a) - distance(b),
+    )
     tally(chosen, 1)
     replicas[rank] = chosen.id
     return chosen !== current
@@ -162,19 +170,12 @@ function tally(broker: Candidate, change: 1 | -1): void {
   broker.topicReplicas += change
 }
 
-/** The first broker with the lowest scores, of which an earlier one outweighs all later ones. */
+/** Among equals, the first. */
 function lowest(
-  brokers: Iterable<Candidate>,
-  scoresOf: (broker: Candidate) => number[],
+  brokers: readonly Candidate[],
+  compare: (a: Candidate, b: Candidate) => number,
 ): Candidate {
-  let best: { broker: Candidate; scores: number[] } | undefined
-  for (const broker of brokers) {
-    const scores = scoresOf(broker)
-    const at = scores.findIndex((score, i) => score !== best?.scores[i])
-    if ((scores[at] ?? 0) < (best ? (best.scores[at] ?? 0) : Infinity)) best = { broker, scores }
-  }
-  if (!best) throw new Error('there is no broker to choose from')
-  return best.broker
+  return brokers.reduce((best, broker) => (compare(broker, best) < 0 ? broker : best))
 }
 
 function invalid(reason: string): ApiError {

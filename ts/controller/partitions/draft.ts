@@ -106,7 +106,7 @@ export function isComplete({ isr, elr }: PartitionDraft, id: number): boolean {
 }
 
 export function without(ids: BrokerIds, others: BrokerIds): BrokerIds {
-  return ids.filter((id) => !others.includes(id))
+  return ids.length === 0 ? ids : ids.filter((id) => !others.includes(id))
 }
 
 function isSame<Item>(a: readonly Item[], b: readonly Item[] = NONE): boolean {

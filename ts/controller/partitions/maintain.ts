@@ -5,7 +5,7 @@ import type { MaintainRequest } from '../messages.js'
 import { MAX_DEFAULT_INTERNAL_REPLICAS } from '../offsets-topic.js'
 import { PartitionChanges } from './changes.js'
 import { preferLeader } from './elect-leaders.js'
-import { beginReassignment, isReassigning } from './reassignment.js'
+import { beginReassignment } from './reassignment.js'
 
 /** What the controller does of its own accord. With nothing to do, it stores nothing. */
 export function maintain(image: MetadataImage, request: MaintainRequest): Decision<null> {
@@ -35,7 +35,7 @@ function growInternalTopics(changes: PartitionChanges): void {
       .raise(current, factor)
       .forEach((target, index) => {
         changes.change(topic, index, (draft) => {
-          if (!isReassigning(draft)) beginReassignment(draft, target)
+          if (draft.removing.length === 0) beginReassignment(draft, target)
         })
       })
   }

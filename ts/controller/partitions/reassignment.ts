@@ -60,7 +60,7 @@ export function cancelReassignment(draft: PartitionDraft, rules: TopicRules): vo
   draft.removing = []
 }
 
-export function isReassigning({ adding, removing }: PartitionDraft): boolean {
+function isReassigning({ adding, removing }: PartitionDraft): boolean {
   return adding.length + removing.length > 0
 }
 
