@@ -1,12 +1,17 @@
 import { startBroker } from '#dist/index.js'
 import { runJava } from '#scripts/jvm/tools.js'
 
-/** Starts a broker for one test. `run` gives a tool's output, and `fail` its complaint. */
+/** Starts a broker for one test. */
 export async function startWithTool(t, mainClass, topics) {
   const broker = await startBroker({ topics })
   t.teardown(() => broker.stop())
-  const [address] = broker.bootstrapServers
-  const start = (line) => runJava(mainClass, ['--bootstrap-server', address, ...line.split(' ')])
+  return toolAt(t, mainClass, broker.bootstrapServers[0])
+}
+
+/** `run` gives a tool's output, and `fail` its complaint. */
+export function toolAt(t, mainClass, address, subcommand = []) {
+  const start = (line) =>
+    runJava(mainClass, [...subcommand, '--bootstrap-server', address, ...line.split(' ')])
   return {
     address,
     run: async (line) => {
