@@ -117,3 +117,15 @@ export class JobResult implements AppendResult, ReadResult, FoundOffset {
     return this.fields[index] ?? Number.NaN
   }
 }
+
+/** For a caller that keeps them beyond the next call into the engine. */
+export function copyOffsets(offsets: LogOffsets): LogOffsets {
+  return {
+    logStartOffset: offsets.logStartOffset,
+    logEndOffset: offsets.logEndOffset,
+    highWatermark: offsets.highWatermark,
+    lastStableOffset: offsets.lastStableOffset,
+    syncedOffset: offsets.syncedOffset,
+    lastEpoch: offsets.lastEpoch,
+  }
+}

@@ -8,12 +8,13 @@ import type {
 } from '#addon'
 import type { TopicConfig } from '../config/topic-config.js'
 import type { RecordsRef } from '../protocol/records.js'
-import type {
-  AppendResult,
-  FoundOffset,
-  LogOffsets,
-  OffsetsResult,
-  ReadResult,
+import {
+  type AppendResult,
+  copyOffsets,
+  type FoundOffset,
+  type LogOffsets,
+  type OffsetsResult,
+  type ReadResult,
 } from './job-result.js'
 import type { Jobs } from './jobs.js'
 import { type KeyValue, pack, unpack } from './key-values.js'
@@ -255,16 +256,5 @@ export class NativeLog {
   /** The largest epoch at or below `leaderEpoch`, and the offset at which it ends. */
   endOfEpoch(leaderEpoch: number): EpochEnd | null {
     return this.native.endOfEpoch(this.handle, leaderEpoch)
-  }
-}
-
-function copyOffsets(offsets: LogOffsets): LogOffsets {
-  return {
-    logStartOffset: offsets.logStartOffset,
-    logEndOffset: offsets.logEndOffset,
-    highWatermark: offsets.highWatermark,
-    lastStableOffset: offsets.lastStableOffset,
-    syncedOffset: offsets.syncedOffset,
-    lastEpoch: offsets.lastEpoch,
   }
 }

@@ -73,6 +73,10 @@ impl Log {
     fn whole_index(&self, entry: &SegmentEntry) -> Result<Arc<Index>> {
         Ok(match &entry.index {
             IndexPlace::Memory(index) => Arc::clone(index),
+            // The cut will vouch for the gaps that it finds, so they must be the known ones.
+            IndexPlace::Disk(_) if entry.summary.has_gaps() => {
+                self.index_anew(&entry.segment, &entry.summary)?
+            }
             IndexPlace::Disk(stamp) => {
                 Arc::new(Index::load(&self.disk, &entry.segment.path, *stamp)?.unwrap_or_default())
             }

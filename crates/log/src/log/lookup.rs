@@ -64,7 +64,7 @@ impl Log {
         Ok(self.disk.indexes.fill(&segment.cached_index, Arc::new(index), weight))
     }
 
-    fn index_anew(&self, segment: &Segment, summary: &Summary) -> Result<Arc<Index>> {
+    pub(super) fn index_anew(&self, segment: &Segment, summary: &Summary) -> Result<Arc<Index>> {
         let interval_bytes = self.state.lock().config.index_interval_bytes;
         Scanner::rebuild_index(&*segment.file(&self.disk)?, summary, interval_bytes)
             .map_err(|error| self.stop_at(segment, error))

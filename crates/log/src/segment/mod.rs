@@ -122,7 +122,7 @@ impl Segment {
 
     pub(crate) fn remove_files(&self, disk: &Disk) -> Result<()> {
         self.close();
-        let mut extensions = [LOG_EXTENSION].into_iter().chain(INDEX_EXTENSIONS);
+        let mut extensions = INDEX_EXTENSIONS.into_iter().chain([LOG_EXTENSION]);
         extensions.try_for_each(|it| disk.remove(&self.path.with_extension(it)).map(drop))
     }
 

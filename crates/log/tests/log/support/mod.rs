@@ -1,6 +1,7 @@
 mod batches;
 mod cleanup;
 mod gate;
+mod replicas;
 mod simulated;
 mod wrecks;
 
@@ -104,11 +105,23 @@ impl Node {
         clock: Arc<Clock>,
         config: LogConfig,
     ) -> Result<Self, LogError> {
+        let node = Self::open_on(disk, faulty, clock, config)?;
+        node.log.become_leader(EPOCH)?;
+        Ok(node)
+    }
+
+    /// Gives the log no role.
+    pub(crate) fn open_on(
+        disk: &SimulatedDisk,
+        faulty: Arc<FaultyFileSystem>,
+        clock: Arc<Clock>,
+        config: LogConfig,
+    ) -> Result<Self, LogError> {
         let dir = match LogDir::open(faulty.clone(), clock.clone(), ROOT.as_ref(), DIR_OPTIONS) {
             Err(OpenError::Storage(error)) => return Err(error),
             opened => opened.unwrap(),
         };
-        let log = lead(&dir, config)?;
+        let log = dir.open_log("orders", 0, TOPIC_ID, config)?;
         Ok(Self { disk: disk.clone(), faulty, clock, config, dir, log })
     }
 
