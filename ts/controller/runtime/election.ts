@@ -25,7 +25,7 @@ export class Election {
   readonly #services: Services
   readonly #events: ElectionEvents
   #candidate: Candidate | undefined
-  #deposing: number | undefined
+  #deposing: { readonly epoch: number; readonly cause: string } | undefined
   #deposedAtMs = -Infinity
   #closed = false
 
@@ -47,9 +47,9 @@ export class Election {
   }
 
   /** Of all who try this for one epoch, at most one succeeds. */
-  depose(controllerEpoch: number): void {
+  depose(epoch: number, cause: string): void {
     if (!this.mayDepose) return
-    this.#deposing = controllerEpoch
+    this.#deposing = { epoch, cause }
     this.refresh()
   }
 
@@ -77,7 +77,7 @@ export class Election {
   }
 
   async #reconcile(): Promise<void> {
-    const { store, clock } = this.#services
+    const { store, clock, logger } = this.#services
     const deposing = this.#deposing
     this.#deposing = undefined
     const { brokerIds, controller } = await store.membership()
@@ -88,7 +88,7 @@ export class Election {
     void this.#stepDown()
 
     const candidate = this.#candidate
-    const isDeposing = controller !== undefined && controller.epoch === deposing
+    const isDeposing = deposing !== undefined && controller?.epoch === deposing.epoch
     // With this broker's id, it may be an election whose answer was lost.
     const isOpen = controller === undefined || controller.brokerId === candidate?.brokerId
     if (
@@ -96,10 +96,14 @@ export class Election {
       brokerIds.includes(candidate.brokerId) &&
       (isOpen || isDeposing)
     ) {
-      const epoch = await store.elect(candidate, isDeposing ? deposing : undefined)
+      const epoch = await store.elect(candidate, isDeposing ? deposing.epoch : undefined)
       if (this.#closed) return
       if (epoch !== undefined) {
-        if (isDeposing) this.#deposedAtMs = clock.monotonicMs()
+        if (isDeposing) {
+          this.#deposedAtMs = clock.monotonicMs()
+          const fields = { brokerId: controller.brokerId, cause: deposing.cause }
+          logger.warn(fields, 'Deposed the controller')
+        }
         this.active = this.#events.takeOver(epoch, brokerIds)
         return this.#follow({ ...candidate, epoch })
       }

@@ -116,9 +116,7 @@ export class Heartbeats {
     if (controller === undefined || !mayDepose || this.#complaint() === undefined) return
     if (!(await this.#beater.isUnfenced()) || controller !== this.#election.controller) return
     const cause = this.#complaint()
-    if (cause === undefined) return
-    this.#services.logger.warn({ brokerId: controller.brokerId, cause }, 'Deposing the controller')
-    this.#election.depose(controller.epoch)
+    if (cause !== undefined) this.#election.depose(controller.epoch, cause)
   }
 
   #complaint(): string | undefined {
