@@ -2,6 +2,7 @@ import { join } from 'node:path'
 
 import test from 'ava'
 
+import { reservePort } from '#dist/embed/reserve-port.js'
 import { CreateTopicsApi, InitProducerIdApi } from '#dist/protocol/generated/apis.js'
 import { StoreError } from '#dist/native/metadata-store.js'
 
@@ -135,6 +136,25 @@ test('a signal ends a start that waits, and frees the folder and the id', async 
   delete store.append
   const next = stranger(t, open, { 'node.id': 2, 'log.dirs': waiting.dataDir })
   await t.notThrowsAsync(next.start())
+})
+
+test('a start that is ended while it waits to be unfenced counts as a clean stop', async (t) => {
+  const cluster = await startTestCluster(t, { brokers: 1 })
+  const nobody = await reservePort()
+  t.teardown(() => nobody.release())
+  const abort = new AbortController()
+  const open = () => cluster.store.connect()
+  const config = { 'node.id': 2, 'advertised.listeners': `PLAINTEXT://127.0.0.1:${nobody.port}` }
+  const waiting = stranger(t, open, config, { signal: abort.signal })
+  const start = waiting.start()
+  await until(() => waiting.logs.some(({ cause }) => /cannot connect to broker 2/.test(cause)))
+  abort.abort()
+  await t.throwsAsync(start, { any: true, is: abort.signal.reason })
+
+  const { epoch } = cluster.image.brokers.get(2)
+  const next = stranger(t, open, { 'node.id': 2, 'log.dirs': waiting.dataDir })
+  await next.start()
+  t.is(next.server.previousBrokerEpoch, epoch)
 })
 
 test('a broker whose session has been closed stops itself', async (t) => {

@@ -109,6 +109,14 @@ test('a damaged store stops the controller and is reported once', async (t) => {
   t.deepEqual(failures, [damage])
 })
 
+test('a decision that throws fails its own request and no other', async (t) => {
+  const { failures, send, create } = await setUp(t)
+  const [broken, sound] = await Promise.all([send('createTopics', null), create('a')])
+  t.like(broken, { ok: false, errorCode: ErrorCode.UNKNOWN_SERVER_ERROR })
+  t.is(sound, ErrorCode.NONE)
+  t.deepEqual(failures, [])
+})
+
 test('snapshots bound the log and hold the same image', async (t) => {
   const { controller, session, faults, send, create, stored } = await setUp(t)
   faults.saveSnapshot = diskFull
@@ -182,4 +190,20 @@ test('the pool asks for one block at a time, and again after a failure', async (
   await t.throwsAsync(pool.next(), { code: ErrorCode.KAFKA_STORAGE_ERROR })
   t.deepEqual(await Promise.all([pool.next(), pool.next(), pool.next()]), [10n, 11n, 50n])
   t.is(await pool.next(), 51n)
+})
+
+test('a pool that keeps a spare block asks for the next before it runs out', async (t) => {
+  let blocks = 0
+  const pool = new ProducerIdPool({
+    allocateProducerIds: async () => ({ firstId: BigInt(blocks++) * 5000n, size: 1000 }),
+  })
+  await pool.keepSpareBlock()
+  const take = async (count) => {
+    let id
+    for (let taken = 0; taken < count; taken++) id = await pool.next()
+    return [id, blocks]
+  }
+  t.deepEqual(await take(400), [399n, 1])
+  t.deepEqual(await take(200), [599n, 2])
+  t.deepEqual(await take(401), [5000n, 2])
 })

@@ -15,13 +15,11 @@ import { Purgatory } from '../replication/purgatory.js'
 import { ReplicaManager } from '../replication/replica-manager.js'
 import { SystemClock } from '../time/system-clock.js'
 import { ControlPlane } from './control-plane.js'
+import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
 import { createInitialTopics, type InitialTopics } from './initial-topics.js'
 import { measure } from './measure.js'
 import { RequestLoop } from './request-loop.js'
-
-/** A full disk fails every write; the log says so now and then. */
-const DISK_ERROR_LOG_INTERVAL_MS = 10_000
 
 export interface BrokerServerOptions {
   readonly config: BrokerConfig
@@ -60,7 +58,6 @@ export class BrokerServer {
   private isKilled = false
   private fault: Error | undefined
   private reportFailure!: (error: Error) => void
-  private diskErrorLoggedMs = -Infinity
 
   /** Resolves once the broker is unfenced. Throws a StartError for whatever an operator can cure. */
   static async start(options: BrokerServerOptions): Promise<BrokerServer> {
@@ -73,14 +70,16 @@ export class BrokerServer {
       await store?.close()
       throw error
     }
-    const abort = () => server.fail(signal?.reason)
+    const abort = () => server.abortStart(signal?.reason)
     signal?.addEventListener('abort', abort)
-    const served = server.serve(topics).catch((error: unknown) => server.fail(error))
+    const served = server.serve(topics).catch((error: unknown) => {
+      if (server.stopping === undefined) server.fail(error)
+    })
     await Promise.race([served, server.failure])
     signal?.removeEventListener('abort', abort)
     if (server.stopping === undefined) return server
-    const failure = await server.failure
-    throw signal?.aborted === true ? signal.reason : failure
+    await Promise.allSettled([server.stopping])
+    throw signal?.aborted === true ? signal.reason : server.fault
   }
 
   private constructor({ config, logger, store, faultyDisk = false }: BrokerServerOptions) {
@@ -88,10 +87,12 @@ export class BrokerServer {
     this.config = config
     this.logger = logger
     this.failure = new Promise((resolve) => (this.reportFailure = resolve))
+    const logDiskError = diskErrorLog(this.clock, logger)
     const events = {
       onWake: () => this.loop.turn(),
       onReply: () => this.loop.settleSoon(),
-      onDiskError: (cause: string) => this.noteDiskError(cause),
+      onDiskError: (cause: string) =>
+        this.engine.control.isOffline() ? this.fail(offlineError(cause)) : logDiskError(cause),
     }
     this.engine = orStartError(() => new Engine(config, events, faultyDisk))
     this.previousBrokerEpoch = this.engine.control.cleanShutdownEpoch()
@@ -172,16 +173,8 @@ export class BrokerServer {
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
     const fetchSessions = new FetchSessionCache(sessionSlots, clock)
-    const parts = {
-      metadata,
-      controller,
-      producerIds,
-      replicas,
-      fetchSessions,
-      groups,
-      serveChannel,
-    }
-    this.loop.sink = new Dispatcher(engine, { config, clock, logger, ...parts })
+    const parts = { metadata, controller, producerIds, replicas, fetchSessions, groups }
+    this.loop.sink = new Dispatcher(engine, { config, clock, logger, serveChannel, ...parts })
     orStartError(() => control.startNetwork())
     await plane.beginServing()
     if (!plane.isLone) await this.createTopics(topics)
@@ -192,15 +185,10 @@ export class BrokerServer {
     return { name, port: orStartError(bind, `The listener ${name} cannot start: `) }
   }
 
-  private noteDiskError(cause: string): void {
-    if (this.engine.control.isOffline()) {
-      const cure = 'check the disk, then start again to recover the logs'
-      return this.fail(new StartError(`The data folder is offline (${cause}): ${cure}`))
-    }
-    const nowMs = this.clock.monotonicMs()
-    if (nowMs - this.diskErrorLoggedMs < DISK_ERROR_LOG_INTERVAL_MS) return
-    this.diskErrorLoggedMs = nowMs
-    this.logger.error({ cause }, 'The disk refused a read or a write')
+  /** Opening the logs can take long, so that is cut short. Afterwards they are closed cleanly. */
+  private abortStart(reason: unknown): void {
+    if (this.loop.sink === undefined) this.fail(reason)
+    else this.stop({ controlled: false }).catch((error: unknown) => this.fail(error))
   }
 
   private fail(cause: unknown): void {
