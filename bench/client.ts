@@ -29,8 +29,26 @@ export async function connect(address: string): Promise<Client> {
   return support.connect(address)
 }
 
+interface StoredRecord {
+  readonly offset: number
+  readonly value: Buffer | null
+}
+
+interface Batches {
+  buildBatch(batch: object): Buffer
+  parseBatches(bytes: Buffer): { records: StoredRecord[] }[]
+}
+
+export async function batchOf(value: string | Buffer): Promise<Buffer> {
+  return (await importSupport<Batches>('batches.mjs')).buildBatch({ records: [{ value }] })
+}
+
 /** One record of 100 bytes, as in the small load. */
-export async function smallBatch(): Promise<Buffer> {
-  const support = await importSupport<{ buildBatch(batch: object): Buffer }>('batches.mjs')
-  return support.buildBatch({ records: [{ value: Buffer.alloc(100) }] })
+export function smallBatch(): Promise<Buffer> {
+  return batchOf(Buffer.alloc(100))
+}
+
+export async function recordsOf(batches: Buffer): Promise<StoredRecord[]> {
+  const support = await importSupport<Batches>('batches.mjs')
+  return support.parseBatches(batches).flatMap(({ records }) => records)
 }

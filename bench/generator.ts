@@ -4,6 +4,10 @@ import { promisify } from 'node:util'
 
 export const ROOT = resolve(__dirname, '../..')
 
+/** As in generator/src/wire.rs. */
+export const PRODUCE_VERSION = 13
+export const FETCH_VERSION = 18
+
 export interface Shape {
   readonly connections: number
   /** Unanswered requests on each connection. A consumer has one. */
@@ -13,16 +17,23 @@ export interface Shape {
   readonly partitionsPerRequest: number
   readonly recordsPerBatch: number
   readonly recordBytes: number
+  /** Over all connections. A latency then counts from when its request was due. */
+  readonly requestsPerSecond?: number
 }
 
 /** Sending stops at `durationMs` or after `maxBytes` of batches, whichever comes first. */
 export interface RoundJob {
-  readonly job: 'produce' | 'fetch'
+  /** `deliver` produces to waiting consumers, and times each batch until it is read. */
+  readonly job: 'produce' | 'deliver' | 'fetch'
   readonly topic: string
   readonly shape: Shape
   readonly threads: number
   readonly durationMs: number
   readonly maxBytes: number
+  /** Gives each batch the time of its request, which costs a new CRC. */
+  readonly stamps?: boolean
+  /** Consumers stop at the end of their partitions, in place of starting again. */
+  readonly readsOnce?: boolean
 }
 
 export interface RoundReport {
@@ -65,10 +76,6 @@ export class Generator {
   /** Polls until the broker listens, has created `topic` and has acknowledged a record. */
   async produceFirstRecord(address: string, topic: string, timeoutMs: number): Promise<void> {
     await this.#run(address, { job: 'firstRecord', topic, timeoutMs })
-  }
-
-  async createTopic(address: string, topic: string, partitions: number): Promise<void> {
-    await this.#run(address, { job: 'createTopic', topic, partitions })
   }
 
   async runRound(address: string, job: RoundJob): Promise<RoundReport> {

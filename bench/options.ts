@@ -2,39 +2,65 @@ import { availableParallelism } from 'node:os'
 
 import { Command, InvalidArgumentError, Option } from 'commander'
 
-import { CONTENDERS, type ContenderName, type Settings } from './brokers.js'
-import { LOAD_NAMES } from './loads.js'
+import { BROKER_NAMES, type Settings } from './contenders.js'
+import { GROWTH_LOADS } from './growth/loads.js'
+import { CLUSTER_LOADS, NODE_LOADS } from './loads.js'
 
 export interface Options {
   readonly loads: readonly string[]
-  readonly brokers: readonly ContenderName[]
+  /** Each is `klamm`, `kafka` or `host:port`. */
+  readonly brokers: readonly string[]
+  readonly quick?: boolean
   readonly rounds: number
+  readonly longRounds: number
   readonly roundSeconds: number
   /** When unset, each broker is warmed until its rate has levelled. */
   readonly warmUpSeconds?: number
+  readonly scale: number
   readonly maxDiskBytes: number
   readonly generatorThreads: number
   readonly klammSet?: Settings
   readonly kafkaSet?: Settings
   readonly json?: string
+  readonly svg?: string
 }
 
-const TUNING_WARM_UP_SECONDS = 3
-const BROKER_NAMES = Object.keys(CONTENDERS) as ContenderName[]
+type Flags = Omit<Options, 'loads'> & { readonly loads?: string[]; readonly only?: string }
+
+/** These need nothing but an address. */
+const ONE_NODE_TRAFFIC = [...NODE_LOADS.map(({ name }) => name), 'tools']
+const CLUSTER_TRAFFIC = CLUSTER_LOADS.map(({ name }) => name)
+const QUICK_LOADS = [...ONE_NODE_TRAFFIC, ...CLUSTER_TRAFFIC, 'start', 'memory', 'idle', 'embed']
+const USUAL_LOADS = [...QUICK_LOADS, 'settle', 'failover']
+const ALL_LOADS = [...USUAL_LOADS, ...Object.keys(GROWTH_LOADS)]
+const TUNING_WARM_UP_SECONDS = 2
 
 export function parseOptions(args: readonly string[]): Options {
   const command = new Command('npm run bench --')
     .description('Runs the same loads against Klamm and Apache Kafka, and prints a Markdown table.')
-    .option('--loads <names>', 'which loads, separated by commas', parseLoads, LOAD_NAMES)
-    .option('--brokers <a,b>', 'which two; kafka,kafka shows the noise', parsePair, BROKER_NAMES)
+    .option('--loads <names>', `separated by commas: ${ALL_LOADS.join(', ')}`, parseLoads)
+    .option(
+      '--brokers <a,b>',
+      'two of klamm, kafka and host:port; kafka,kafka shows the noise',
+      parsePair,
+      [...BROKER_NAMES],
+    )
     .addOption(
       new Option('--only <broker>', 'one broker; klamm gets a short warm-up, for tuning')
-        .choices(BROKER_NAMES)
+        .argParser(parseBroker)
         .conflicts('brokers'),
     )
+    .addOption(
+      new Option('--quick', 'short rounds and warm-ups, without settle and failover').implies({
+        rounds: 3,
+        roundSeconds: 1,
+      }),
+    )
     .option('--rounds <n>', 'measured rounds of each load', parseCount, 5)
-    .option('--round-seconds <s>', 'the longest that a round lasts', parseSeconds, 3)
-    .option('--warm-up-seconds <s>', 'a fixed warm-up, in place of "until level"', parseSeconds)
+    .option('--long-rounds <n>', 'how often failover and the growth loads run', parseCount, 1)
+    .option('--round-seconds <s>', 'the longest that a round lasts', parsePositive, 2)
+    .option('--warm-up-seconds <s>', 'a fixed warm-up, in place of "until level"', parsePositive)
+    .option('--scale <factor>', 'multiplies the size of the growth loads', parsePositive, 1)
     .option('--max-disk-bytes <n>', 'the most that a round writes', parseCount, 3e9)
     .option(
       '--generator-threads <n>',
@@ -45,29 +71,48 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--klamm-set <name=value>', 'a setting for Klamm; may be repeated', addSetting)
     .option('--kafka-set <name=value>', 'a setting for Kafka; may be repeated', addSetting)
     .option('--json <file>', 'also write the figures and every round to a file')
+    .addOption(new Option('--svg <file>', 'also draw the ratios as a chart').conflicts('only'))
     .parse(args, { from: 'user' })
-  const { only, ...options } = command.opts<Options & { only?: ContenderName }>()
-  if (only === undefined) return options
-  const warmUpSeconds = only === 'klamm' ? TUNING_WARM_UP_SECONDS : undefined
-  return { warmUpSeconds, ...options, brokers: [only] }
+  const { only, ...flags } = command.opts<Flags>()
+  const brokers = only === undefined ? flags.brokers : [only]
+  return {
+    warmUpSeconds: only === 'klamm' ? TUNING_WARM_UP_SECONDS : undefined,
+    ...flags,
+    brokers,
+    loads: chooseLoads(flags, brokers),
+  }
 }
 
-function parseNames<Name extends string>(text: string, known: readonly Name[]): Name[] {
-  return text.split(',').map((given) => {
-    const name = known.find((candidate) => candidate === given)
-    if (name === undefined) throw new InvalidArgumentError(`Choose from ${known.join(', ')}.`)
-    return name
-  })
+function chooseLoads({ loads, quick }: Flags, brokers: readonly string[]): readonly string[] {
+  const address = brokers.find(isAddress)
+  if (address === undefined) return loads ?? (quick ? QUICK_LOADS : USUAL_LOADS)
+  const possible = [...ONE_NODE_TRAFFIC, ...CLUSTER_TRAFFIC]
+  const impossible = loads?.find((load) => !possible.includes(load))
+  if (impossible === undefined) return loads ?? ONE_NODE_TRAFFIC
+  throw new Error(
+    `${impossible} needs brokers that the benchmark starts. For ${address}, choose from ${possible.join(', ')}`,
+  )
 }
 
 function parseLoads(text: string): string[] {
-  return parseNames(text, LOAD_NAMES)
+  const loads = [...new Set(text.split(','))]
+  if (loads.every((load) => ALL_LOADS.includes(load))) return loads
+  throw new InvalidArgumentError(`Choose from ${ALL_LOADS.join(', ')}.`)
 }
 
-function parsePair(text: string): ContenderName[] {
-  const names = parseNames(text, BROKER_NAMES)
-  if (names.length !== 2) throw new InvalidArgumentError('Name two brokers, or use --only.')
-  return names
+function isAddress(text: string): boolean {
+  return /^[^\s/@]+:\d+$/.test(text) && URL.canParse(`tcp://${text}`)
+}
+
+function parseBroker(text: string): string {
+  if (isAddress(text) || BROKER_NAMES.some((name) => name === text)) return text
+  throw new InvalidArgumentError(`Give ${BROKER_NAMES.join(', ')} or host:port.`)
+}
+
+function parsePair(text: string): string[] {
+  const brokers = text.split(',').map(parseBroker)
+  if (brokers.length !== 2) throw new InvalidArgumentError('Name two brokers, or use --only.')
+  return brokers
 }
 
 function parseCount(text: string): number {
@@ -76,9 +121,9 @@ function parseCount(text: string): number {
   throw new InvalidArgumentError('Give a whole number above 0.')
 }
 
-export function parseSeconds(text: string): number {
-  const seconds = Number(text)
-  if (Number.isFinite(seconds) && seconds > 0) return seconds
+export function parsePositive(text: string): number {
+  const number = Number(text)
+  if (Number.isFinite(number) && number > 0) return number
   throw new InvalidArgumentError('Give a number above 0.')
 }
 

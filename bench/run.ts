@@ -1,99 +1,120 @@
 import { setTimeout as delay } from 'node:timers/promises'
 
-import { type Broker, type Contender, CONTENDERS, startBroker } from './brokers.js'
-import { type Figure, figureOf, trafficFigures } from './figures.js'
+import { type Contender, listSettings } from './contenders.js'
+import { deploy, type Deployment, type Layout } from './deployment.js'
+import { type Figure, figuresOf, formatReadings, type Reading, type Readings } from './figures.js'
 import type { Generator } from './generator.js'
-import { measureEmbed } from './groups/embed.js'
-import { measureSettle } from './groups/settle.js'
-import { TRAFFIC_LOADS } from './loads.js'
-import { describeMachine, type Machine } from './machine.js'
 import type { Options } from './options.js'
-import { formatNumber, showProgress } from './progress.js'
+import { showProgress } from './progress.js'
 import { alternate } from './statistics.js'
-import { Traffic, type TrafficResult } from './traffic.js'
-import { residentMib } from './usage.js'
 
-/** Lets what a broker still does after its first record come to rest. */
-const IDLE_AFTER_MS = 2000
+/** What every load works with, and where it leaves its figures. */
+export class Run {
+  readonly figures: Figure[] = []
+  /** Sentences for the report. */
+  readonly notes = new Set<string>()
 
-/** What `--json` writes. Lists with one entry for each broker follow the order of `brokers`. */
-export interface Results {
-  readonly formatVersion: 1
-  readonly date: string
-  readonly machine: Machine
-  readonly options: Options
-  readonly brokers: readonly Contender[]
-  readonly figures: readonly Figure[]
-  readonly traffic: readonly TrafficResult[]
-}
+  constructor(
+    readonly options: Options,
+    readonly contenders: readonly Contender[],
+    readonly generator: Generator,
+    readonly signal?: AbortSignal,
+  ) {}
 
-export async function runBenchmark(
-  options: Options,
-  generator: Generator,
-  signal?: AbortSignal,
-): Promise<Results> {
-  const date = new Date().toISOString()
-  const machine = describeMachine()
-  const settings = { klamm: options.klammSet, kafka: options.kafkaSet }
-  const contenders = await Promise.all(
-    options.brokers.map((name) => CONTENDERS[name](settings[name] ?? {})),
-  )
-  // First, while no other broker runs.
-  const start = options.loads.includes('start')
-    ? [await measureStart(contenders, generator, options.rounds)]
-    : []
-  const embed = options.loads.includes('embed') ? [await measureEmbed(options, signal)] : []
-  const { traffic, memory } = await measureRunning(contenders, generator, options)
-  const settle = options.loads.includes('settle')
-    ? await measureSettle(generator, options, signal)
-    : []
-  const figures = [...traffic.flatMap(trafficFigures), ...start, ...memory, ...embed, ...settle]
-  return { formatVersion: 1, date, machine, options, brokers: contenders, figures, traffic }
-}
-
-async function measureStart(contenders: Contender[], generator: Generator, rounds: number) {
-  const samples = await alternate(contenders, rounds, async (contender, round) => {
-    const { server, startMs } = await startBroker(contender, generator)
-    await server.stop()
-    const stage = `round ${round} of ${rounds}`
-    showProgress(`start, ${contender.name}, ${stage}: ${formatNumber(startMs)} ms`)
-    return startMs
-  })
-  return figureOf('start', 'ms to the first acknowledged record', 'lower', samples)
-}
-
-/** One process of each broker serves every traffic load, so that its peak memory covers them. */
-async function measureRunning(contenders: Contender[], generator: Generator, options: Options) {
-  const loads = TRAFFIC_LOADS.filter((load) => options.loads.includes(load.name))
-  const wantsMemory = options.loads.includes('memory')
-  const traffic: TrafficResult[] = []
-  const memory: Figure[] = []
-  if (loads.length === 0 && !wantsMemory) return { traffic, memory }
-
-  const brokers: Broker[] = []
-  const noteMemory = (name: string, field: 'VmRSS' | 'VmHWM') => {
-    const samples = brokers.map(({ pid }) => [residentMib(pid, field)])
-    memory.push(figureOf('memory', name, 'lower', samples))
+  wants(load: string): boolean {
+    return this.options.loads.includes(load)
   }
-  try {
-    for (const contender of contenders) {
-      showProgress(`Starting ${contender.name}`)
-      brokers.push(await startBroker(contender, generator))
+
+  /** A growth load's size at `--scale`. */
+  scaled(size: number): number {
+    return Math.max(1, Math.round(size * this.options.scale))
+  }
+
+  sleep(seconds: number): Promise<void> {
+    return delay(seconds * 1000, undefined, { signal: this.signal })
+  }
+
+  /** The least that the next load warms a deployment. */
+  warmUpSeconds({ contender, isWarm }: Deployment): number {
+    const seconds = contender.warmUpSeconds[isWarm ? 'later' : 'first']
+    if (this.options.warmUpSeconds !== undefined) return this.options.warmUpSeconds
+    return this.options.quick ? seconds / 2 : seconds
+  }
+
+  record(load: string, readings: Readings): void {
+    this.figures.push(...figuresOf(load, readings))
+  }
+
+  /** Measures the subjects, one for each broker, in alternating rounds, and records the figures. */
+  async compare<Subject>(
+    load: string,
+    subjects: readonly Subject[],
+    rounds: number,
+    measure: (subject: Subject) => Promise<readonly Reading[]>,
+  ): Promise<void> {
+    const readings = await alternate(
+      [...subjects.entries()],
+      rounds,
+      async ([at, subject], round) => {
+        this.signal?.throwIfAborted()
+        const measured = await measure(subject)
+        const stage = `${load}, ${this.contenders[at]?.name}, round ${round} of ${rounds}`
+        if (measured.length > 0) showProgress(`${stage}: ${formatReadings(measured)}`)
+        return measured
+      },
+    )
+    this.record(load, readings)
+  }
+
+  /** Runs all contenders side by side for as long as `act` takes. */
+  async withAll(layout: Layout, act: (deployments: Deployment[]) => Promise<void>): Promise<void> {
+    const nest = (deployments: Deployment[]): Promise<void> => {
+      const next = this.contenders[deployments.length]
+      if (next === undefined) return act(deployments)
+      return this.withOne(next, layout, (deployment) => nest([...deployments, deployment]))
     }
-    if (wantsMemory) {
-      await delay(IDLE_AFTER_MS)
-      noteMemory('MiB resident when idle', 'VmRSS')
+    await nest([])
+  }
+
+  async withOne<Result>(
+    contender: Contender,
+    layout: Layout,
+    act: (deployment: Deployment) => Promise<Result>,
+  ): Promise<Result> {
+    showProgress(`Starting ${contender.name}${layout.isCluster ? "'s cluster" : ''}`)
+    const deployment = await deploy(contender, layout, this.generator, this.signal)
+    try {
+      return await act(deployment)
+    } catch (error) {
+      // A broker's last words say more than a lost connection.
+      const ended = deployment.brokers.filter(({ server }) => !server.isRunning)
+      const endings = ended.map(({ server }) => server.failure('is not running').message)
+      if (endings.length === 0) throw error
+      throw new Error([(error as Error).message, ...endings].join('\n'), { cause: error })
+    } finally {
+      await deployment.close()
     }
-    for (const load of loads) {
-      traffic.push(await new Traffic(load, generator, options).measure(brokers))
+  }
+
+  /** A growth load: each round has new processes, and one broker's data exists at a time. */
+  inTurn(
+    load: string,
+    layout: Layout,
+    measure: (deployment: Deployment) => Promise<readonly Reading[]>,
+  ): Promise<void> {
+    this.noteSettings(load, layout)
+    return this.compare(load, this.contenders, this.options.longRounds, (contender) =>
+      this.withOne(contender, layout, measure),
+    )
+  }
+
+  noteSettings(load: string, { settings }: Layout): void {
+    for (const contender of this.contenders) {
+      if (settings === undefined || contender.kind === 'address') continue
+      const own = Object.entries(settings(contender)).filter(
+        ([key]) => !(key in contender.settings),
+      )
+      this.notes.add(`For ${load}, ${contender.name} has ${listSettings(Object.fromEntries(own))}.`)
     }
-    if (wantsMemory && loads.length > 0) noteMemory('MiB resident at peak', 'VmHWM')
-    return { traffic, memory }
-  } catch (error) {
-    // A broker's last words say more than the generator's lost connection.
-    for (const { server } of brokers) server.assertRunning()
-    throw error
-  } finally {
-    await Promise.all(brokers.map(({ server }) => server.stop()))
   }
 }

@@ -32,12 +32,13 @@ export function timesBetter(
 }
 
 const LEVEL_WINDOW_ROUNDS = 3
+export const LEVEL_ROUNDS = 2 * LEVEL_WINDOW_ROUNDS
 const LEVEL_MAX_GAIN = 1.03
 
 /** Whether the last three rates have gained no more than 3% on the three before. */
 export function hasLevelled(rates: readonly number[]): boolean {
-  if (rates.length < 2 * LEVEL_WINDOW_ROUNDS) return false
-  const earlier = rates.slice(-2 * LEVEL_WINDOW_ROUNDS, -LEVEL_WINDOW_ROUNDS)
+  if (rates.length < LEVEL_ROUNDS) return false
+  const earlier = rates.slice(-LEVEL_ROUNDS, -LEVEL_WINDOW_ROUNDS)
   return median(rates.slice(-LEVEL_WINDOW_ROUNDS)) <= median(earlier) * LEVEL_MAX_GAIN
 }
 

@@ -1,34 +1,25 @@
 import { totalmem } from 'node:os'
 
-import type { Broker } from './brokers.js'
-import { hollow, listSegments, touchPages, writeBack } from './disk.js'
-import type { Generator, RoundReport } from './generator.js'
+import type { Deployment } from './deployment.js'
+import { touchPages, writeBack } from './disk.js'
+import { formatReadings } from './figures.js'
+import type { RoundJob, RoundReport } from './generator.js'
 import type { TrafficLoad } from './loads.js'
-import type { Options } from './options.js'
-import { formatNumber, showProgress } from './progress.js'
-import { alternate, hasLevelled } from './statistics.js'
-import { childrenCpuSeconds, cpuSeconds } from './usage.js'
+import { readingOf, readingsOf, type Round } from './metrics.js'
+import { showProgress } from './progress.js'
+import type { Run } from './run.js'
+import { hasLevelled, LEVEL_ROUNDS } from './statistics.js'
+import type { Topic } from './topics.js'
+import { childrenCpuSeconds, watchThreads } from './usage.js'
 
-/** How long past its minimum a warm-up may go on while the rate still rises. */
-const EXTRA_WARM_UP_SECONDS = 12
-const WARM_UP_ROUND_SECONDS = 1.5
+/** How far past its minimum a warm-up may go on while it still gains. */
+const MAX_WARM_UP_FACTOR = 1.4
+const MAX_WARM_UP_ROUND_SECONDS = 1.5
 const FILL_TIMEOUT_MS = 60_000
 /** Reading takes no disk, so this only has to lie beyond what a round can reach. */
-const MAX_FETCH_BYTES = 1e12
-const TOUCHED_PAGES_MARGIN = 1.1
-
-export const UNITS = {
-  requests: { rate: 'requests/s', cost: 'µs a request' },
-  bytes: { rate: 'MB/s', cost: 's a GB' },
-} as const
-
-export interface Round extends RoundReport {
-  /** In the load's `UNITS`, as is `cost`. Bytes are those of the records' values. */
-  readonly rate: number
-  readonly cost: number
-  readonly brokerCpuSeconds: number
-  readonly generatorCpuSeconds: number
-}
+export const MAX_FETCH_BYTES = 1e12
+/** Rounds differ, and a small record takes 1.7 times its value in the log. */
+const TOUCHED_PAGES_MARGIN = 2
 
 export interface WarmUp {
   readonly rounds: readonly Round[]
@@ -43,103 +34,155 @@ export interface TrafficResult {
   readonly rounds: readonly (readonly Round[])[]
 }
 
-/** One traffic load, on a topic of its name: warm-up, then alternating rounds. */
-export class Traffic {
-  readonly #load: TrafficLoad
-  readonly #generator: Generator
-  readonly #options: Options
-  readonly #maxDiskBytes: number
-
-  constructor(load: TrafficLoad, generator: Generator, options: Options) {
-    this.#load = load
-    this.#generator = generator
-    this.#options = options
-    // Linux throttles writers from about 15% of memory dirty, which would measure the disk.
-    this.#maxDiskBytes = Math.floor(
-      Math.min(load.maxDiskBytes, totalmem() / 8, options.maxDiskBytes),
+/** Warm-up, then alternating rounds. */
+export async function compareTraffic(
+  run: Run,
+  load: TrafficLoad,
+  deployments: readonly Deployment[],
+): Promise<TrafficResult> {
+  const areCold = deployments.every(({ isWarm, brokers }) => !isWarm && brokers.length > 0)
+  const subjects: { traffic: Traffic; warmUp: WarmUp; rounds: Round[] }[] = []
+  for (const deployment of deployments) {
+    const traffic = await Traffic.open(run, load, deployment)
+    subjects.push({ traffic, warmUp: await traffic.warmUp(), rounds: [] })
+  }
+  await run.compare(load.name, subjects, run.options.rounds, async ({ traffic, rounds }) => {
+    const round = await traffic.measure()
+    rounds.push(round)
+    return readingsOf(load.metrics, round)
+  })
+  const warmUps = subjects.map(({ warmUp }) => warmUp)
+  if (areCold) {
+    const cold = (round: Round) => {
+      const reading = readingOf(load.metrics[0], round)
+      return [{ ...reading, name: `cold, ${reading.name}` }]
+    }
+    run.record(
+      load.name,
+      warmUps.map(({ rounds }) => rounds.slice(0, 1).map(cold)),
     )
   }
+  for (const { traffic } of subjects) await traffic.close()
+  return { load, warmUps, rounds: subjects.map(({ rounds }) => rounds) }
+}
 
-  async measure(brokers: readonly Broker[]): Promise<TrafficResult> {
-    const warmUps: WarmUp[] = []
-    for (const broker of brokers) {
-      await this.#createTopic(broker)
-      warmUps.push(await this.#warmUp(broker))
+/** One traffic load on one deployment, with a topic of its own. */
+export class Traffic {
+  readonly #run: Run
+  readonly #load: TrafficLoad
+  readonly #deployment: Deployment
+  /** For each replica. */
+  readonly #maxDiskBytes: number
+  #topic: Topic
+  #lastRound: Round | undefined
+
+  private constructor(run: Run, load: TrafficLoad, deployment: Deployment, topic: Topic) {
+    this.#run = run
+    this.#load = load
+    this.#deployment = deployment
+    this.#topic = topic
+    // Linux throttles writers from about 15% of memory dirty, which would measure the disk.
+    const bytes = Math.min(load.maxDiskBytes, totalmem() / 8, run.options.maxDiskBytes)
+    this.#maxDiskBytes = Math.floor(bytes / (load.replicas ?? 1))
+  }
+
+  static async open(run: Run, load: TrafficLoad, deployment: Deployment): Promise<Traffic> {
+    const traffic = new Traffic(run, load, deployment, await createTopic(load, deployment))
+    if (load.job === 'fetch') {
+      await traffic.#offer('produce', FILL_TIMEOUT_MS)
+      await deployment.forEachSegment(traffic.#topic, writeBack)
     }
-    const rounds = await alternate(brokers, this.#options.rounds, async (broker, round) => {
-      await this.#touchPages(broker)
-      const stage = `round ${round} of ${this.#options.rounds}`
-      return this.#runRound(broker, this.#options.roundSeconds, stage)
-    })
-    for (const broker of brokers) await this.#forEachSegment(broker, hollow)
-    return { load: this.#load, warmUps, rounds }
+    return traffic
   }
 
-  async #createTopic(broker: Broker): Promise<void> {
-    const { name, job, shape } = this.#load
-    await this.#generator.createTopic(broker.address, name, shape.partitions)
-    if (job === 'produce') return
-    await this.#offer(broker.address, 'produce', FILL_TIMEOUT_MS)
-    await this.#forEachSegment(broker, writeBack)
-  }
-
-  async #warmUp(broker: Broker): Promise<WarmUp> {
-    const fixedSeconds = this.#options.warmUpSeconds
-    const minSeconds = fixedSeconds ?? broker.contender.minWarmUpSeconds
-    const maxSeconds = fixedSeconds ?? minSeconds + EXTRA_WARM_UP_SECONDS
-    const roundSeconds = Math.min(WARM_UP_ROUND_SECONDS, minSeconds)
-    // The first round is the cold figure, which should show a cold broker and not cold memory.
-    await this.#touchPages(broker)
+  async warmUp(): Promise<WarmUp> {
+    const { name, metrics } = this.#load
+    const { warmUpSeconds, quick } = this.#run.options
+    const minSeconds = this.#run.warmUpSeconds(this.#deployment)
+    const isFixed = warmUpSeconds !== undefined || quick
+    const maxSeconds = minSeconds * (isFixed ? 1 : MAX_WARM_UP_FACTOR)
+    const roundSeconds = Math.min(MAX_WARM_UP_ROUND_SECONDS, minSeconds / LEVEL_ROUNDS)
     const begunAt = performance.now()
     const rounds: Round[] = []
+    const speeds: number[] = []
+    this.#deployment.isWarm = true
     for (;;) {
-      rounds.push(await this.#runRound(broker, roundSeconds, `warm-up ${rounds.length + 1}`))
+      const round = await this.#runRound(roundSeconds)
+      const stage = `${name}, ${this.#deployment.contender.name}, warm-up ${rounds.push(round)}`
+      showProgress(`${stage}: ${formatReadings(readingsOf(metrics, round))}`)
+      const { value, better } = readingOf(metrics[0], round)
+      speeds.push(better === 'higher' ? value : 1 / value)
       const seconds = (performance.now() - begunAt) / 1000
-      const levelled = seconds >= minSeconds && hasLevelled(rounds.map((round) => round.rate))
+      const levelled = seconds >= minSeconds && hasLevelled(speeds)
       if (levelled || seconds >= maxSeconds) return { rounds, seconds, levelled }
     }
   }
 
-  async #runRound(broker: Broker, seconds: number, stage: string): Promise<Round> {
-    const { name, job, counts, shape } = this.#load
-    const brokerBefore = cpuSeconds(broker.pid)
-    const generatorBefore = childrenCpuSeconds()
-    const report = await this.#offer(broker.address, job, seconds * 1000)
-    const brokerCpuSeconds = cpuSeconds(broker.pid) - brokerBefore
-    const generatorCpuSeconds = childrenCpuSeconds() - generatorBefore
-    if (job === 'produce') await this.#forEachSegment(broker, hollow)
-
-    const megabytes = (report.records * shape.recordBytes) / 1e6
-    const rate = (counts === 'requests' ? report.requests : megabytes) / report.seconds
-    const cost =
-      brokerCpuSeconds / (counts === 'requests' ? report.requests / 1e6 : megabytes / 1e3)
-    const cores = (cpu: number) => (cpu / report.seconds).toFixed(2)
-    showProgress(
-      `${name}, ${broker.contender.name}, ${stage}: ${formatNumber(rate)} ${UNITS[counts].rate}, ` +
-        `CPU ${formatNumber(cost)} ${UNITS[counts].cost}; ` +
-        `cores: broker ${cores(brokerCpuSeconds)}, generator ${cores(generatorCpuSeconds)}`,
-    )
-    return { ...report, rate, cost, brokerCpuSeconds, generatorCpuSeconds }
+  /** `beside` gets the round's own work, without what prepares it and tidies after it. */
+  async measure(beside?: (offer: () => Promise<RoundReport>) => Promise<RoundReport>) {
+    const { roundSeconds } = this.#run.options
+    await this.#touchPages(roundSeconds)
+    const round = await this.#runRound(roundSeconds, beside)
+    // With a follower out of the ISR, the leader would have waited for fewer copies.
+    if (!(await this.#deployment.topics.isInSync(this.#topic))) {
+      throw new Error(`A replica of ${this.#deployment.contender.name} fell out of sync`)
+    }
+    return round
   }
 
-  #offer(address: string, job: TrafficLoad['job'], durationMs: number): Promise<RoundReport> {
-    return this.#generator.runRound(address, {
+  close(): Promise<void> {
+    return this.#deployment.discard(this.#topic)
+  }
+
+  async #runRound(
+    seconds: number,
+    beside = (offer: () => Promise<RoundReport>) => offer(),
+  ): Promise<Round> {
+    const deployment = this.#deployment
+    const watches = deployment.brokers.map(({ pid }) => watchThreads(pid))
+    const brokerBefore = deployment.cpuSeconds()
+    const generatorBefore = childrenCpuSeconds()
+    const report = await beside(() => this.#offer(this.#load.job, seconds * 1000))
+    this.#lastRound = {
+      ...report,
+      megabytes: (report.records * this.#load.shape.recordBytes) / 1e6,
+      brokerCpuSeconds: deployment.cpuSecondsSince(brokerBefore),
+      generatorCpuSeconds: childrenCpuSeconds() - generatorBefore,
+      threadSeconds: watches.map((watch) => watch()),
+    }
+    if (this.#load.job !== 'fetch') await this.#freeDisk()
+    return this.#lastRound
+  }
+
+  async #freeDisk(): Promise<void> {
+    await this.#deployment.discard(this.#topic)
+    if (this.#deployment.contender.kind === 'address') {
+      this.#topic = await createTopic(this.#load, this.#deployment)
+    }
+  }
+
+  #offer(job: RoundJob['job'], durationMs: number): Promise<RoundReport> {
+    return this.#run.generator.runRound(this.#topic.leaderAddress, {
       job,
-      topic: this.#load.name,
+      topic: this.#topic.name,
       shape: this.#load.shape,
-      threads: this.#options.generatorThreads,
+      threads: this.#run.options.generatorThreads,
       durationMs: Math.ceil(durationMs),
-      maxBytes: job === 'produce' ? this.#maxDiskBytes : MAX_FETCH_BYTES,
+      maxBytes: job === 'fetch' ? MAX_FETCH_BYTES : this.#maxDiskBytes,
+      stamps: job === 'deliver',
     })
   }
 
-  async #touchPages({ server }: Broker): Promise<void> {
-    if (this.#load.job === 'fetch') return
-    await touchPages(server.folder, this.#maxDiskBytes * TOUCHED_PAGES_MARGIN)
+  async #touchPages(seconds: number): Promise<void> {
+    const [broker] = this.#deployment.brokers
+    if (broker === undefined || this.#lastRound === undefined || this.#load.job === 'fetch') return
+    const expectedBytes = (this.#lastRound.megabytes * 1e6 * seconds) / this.#lastRound.seconds
+    const bytes = Math.min(expectedBytes * TOUCHED_PAGES_MARGIN, this.#maxDiskBytes)
+    await touchPages(broker.server.folder, bytes * (this.#load.replicas ?? 1))
   }
+}
 
-  async #forEachSegment({ dataDir }: Broker, act: (segment: string) => Promise<void>) {
-    const { name, shape } = this.#load
-    for (const segment of await listSegments(dataDir, name, shape.partitions)) await act(segment)
-  }
+export function createTopic(load: TrafficLoad, { topics }: Deployment): Promise<Topic> {
+  const { name, shape, replicas, topicConfig } = load
+  return topics.create(name, { partitions: shape.partitions, replicas, config: topicConfig })
 }

@@ -1,40 +1,65 @@
 import { execFile } from 'node:child_process'
-import { open, readFile, stat } from 'node:fs/promises'
+import { copyFile, open, readFile, stat, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import { setTimeout as delay } from 'node:timers/promises'
 import { promisify } from 'node:util'
 
 import test from 'ava'
 
+import { MetadataApi } from '#dist/protocol/generated/apis.js'
+
 import { parseBatches } from '../support/batches.mjs'
+import { connect } from '../support/client.mjs'
+import { scratchFolder } from '../support/scratch-folder.mjs'
 
 const run = promisify(execFile)
 
 // One file, because the benchmark is no part of the ordinary build and is built here.
 await run('npx', ['tsc', '-p', 'bench'])
 const require = createRequire(import.meta.url)
-const { CONTENDERS, startBroker } = require('../../build/bench/brokers.js')
-const { hollow, listSegments } = require('../../build/bench/disk.js')
+const { runBenchmark } = require('../../build/bench/benchmark.js')
+const { contenderOf } = require('../../build/bench/contenders.js')
+const { deploy } = require('../../build/bench/deployment.js')
+const { hollow, KEPT_TAIL_BYTES, listSegments } = require('../../build/bench/disk.js')
+const { Prober } = require('../../build/bench/failover/prober.js')
+const { assertAllThere } = require('../../build/bench/failover/read-back.js')
 const { Generator } = require('../../build/bench/generator.js')
 const { Ownership } = require('../../build/bench/groups/ownership.js')
-const { TRAFFIC_LOADS } = require('../../build/bench/loads.js')
+const { NODE_LOADS } = require('../../build/bench/loads.js')
 const { alternate, hasLevelled, timesBetter } = require('../../build/bench/statistics.js')
 const { parseOptions } = require('../../build/bench/options.js')
-const { formatReport } = require('../../build/bench/report.js')
-const { runBenchmark } = require('../../build/bench/run.js')
+const { until } = require('../../build/bench/until.js')
 const generator = await Generator.build('dev')
 
 const A_MOMENT = { threads: 1, durationMs: 100, maxBytes: 2e6 }
-const BULK = TRAFFIC_LOADS.find((load) => load.name === 'bulk').shape
+const shapeOf = (name) => NODE_LOADS.find((load) => load.name === name).shape
+const BULK = shapeOf('bulk')
 
-async function startKlamm(t, shape, settings = {}) {
-  const broker = await startBroker(await CONTENDERS.klamm(settings), generator)
-  t.teardown(() => broker.server.stop())
-  await generator.createTopic(broker.address, 'load', shape.partitions)
+async function startKlamm(t, shape, klammSet = {}) {
+  const deployment = await deploy(await contenderOf('klamm', { klammSet }), {}, generator)
+  t.teardown(() => deployment.close())
+  const { address, first: broker, topics } = deployment
+  const topic = await topics.create('load', { partitions: shape.partitions })
   return {
-    segments: () => listSegments(broker.dataDir, 'load', shape.partitions),
+    broker,
+    topics,
+    topic,
+    segments: () => listSegments(broker.dataDir, topic),
     offer: (job, changes) =>
-      generator.runRound(broker.address, { job, topic: 'load', shape, ...A_MOMENT, ...changes }),
+      generator.runRound(address, { job, topic: topic.name, shape, ...A_MOMENT, ...changes }),
   }
+}
+
+async function runBriefly(t, flags) {
+  const brief = '--rounds 1 --round-seconds 0.05 --warm-up-seconds 0.01 --max-disk-bytes 2e6'
+  const options = parseOptions(`${brief} ${flags}`.split(' '))
+  const results = await runBenchmark(options, generator)
+  t.is(results.failure, undefined)
+  t.deepEqual([...new Set(results.figures.map((figure) => figure.load))], options.loads)
+  const samples = results.figures.flatMap((figure) => figure.samples)
+  t.true(samples.every((series) => series.length === 1 && Number.isFinite(series[0])))
+  return results
 }
 
 async function storedBatches(klamm) {
@@ -54,7 +79,8 @@ const logHoldsWhatWasCounted = test.macro(async (t, shape, threads) => {
   t.true(records.every((record) => record.value.length === shape.recordBytes))
 })
 
-const fetchCountsWholeLogs = test.macro(async (t, shape) => {
+test.serial('the counts of a fetch match the log', async (t) => {
+  const shape = shapeOf('fetch')
   const klamm = await startKlamm(t, shape)
   // One request from each connection, so that every Fetch brings one whole partition.
   await klamm.offer('produce', { durationMs: 0 })
@@ -65,16 +91,37 @@ const fetchCountsWholeLogs = test.macro(async (t, shape) => {
   t.is(report.records, (report.requests * stored.length) / shape.partitions)
 })
 
-for (const { name, job, shape } of TRAFFIC_LOADS) {
-  const macro = job === 'produce' ? logHoldsWhatWasCounted : fetchCountsWholeLogs
-  test.serial(`the counts of the ${name} load match the log`, macro, shape, 1)
-}
+test.serial(
+  'the counts of the small load match the log',
+  logHoldsWhatWasCounted,
+  shapeOf('small'),
+  1,
+)
+test.serial(
+  'the counts match the log with two threads',
+  logHoldsWhatWasCounted,
+  shapeOf('keyed'),
+  2,
+)
 
 test.serial(
-  'the counts match the log with two threads and several partitions a request',
-  logHoldsWhatWasCounted,
-  { ...BULK, partitions: 8, partitionsPerRequest: 4, recordsPerBatch: 4, recordBytes: 200 },
-  2,
+  'a paced round sends all that is due, and counts the wait behind a stall',
+  async (t) => {
+    const shape = { ...shapeOf('serial'), requestsPerSecond: 1000 }
+    const klamm = await startKlamm(t, shape)
+    const round = klamm.offer('deliver', { durationMs: 1000, stamps: true })
+    await until('the round began', async () => (await storedBatches(klamm)).length > 0)
+    klamm.broker.freeze()
+    const frozenAt = (await storedBatches(klamm)).length
+    await delay(300)
+    klamm.broker.thaw()
+    const { requests, p99LatencyUs } = await round
+    t.is(requests, 1000)
+    // Timed from its sending, only one request would be late. A busy machine may miss the round.
+    t.true(p99LatencyUs > 200_000 || frozenAt > 900)
+    const times = (await storedBatches(klamm)).map((batch) => batch.maxTimestamp)
+    t.is(times.at(-1) - times[0], 999)
+  },
 )
 
 test.serial('a round stops at its limit in bytes', async (t) => {
@@ -89,19 +136,24 @@ test.serial('the generator fails on an error answer', async (t) => {
   await t.throwsAsync(klamm.offer('produce'), { message: /Produce with error code 10$/ })
 })
 
-test.serial('hollow segments take no disk, and Klamm appends and rolls past them', async (t) => {
-  const klamm = await startKlamm(t, BULK, { 'log.segment.bytes': `${2 ** 20}` })
-  const limits = { durationMs: 60_000, maxBytes: 6e6 }
-  await klamm.offer('produce', limits)
-  const hollowed = await klamm.segments()
-  for (const segment of hollowed) {
-    const { size } = await stat(segment)
-    await hollow(segment)
-    t.like(await stat(segment), { size, blocks: 0 })
-  }
-  await klamm.offer('produce', limits)
-  t.true((await klamm.segments()).length > hollowed.length)
-})
+test.serial(
+  'hollow segments take little disk, and Klamm appends and rolls past them',
+  async (t) => {
+    const klamm = await startKlamm(t, BULK, { 'log.segment.bytes': `${2 ** 20}` })
+    const limits = { durationMs: 60_000, maxBytes: 6e6 }
+    await klamm.offer('produce', limits)
+    const hollowed = await klamm.segments()
+    for (const segment of hollowed) {
+      const { size } = await stat(segment)
+      await hollow(segment)
+      const after = await stat(segment)
+      t.is(after.size, size)
+      t.true(after.blocks * 512 < 2 * KEPT_TAIL_BYTES)
+    }
+    await klamm.offer('produce', limits)
+    t.true((await klamm.segments()).length > hollowed.length)
+  },
+)
 
 test.serial('the generator fails when it fetches anything but the records written', async (t) => {
   const klamm = await startKlamm(t, BULK)
@@ -114,24 +166,66 @@ test.serial('the generator fails when it fetches anything but the records writte
   await t.throwsAsync(klamm.offer('fetch', { shape }), { message: /batch at 0 fails its CRC/ })
 })
 
-test.serial('a run of every load gives a figure for each broker, and a ratio', async (t) => {
-  const flags = '--rounds 1 --round-seconds 0.1 --warm-up-seconds 0.1 --max-disk-bytes 5e6'
-  const options = parseOptions(`--brokers klamm,klamm ${flags}`.split(' '))
-  const results = await runBenchmark(options, generator)
-  t.deepEqual([...new Set(results.figures.map((figure) => figure.load))], options.loads)
-  const report = formatReport(results)
-  t.regex(report, /^\| Load +\| Figure +\| +Klamm \| +Klamm \| Times better \|$/m)
-  for (const row of [
-    'requests/s',
-    'MB/s',
-    'ms to the first .*',
-    'MiB resident at peak',
-    'ms to a KafkaJS .*',
-    'classic, ms',
-    'consumer, ms',
-  ]) {
-    t.regex(report, new RegExp(`\\| ${row} +(\\| +[\\d,.]+ ){3}\\|$`, 'm'))
-  }
+test.serial('the prober rides out a restart, and a lost record fails the check', async (t) => {
+  const { broker, topics, topic } = await startKlamm(t, { partitions: 2 })
+  const prober = new Prober(topic, [broker.address])
+  t.teardown(() => prober.stop())
+  await until('the first writes', () => prober.hasWrittenSince(0))
+  await broker.kill()
+  const killedAt = performance.now()
+  await broker.start()
+  const backAt = performance.now()
+  await until('writes resumed', () => prober.hasWrittenSince(backAt))
+  await prober.stop()
+  t.true(prober.longestWaitMsSince(killedAt) > 0)
+  await assertAllThere(topics, topic, prober.writes)
+  const lost = { ...prober.writes[0], value: 'never stored' }
+  await t.throwsAsync(assertAllThere(topics, topic, [lost]), { message: /^1 acknowledged/ })
+})
+
+test.serial('a run gives ratios, which renew the page and its chart', async (t) => {
+  const loads = [...NODE_LOADS.map(({ name }) => name), 'start', 'memory', 'idle', 'embed']
+  const results = await runBriefly(t, `--brokers klamm,klamm --loads ${loads.join(',')}`)
+  results.brokers[1] = { ...results.brokers[1], name: 'A & B' }
+  const figure = (load) => results.figures.find((it) => it.load === load)
+  figure('small').timesBetter = { median: 0.5, min: 0.4, max: 0.6 }
+  figure('bulk').timesBetter = { median: 2, min: 1, max: 3 }
+
+  const docs = scratchFolder(t)
+  const [page, json] = [join(docs, 'performance.md'), join(docs, 'run.json')]
+  await copyFile('docs/performance.md', page)
+  await writeFile(json, JSON.stringify(results))
+  const publish = () => run(process.execPath, ['build/bench/publish.js', json, '--docs', docs])
+  await publish()
+  const text = await readFile(page, 'utf8')
+  t.regex(text, /^\| bulk +\| MB\/s +(\| +[\d,.]+ ){2}\| +2.00 \(1.00-3.00\) \|$/m)
+  t.regex(text, /^\| small +\| Klamm +\| .*main \d+/m)
+  const chart = await readFile(join(docs, 'performance.svg'), 'utf8')
+  t.regex(chart, /small: requests\/s<\/text>\n<path class="loss"/)
+  t.regex(chart, /bulk: MB\/s<\/text>\n<path class="win"/)
+  t.regex(chart, /than A &amp; B/)
+
+  await writeFile(json, JSON.stringify({ ...results, failure: 'Interrupted' }))
+  await t.throwsAsync(publish(), { message: /ended early/ })
+})
+
+test.serial("a run against the user's broker leaves its topics as they were", async (t) => {
+  const { broker, topics } = await startKlamm(t, BULK)
+  const client = await connect(broker.address)
+  t.teardown(() => client.close())
+  const list = async () => (await client.send(MetadataApi, 12, { topics: null })).topics
+  await topics.create('bulk', { partitions: 1 })
+  const before = await list()
+  await runBriefly(t, `--only ${broker.address} --loads bulk,fetch`)
+  t.deepEqual(await list(), before)
+  t.throws(() => parseOptions(['--only', broker.address, '--loads', 'failover']), {
+    message: /^failover needs brokers that the benchmark starts/,
+  })
+})
+
+test.serial('the growth loads of one node run at a small scale', async (t) => {
+  const loads = 'partitions-1k,connections-500,log-1g,cold-reader,rebalance,steady'
+  await runBriefly(t, `--only klamm --scale 0.002 --loads ${loads}`)
 })
 
 test.serial('every micro-benchmark runs', async (t) => {

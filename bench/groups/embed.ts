@@ -2,23 +2,18 @@ import { execFile } from 'node:child_process'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 
-import { type Figure, figureOf } from '../figures.js'
-import type { Options } from '../options.js'
-import { formatNumber, showProgress } from '../progress.js'
-import { alternate } from '../statistics.js'
+import { lower } from '../figures.js'
+import type { Run } from '../run.js'
 
 const ROUND_TIMEOUT_MS = 60_000
 
 /** Each round has a fresh process, as a test file does. Kafka has no `startBroker()`, and no figure. */
-export async function measureEmbed(options: Options, signal?: AbortSignal): Promise<Figure> {
-  const args = [join(__dirname, 'first-record.js'), JSON.stringify(options.klammSet ?? {})]
-  const rounds = await alternate(options.brokers, options.rounds, async (name, round) => {
-    if (name !== 'klamm') return []
-    const limits = { signal, timeout: ROUND_TIMEOUT_MS }
-    const ms = Number((await promisify(execFile)(process.execPath, args, limits)).stdout)
-    showProgress(`embed, Klamm, round ${round} of ${options.rounds}: ${formatNumber(ms)} ms`)
-    return [ms]
+export function measureEmbed(run: Run): Promise<void> {
+  return run.compare('embed', run.contenders, run.options.rounds, async ({ kind, settings }) => {
+    if (kind !== 'klamm') return []
+    const args = [join(__dirname, 'first-record.js'), JSON.stringify(settings)]
+    const limits = { signal: run.signal, timeout: ROUND_TIMEOUT_MS }
+    const { stdout } = await promisify(execFile)(process.execPath, args, limits)
+    return [lower("ms to a KafkaJS group's first record", Number(stdout))]
   })
-  const samples = rounds.map((series) => series.flat())
-  return figureOf('embed', "ms to a KafkaJS group's first record", 'lower', samples)
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto'
-import { setTimeout as delay } from 'node:timers/promises'
 
 import {
   ApiVersionsApi,
@@ -7,16 +6,14 @@ import {
   OffsetFetchApi,
 } from '#dist/protocol/generated/apis.js'
 
-import type { Broker } from '../brokers.js'
 import { type Client, connect } from '../client.js'
-import { cpuSeconds } from '../usage.js'
+import type { Deployment } from '../deployment.js'
+import type { Topic } from '../topics.js'
+import { until } from '../until.js'
 import type { Protocol } from './member.js'
 import { Ownership } from './ownership.js'
 
-export const GROUP_SHAPE = { topic: 'settle', members: 200, partitions: 1000 } as const
-
-const POLL_INTERVAL_MS = 10
-const TIMEOUT_MS = 60_000
+export const PARTITIONS_PER_MEMBER = 5
 
 export interface Settling {
   /** From the first join until the last member has its final share. */
@@ -25,21 +22,27 @@ export interface Settling {
 }
 
 /** Starts all members of a new group at once. They have left again when this returns. */
-export async function settleGroup(broker: Broker, protocol: Protocol): Promise<Settling> {
+export async function settleGroup(
+  deployment: Deployment,
+  { name: topic, partitions }: Topic,
+  protocol: Protocol,
+): Promise<Settling> {
+  const memberCount = partitions / PARTITIONS_PER_MEMBER
   const groupId = randomUUID()
-  const observer = await connect(broker.address)
+  const observer = await connect(deployment.address)
   const clients: Client[] = []
   let isRunning = true
   try {
     await until(`${groupId} had a coordinator`, () => hasCoordinator(observer, groupId))
-    while (clients.length < GROUP_SHAPE.members) clients.push(await openConnection(broker))
-    const ownership = new Ownership(GROUP_SHAPE.members, GROUP_SHAPE.partitions)
+    while (clients.length < memberCount) clients.push(await openConnection(deployment))
+    const ownership = new Ownership(memberCount, partitions)
     const members = clients.map((client, index) =>
       protocol.createMember(client, {
-        ...GROUP_SHAPE,
+        topic,
+        partitions,
         groupId,
         isRunning: () => isRunning,
-        own: (partitions) => ownership.set(index, partitions),
+        own: (share) => ownership.set(index, share),
       }),
     )
     // Even shares may be a passing state, so the broker has the last word.
@@ -47,11 +50,11 @@ export async function settleGroup(broker: Broker, protocol: Protocol): Promise<S
       !isRunning ||
       (ownership.isEven && (await protocol.describeState(observer, groupId)) === 'Stable')
 
-    const cpuBefore = cpuSeconds(broker.pid)
+    const cpuBefore = deployment.cpuSeconds()
     const startedAt = performance.now()
     const running = Promise.all(members.map((member) => member.run()))
     await Promise.race([running, until(`the ${protocol.name} group had settled`, hasSettled)])
-    const brokerCpuMs = (cpuSeconds(broker.pid) - cpuBefore) * 1000
+    const brokerCpuMs = (deployment.cpuSeconds() - cpuBefore) * 1000
     isRunning = false
     await running
     await Promise.all(members.map((member) => member.leave()))
@@ -63,8 +66,8 @@ export async function settleGroup(broker: Broker, protocol: Protocol): Promise<S
 }
 
 /** A real member has asked for versions before it joins, so the broker has accepted its socket. */
-async function openConnection(broker: Broker): Promise<Client> {
-  const client = await connect(broker.address)
+async function openConnection(deployment: Deployment): Promise<Client> {
+  const client = await connect(deployment.address)
   await client.send(ApiVersionsApi, 0, {})
   return client
 }
@@ -73,12 +76,4 @@ async function openConnection(broker: Broker): Promise<Client> {
 async function hasCoordinator(client: Client, groupId: string): Promise<boolean> {
   await client.send(FindCoordinatorApi, 3, { key: groupId })
   return (await client.send(OffsetFetchApi, 7, { groupId, topics: null })).errorCode === 0
-}
-
-async function until(what: string, condition: () => Promise<boolean>): Promise<void> {
-  const deadline = AbortSignal.timeout(TIMEOUT_MS)
-  while (!(await condition())) {
-    if (deadline.aborted) throw new Error(`${TIMEOUT_MS} ms passed before ${what}`)
-    await delay(POLL_INTERVAL_MS)
-  }
 }

@@ -1,104 +1,81 @@
-import {
-  type Broker,
-  CONTENDERS,
-  type ContenderName,
-  type Settings,
-  startBroker,
-} from '../brokers.js'
-import { type Figure, figureOf } from '../figures.js'
-import type { Generator } from '../generator.js'
-import type { Options } from '../options.js'
-import { formatNumber, showProgress } from '../progress.js'
-import { alternate, mean } from '../statistics.js'
+import type { Deployment, Layout } from '../deployment.js'
+import { headline, lower, type Reading } from '../figures.js'
+import { showProgress } from '../progress.js'
+import type { Run } from '../run.js'
+import { mean } from '../statistics.js'
+import type { Topic } from '../topics.js'
 import { CLASSIC } from './classic-member.js'
 import { CONSUMER } from './consumer-member.js'
 import { HEARTBEAT_INTERVAL_MS, type Protocol } from './member.js'
-import { GROUP_SHAPE, settleGroup, type Settling } from './settle-group.js'
+import { PARTITIONS_PER_MEMBER, settleGroup, type Settling } from './settle-group.js'
 
-const PROTOCOLS = [CLASSIC, CONSUMER]
+export const PROTOCOLS = [CLASSIC, CONSUMER]
+const MEMBERS = 200
 /** Chance decides whether a group needs one heartbeat more, so one group alone says little. */
 const GROUPS_PER_ROUND = 3
 
-const SHARED_SETTINGS = {
-  'group.initial.rebalance.delay.ms': '0',
-  'group.consumer.heartbeat.interval.ms': `${HEARTBEAT_INTERVAL_MS}`,
+const KAFKA_SETTINGS = {
+  'group.consumer.min.heartbeat.interval.ms': `${HEARTBEAT_INTERVAL_MS}`,
+  // By default Kafka assigns at most once a second, and the figure would be that second.
+  'group.consumer.assignment.interval.ms': '0',
 }
 
-const SETTINGS: Readonly<Record<ContenderName, Settings>> = {
-  klamm: SHARED_SETTINGS,
-  kafka: {
-    ...SHARED_SETTINGS,
-    'group.consumer.min.heartbeat.interval.ms': `${HEARTBEAT_INTERVAL_MS}`,
-    // By default Kafka assigns at most once a second, and the figure would be that second.
-    'group.consumer.assignment.interval.ms': '0',
-  },
+export const SETTLE_LAYOUT: Layout = {
+  settings: ({ kind }) => ({
+    'group.initial.rebalance.delay.ms': '0',
+    'group.consumer.heartbeat.interval.ms': `${HEARTBEAT_INTERVAL_MS}`,
+    ...(kind === 'kafka' && KAFKA_SETTINGS),
+  }),
 }
 
-export function settleSettings(name: ContenderName, options: Options): Settings {
-  return { ...SETTINGS[name], ...options[`${name}Set`] }
+interface Subject {
+  readonly deployment: Deployment
+  readonly topic: Topic
 }
 
 /** On brokers of its own, so that its settings and its partitions touch no other load. */
-export async function measureSettle(
-  generator: Generator,
-  options: Options,
-  signal?: AbortSignal,
-): Promise<Figure[]> {
-  const brokers: Broker[] = []
-  try {
-    for (const name of options.brokers) {
-      const contender = await CONTENDERS[name](settleSettings(name, options))
-      const broker = await startBroker(contender, generator)
-      brokers.push(broker)
-      await generator.createTopic(broker.address, GROUP_SHAPE.topic, GROUP_SHAPE.partitions)
-      await warmUp(broker, options.warmUpSeconds ?? contender.minWarmUpSeconds, signal)
+export function measureSettle(run: Run): Promise<void> {
+  run.noteSettings('settle', SETTLE_LAYOUT)
+  return run.withAll(SETTLE_LAYOUT, async (deployments) => {
+    const subjects: Subject[] = []
+    for (const deployment of deployments) {
+      const partitions = MEMBERS * PARTITIONS_PER_MEMBER
+      const subject = {
+        deployment,
+        topic: await deployment.topics.create('settle', { partitions }),
+      }
+      await warmUp(run, subject)
+      subjects.push(subject)
     }
-    const figures: Figure[] = []
     for (const protocol of PROTOCOLS) {
-      const rounds = await alternate(brokers, options.rounds, (broker, round) => {
-        signal?.throwIfAborted()
-        return runRound(broker, protocol, `round ${round} of ${options.rounds}`)
-      })
-      const figure = (name: string, field: keyof Settling) =>
-        figureOf(
-          'settle',
-          `${protocol.name}, ${name}`,
-          'lower',
-          rounds.map((series) => series.map((round) => round[field])),
-        )
-      figures.push(figure('ms', 'ms'), figure('broker CPU, ms', 'brokerCpuMs'))
+      await run.compare('settle', subjects, run.options.rounds, (it) => runRound(it, protocol))
     }
-    return figures
-  } catch (error) {
-    for (const { server } of brokers) server.assertRunning()
-    throw error
-  } finally {
-    await Promise.all(brokers.map(({ server }) => server.stop()))
-  }
+  })
 }
 
 /** Both protocols at once: a group mostly waits for heartbeats, which teaches a compiler nothing. */
-async function warmUp(broker: Broker, seconds: number, signal?: AbortSignal): Promise<void> {
-  const endsAt = performance.now() + seconds * 1000
+async function warmUp(run: Run, { deployment, topic }: Subject): Promise<void> {
+  const endsAt = performance.now() + run.warmUpSeconds(deployment) * 1000
   const keepSettling = async (protocol: Protocol) => {
     let groups = 0
     for (; performance.now() < endsAt; groups++) {
-      signal?.throwIfAborted()
-      await settleGroup(broker, protocol)
+      run.signal?.throwIfAborted()
+      await settleGroup(deployment, topic, protocol)
     }
-    showProgress(`settle, ${protocol.name}, ${broker.contender.name}, warm-up: ${groups} groups`)
+    showProgress(
+      `settle, ${protocol.name}, ${deployment.contender.name}, warm-up: ${groups} groups`,
+    )
   }
   await Promise.all(PROTOCOLS.map(keepSettling))
 }
 
-async function runRound(broker: Broker, protocol: Protocol, stage: string): Promise<Settling> {
+async function runRound({ deployment, topic }: Subject, protocol: Protocol): Promise<Reading[]> {
   const groups: Settling[] = []
-  while (groups.length < GROUPS_PER_ROUND) groups.push(await settleGroup(broker, protocol))
-  const brokerCpuMs = mean(groups.map((group) => group.brokerCpuMs))
-  const times = groups.map(({ ms }) => ms)
-  showProgress(
-    `settle, ${protocol.name}, ${broker.contender.name}, ${stage}: ` +
-      `${times.map(formatNumber).join(', ')} ms, CPU ${formatNumber(brokerCpuMs)} ms`,
-  )
-  return { ms: mean(times), brokerCpuMs }
+  while (groups.length < GROUPS_PER_ROUND) {
+    groups.push(await settleGroup(deployment, topic, protocol))
+  }
+  return [
+    headline(lower(`${protocol.name}, ms`, mean(groups.map(({ ms }) => ms)))),
+    lower(`${protocol.name}, broker CPU, ms`, mean(groups.map(({ brokerCpuMs }) => brokerCpuMs))),
+  ]
 }

@@ -6,7 +6,7 @@ import { BrokerConfig } from '#dist/config/broker-config.js'
 import { ServerProcess } from '#scripts/jvm/server-process.js'
 
 import { markdownTable } from '../markdown.js'
-import { parseSeconds } from '../options.js'
+import { parsePositive } from '../options.js'
 import { formatNumber } from '../progress.js'
 import { timeCodecs } from './codecs.js'
 import { timeCrossings } from './crossings.js'
@@ -21,7 +21,7 @@ function configIn(dataDir: string): BrokerConfig {
 }
 
 function parseSampleSeconds(text: string): number {
-  const seconds = parseSeconds(text)
+  const seconds = parsePositive(text)
   if (seconds > MAX_SECONDS) throw new InvalidArgumentError(`Give at most ${MAX_SECONDS}.`)
   return seconds
 }

@@ -1,16 +1,14 @@
-//! What happens outside the timed rounds, one request at a time.
+//! A blocking connection, for one request at a time.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::TcpStream;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::connection::answer_size;
-use crate::wire::{
-    CREATE_TOPICS, Frame, LIST_OFFSETS, METADATA, REQUEST_TIMEOUT_MS, Reader, Refusal, TopicId,
-};
+use crate::wire::{Frame, LIST_OFFSETS, METADATA, REQUEST_TIMEOUT_MS, Reader, Refusal, TopicId};
 use crate::{batch, produce};
 
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_millis(REQUEST_TIMEOUT_MS as u64);
@@ -21,16 +19,12 @@ const TOPIC_NOT_READY: [i16; 4] = [3, 5, 6, 100];
 const LATEST_TIMESTAMP: i64 = -1;
 
 /// Does what a new producer does, from before the broker listens, but without any back-off.
-pub(crate) fn produce_first_record(
-    address: SocketAddr,
-    topic: &str,
-    timeout: Duration,
-) -> Result<()> {
+pub(crate) fn produce_first_record(address: &str, topic: &str, timeout: Duration) -> Result<()> {
     let deadline = Instant::now() + timeout;
     let mut admin = poll(deadline, || Admin::connect(address))?;
     admin.stream.set_read_timeout(Some(timeout))?;
     let topic_id = poll(deadline, || admin.look_up(topic, true))?;
-    let request = produce::request(&topic_id, &[0], || batch::random(1, 100));
+    let request = produce::request(&topic_id, &[0], || batch::random(1, 100)).frame;
     poll(deadline, || produce::check_answer(admin.call(request.clone())?, &topic_id, &[0]))
 }
 
@@ -56,28 +50,12 @@ pub(crate) struct Admin {
 }
 
 impl Admin {
-    pub(crate) fn connect(address: SocketAddr) -> Result<Self> {
+    pub(crate) fn connect(address: &str) -> Result<Self> {
         let stream =
             TcpStream::connect(address).with_context(|| format!("no broker at {address}"))?;
         stream.set_nodelay(true)?;
         stream.set_read_timeout(Some(REQUEST_TIMEOUT))?;
         Ok(Self { stream, correlation_id: 0, answer: Vec::new() })
-    }
-
-    /// Returns once every partition is served.
-    pub(crate) fn create_topic(&mut self, topic: &str, partitions: usize) -> Result<()> {
-        let mut answer = self.call(Frame::new(CREATE_TOPICS, |request| {
-            request.length(1).sized(topic.as_bytes()).int32(partitions as i32).int16(1);
-            request.length(0).length(0).no_tags(); // assignments, settings
-            request.int32(REQUEST_TIMEOUT_MS).int8(0).no_tags();
-        }))?;
-        answer.int32()?; // throttle time
-        answer.expect_length(1, "topics")?;
-        answer.sized()?; // name
-        answer.take(size_of::<TopicId>())?;
-        answer.no_error("CreateTopics")?;
-        poll(Instant::now() + REQUEST_TIMEOUT, || self.sum_end_offsets(topic, partitions))?;
-        Ok(())
     }
 
     pub(crate) fn look_up(&mut self, topic: &str, auto_create: bool) -> Result<TopicId> {
@@ -101,7 +79,7 @@ impl Admin {
         answer.fixed()
     }
 
-    pub(crate) fn sum_end_offsets(&mut self, topic: &str, partitions: usize) -> Result<u64> {
+    pub(crate) fn end_offsets(&mut self, topic: &str, partitions: usize) -> Result<Vec<i64>> {
         let mut answer = self.call(Frame::new(LIST_OFFSETS, |request| {
             request.int32(-1).int8(0); // replica id, isolation level
             request.length(1).sized(topic.as_bytes()).length(partitions);
@@ -114,21 +92,21 @@ impl Admin {
         answer.expect_length(1, "topics")?;
         answer.sized()?; // name
         answer.expect_length(partitions, "partitions")?;
-        let mut sum = 0;
+        let mut offsets = vec![0; partitions];
         for _ in 0..partitions {
-            answer.int32()?; // partition
+            let partition = answer.int32()? as usize;
             answer.no_error("ListOffsets")?;
             answer.int64()?; // timestamp
             let offset = answer.int64()?;
             ensure!(offset >= 0, "a partition ends at offset {offset}");
-            sum += offset as u64;
+            *offsets.get_mut(partition).context("an answer names another partition")? = offset;
             answer.int32()?; // leader epoch
             answer.skip_tags()?;
         }
-        Ok(sum)
+        Ok(offsets)
     }
 
-    fn call(&mut self, mut request: Frame) -> Result<Reader<'_>> {
+    pub(crate) fn call(&mut self, mut request: Frame) -> Result<Reader<'_>> {
         self.correlation_id += 1;
         self.stream.write_all(request.stamp(self.correlation_id))?;
         let mut size = [0; 4];

@@ -1,8 +1,9 @@
 //! Record batches of format 2.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use crc_fast::{CrcAlgorithm, checksum};
 
 use crate::wire::{Reader, Writer};
@@ -11,6 +12,15 @@ use crate::wire::{Reader, Writer};
 const LOG_OVERHEAD_BYTES: usize = 12;
 /// The leader epoch, the magic byte and the CRC, which the length counts and the CRC does not.
 const UNCHECKED_BYTES: usize = 9;
+const CHECKED_START: usize = LOG_OVERHEAD_BYTES + UNCHECKED_BYTES;
+/// Where the first timestamp begins, after the attributes and last offset delta. The largest follows.
+const TIMESTAMPS_START: usize = CHECKED_START + 6;
+pub(crate) const STAMP_BYTES: usize = 8;
+
+/// One moment by both clocks. Stamps count from it, so every batch is made after it is set.
+static ORIGIN: LazyLock<(Instant, Duration)> = LazyLock::new(|| {
+    (Instant::now(), SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default())
+});
 
 fn crc32c(bytes: &[u8]) -> u32 {
     checksum(CrcAlgorithm::Crc32Iscsi, bytes) as u32
@@ -18,7 +28,7 @@ fn crc32c(bytes: &[u8]) -> u32 {
 
 /// An uncompressed batch of random values with no keys, from a producer without an id.
 pub(crate) fn random(records: usize, record_bytes: usize) -> Vec<u8> {
-    let now_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
+    let now_ms = ORIGIN.1.as_millis();
     let mut checked = Writer::default();
     checked.int16(0).int32(records as i32 - 1); // attributes, last offset delta
     checked.int64(now_ms as i64).int64(now_ms as i64); // first and largest timestamp
@@ -38,9 +48,32 @@ pub(crate) fn random(records: usize, record_bytes: usize) -> Vec<u8> {
     batch.bytes
 }
 
+/// Writes `time` into the timestamps, and in microseconds over the end of the last value.
+pub(crate) fn stamp(batch: &mut [u8], time: Instant) {
+    let elapsed = time - ORIGIN.0;
+    let timestamp = ((ORIGIN.1 + elapsed).as_millis() as i64).to_be_bytes();
+    batch[TIMESTAMPS_START..][..16].copy_from_slice([timestamp; 2].as_flattened());
+    let value_end = batch.len() - 1; // before the count of headers
+    batch[value_end - STAMP_BYTES..value_end]
+        .copy_from_slice(&(elapsed.as_micros() as u64).to_be_bytes());
+    let crc = crc32c(&batch[CHECKED_START..]);
+    batch[CHECKED_START - 4..CHECKED_START].copy_from_slice(&crc.to_be_bytes());
+}
+
+/// The time that [`stamp`] wrote.
+pub(crate) fn stamped_time(batch: &[u8]) -> Result<Instant> {
+    let stamp = batch.split_last().and_then(|(_headers, rest)| rest.last_chunk());
+    let micros = u64::from_be_bytes(*stamp.context("a batch has no stamp")?);
+    ORIGIN.0.checked_add(Duration::from_micros(micros)).context("a batch has a wrong stamp")
+}
+
 /// Checks that fetched batches follow on from `offset` and match their CRCs, and gives the offset
 /// after the last whole one. A broker may cut the last batch short at the byte limit.
-pub(crate) fn check_fetched(mut batches: &[u8], mut offset: i64) -> Result<i64> {
+pub(crate) fn check_fetched(
+    mut batches: &[u8],
+    mut offset: i64,
+    mut each_batch: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<i64> {
     while let Some(overhead) = batches.split_off(..LOG_OVERHEAD_BYTES) {
         let mut overhead = Reader::new(overhead);
         let base_offset = overhead.int64()?;
@@ -52,6 +85,7 @@ pub(crate) fn check_fetched(mut batches: &[u8], mut offset: i64) -> Result<i64> 
         ensure!(crc == crc32c(&batch[UNCHECKED_BYTES..]), "the batch at {offset} fails its CRC");
         header.take(2)?; // attributes
         offset += i64::from(header.int32()?) + 1;
+        each_batch(batch)?;
     }
     Ok(offset)
 }

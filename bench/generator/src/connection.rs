@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 use std::io::{ErrorKind, Read, Write};
-use std::net::SocketAddr;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use mio::net::TcpStream;
 
+use crate::schedule::Schedule;
 use crate::wire::{Frame, Reader};
 
 /// Above the 55 MiB that a broker puts in one Fetch answer by default.
@@ -22,6 +22,11 @@ pub(crate) fn answer_size(prefix: [u8; 4]) -> Result<usize> {
 
 /// What a connection asks, and how it checks the answers. Requests count up from 0.
 pub(crate) trait Client: Send {
+    /// Comes before the first byte of a request is sent, perhaps more than once.
+    fn prepare(&mut self, _sequence: usize, _begun: Instant) {}
+    fn is_finished(&self) -> bool {
+        false
+    }
     /// Gives the same frame for `sequence` until that is answered.
     fn request(&mut self, sequence: usize) -> &mut Frame;
     fn check(&mut self, sequence: usize, answer: Reader) -> Result<Moved>;
@@ -42,23 +47,25 @@ pub(crate) struct Tally {
 
 pub(crate) struct Connection<C> {
     pub(crate) stream: TcpStream,
+    pub(crate) schedule: Option<Schedule>,
     client: C,
     /// Requests written whole, and the bytes written of the next.
     sent: usize,
     partly_sent_bytes: usize,
-    /// When each unanswered request was begun.
+    /// When each unanswered request was begun or, on a schedule, was due.
     in_flight: VecDeque<Instant>,
     input: Vec<u8>,
     input_bytes: usize,
 }
 
 impl<C: Client> Connection<C> {
-    pub(crate) fn open(address: SocketAddr, client: C) -> Result<Self> {
+    pub(crate) fn open(address: &str, client: C) -> Result<Self> {
         let stream = std::net::TcpStream::connect(address)?;
         stream.set_nodelay(true)?;
         stream.set_nonblocking(true)?;
         Ok(Self {
             stream: TcpStream::from_std(stream),
+            schedule: None,
             client,
             sent: 0,
             partly_sent_bytes: 0,
@@ -68,8 +75,8 @@ impl<C: Client> Connection<C> {
         })
     }
 
-    pub(crate) fn is_idle(&self) -> bool {
-        self.in_flight.is_empty()
+    pub(crate) fn is_done(&self) -> bool {
+        self.in_flight.is_empty() && self.schedule.is_none_or(|it| it.due(self.sent).is_none())
     }
 
     /// Finishes the request under way, then begins more until `max_in_flight` are unanswered.
@@ -77,7 +84,15 @@ impl<C: Client> Connection<C> {
     /// wake-ups and reads.
     pub(crate) fn send(&mut self, max_in_flight: usize) -> Result<()> {
         while self.partly_sent_bytes > 0 || self.in_flight.len() < max_in_flight {
-            let begun = Instant::now();
+            let mut begun = Instant::now();
+            if self.partly_sent_bytes == 0 {
+                match self.schedule.map(|it| it.due(self.sent)) {
+                    Some(Some(due)) if due <= begun => begun = due,
+                    None if !self.client.is_finished() => {}
+                    _ => break,
+                }
+                self.client.prepare(self.sent, begun);
+            }
             let frame = self.client.request(self.sent).stamp(self.sent as i32);
             let written = match self.stream.write(&frame[self.partly_sent_bytes..]) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,

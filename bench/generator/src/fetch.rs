@@ -1,6 +1,4 @@
-//! Consumers without fetch sessions, which read their partitions to the end and start again.
-
-use std::net::SocketAddr;
+//! Consumers without fetch sessions.
 
 use anyhow::{Context, Result, ensure};
 
@@ -16,35 +14,77 @@ const MIN_BYTES: i32 = 1;
 const MAX_BYTES: i32 = 50 << 20;
 const PARTITION_MAX_BYTES: i32 = 1 << 20;
 
-pub(crate) fn run(address: SocketAddr, round: &Round) -> Result<Report> {
+/// Each consumer reads its partitions to the end and, unless it reads once, starts again.
+pub(crate) fn run(address: &str, round: &Round) -> Result<Report> {
     ensure!(round.shape.in_flight.get() == 1, "a consumer has one Fetch in flight, not more");
     let topic_id = Admin::connect(address)?.look_up(&round.topic, false)?;
     let groups = round.shape.partition_groups()?;
-    round::run(address, round, |connection| {
-        let partitions = &groups[connection % groups.len()];
-        let positions = partitions.iter().map(|&it| Position { partition: it as i32, offset: 0 });
-        Consumer { topic_id, positions: positions.collect(), frame: None }
+    round::run(address, round, |connection| Rereader {
+        consumer: Consumer::new(topic_id, &groups[connection % groups.len()], |_| 0),
+        reads_once: round.reads_once,
+        frame: None,
     })
+}
+
+struct Rereader {
+    consumer: Consumer,
+    reads_once: bool,
+    frame: Option<Frame>,
+}
+
+impl Client for Rereader {
+    fn is_finished(&self) -> bool {
+        self.reads_once && self.consumer.positions.iter().all(|it| it.is_at_end)
+    }
+
+    fn request(&mut self, _sequence: usize) -> &mut Frame {
+        self.frame.get_or_insert_with(|| self.consumer.request(MAX_WAIT_MS))
+    }
+
+    fn check(&mut self, _sequence: usize, answer: Reader) -> Result<Moved> {
+        self.frame = None;
+        let moved = self.consumer.advance(answer, |_| Ok(()))?;
+        ensure!(moved.records > 0, "a Fetch brought no records");
+        for position in &mut self.consumer.positions {
+            if position.is_at_end && !self.reads_once {
+                position.offset = 0;
+            }
+        }
+        Ok(moved)
+    }
 }
 
 struct Position {
     partition: i32,
     offset: i64,
+    is_at_end: bool,
 }
 
-struct Consumer {
+pub(crate) struct Consumer {
     topic_id: TopicId,
     positions: Vec<Position>,
-    frame: Option<Frame>,
 }
 
-impl Client for Consumer {
-    fn request(&mut self, _sequence: usize) -> &mut Frame {
-        self.frame.get_or_insert_with(|| request(&self.topic_id, &self.positions))
+impl Consumer {
+    pub(crate) fn new(
+        topic_id: TopicId,
+        partitions: &[usize],
+        offset_of: impl Fn(usize) -> i64,
+    ) -> Self {
+        let position = |&it: &usize| Position {
+            partition: it as i32,
+            offset: offset_of(it),
+            is_at_end: false,
+        };
+        Self { topic_id, positions: partitions.iter().map(position).collect() }
     }
 
-    fn check(&mut self, _sequence: usize, mut answer: Reader) -> Result<Moved> {
-        self.frame = None;
+    /// Checks an answer, and moves past its batches.
+    pub(crate) fn advance(
+        &mut self,
+        mut answer: Reader,
+        mut each_batch: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<Moved> {
         answer.int32()?; // throttle time
         answer.no_error("Fetch")?;
         answer.int32()?; // session id
@@ -64,26 +104,27 @@ impl Client for Consumer {
             let batches = answer.sized()?;
             answer.skip_tags()?;
 
-            let next_offset = batch::check_fetched(batches, position.offset)?;
+            let next_offset = batch::check_fetched(batches, position.offset, &mut each_batch)?;
             moved.records += u64::try_from(next_offset - position.offset)?;
             moved.bytes += batches.len() as u64;
-            position.offset = if next_offset < high_watermark { next_offset } else { 0 };
+            position.offset = next_offset;
+            position.is_at_end = next_offset >= high_watermark;
         }
-        ensure!(moved.records > 0, "a Fetch brought no records");
         Ok(moved)
     }
-}
 
-fn request(topic_id: &TopicId, positions: &[Position]) -> Frame {
-    Frame::new(FETCH, |request| {
-        request.int32(MAX_WAIT_MS).int32(MIN_BYTES).int32(MAX_BYTES);
-        request.int8(0).int32(0).int32(-1); // isolation level, session id, session epoch
-        request.length(1).raw(topic_id).length(positions.len());
-        for position in positions {
-            request.int32(position.partition).int32(-1).int64(position.offset); // any leader epoch
-            request.int32(-1).int64(-1); // last fetched epoch, log start offset
-            request.int32(PARTITION_MAX_BYTES).no_tags();
-        }
-        request.no_tags().length(0).sized(b"").no_tags(); // forgotten topics, rack
-    })
+    pub(crate) fn request(&self, max_wait_ms: i32) -> Frame {
+        let Self { topic_id, positions } = self;
+        Frame::new(FETCH, |request| {
+            request.int32(max_wait_ms).int32(MIN_BYTES).int32(MAX_BYTES);
+            request.int8(0).int32(0).int32(-1); // isolation level, session id, session epoch
+            request.length(1).raw(topic_id).length(positions.len());
+            for position in positions {
+                request.int32(position.partition).int32(-1).int64(position.offset); // any leader epoch
+                request.int32(-1).int64(-1); // last fetched epoch, log start offset
+                request.int32(PARTITION_MAX_BYTES).no_tags();
+            }
+            request.no_tags().length(0).sized(b"").no_tags(); // forgotten topics, rack
+        })
+    }
 }

@@ -1,6 +1,6 @@
 //! What the generator is asked and what it reports. `bench/generator.ts` has the same types.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 #[serde(tag = "job", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(crate) enum Job {
     FirstRecord { topic: String, timeout_ms: u64 },
-    CreateTopic { topic: String, partitions: usize },
     Produce(Round),
+    Deliver(Round),
     Fetch(Round),
 }
 
@@ -23,6 +23,12 @@ pub(crate) struct Round {
     pub(crate) threads: NonZeroUsize,
     pub(crate) duration_ms: u64,
     pub(crate) max_bytes: u64,
+    /// Gives each batch the time of its request, which costs a new CRC.
+    #[serde(default)]
+    pub(crate) stamps: bool,
+    /// Consumers stop at the end of their partitions, in place of starting again.
+    #[serde(default)]
+    pub(crate) reads_once: bool,
 }
 
 #[derive(Deserialize)]
@@ -34,9 +40,15 @@ pub(crate) struct Shape {
     pub(crate) partitions_per_request: NonZeroUsize,
     pub(crate) records_per_batch: NonZeroUsize,
     pub(crate) record_bytes: usize,
+    /// Over all connections. Without it, each answer makes room for the next request.
+    pub(crate) requests_per_second: Option<NonZeroU32>,
 }
 
 impl Shape {
+    pub(crate) fn records_per_request(&self) -> usize {
+        self.partitions_per_request.get() * self.records_per_batch.get()
+    }
+
     /// The sets of partitions that one request addresses.
     pub(crate) fn partition_groups(&self) -> Result<Vec<Vec<usize>>> {
         let (all, each) = (self.partitions.get(), self.partitions_per_request.get());
@@ -45,7 +57,7 @@ impl Shape {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Report {
     pub(crate) requests: u64,
@@ -54,4 +66,16 @@ pub(crate) struct Report {
     pub(crate) seconds: f64,
     pub(crate) median_latency_us: u32,
     pub(crate) p99_latency_us: u32,
+}
+
+impl Report {
+    pub(crate) fn set_latencies(&mut self, mut latencies_us: Vec<u32>) -> Result<()> {
+        let count = latencies_us.len();
+        ensure!(count > 0, "no request could be sent");
+        let mut percentile =
+            |percent: usize| *latencies_us.select_nth_unstable(count * percent / 100).1;
+        self.median_latency_us = percentile(50);
+        self.p99_latency_us = percentile(99);
+        Ok(())
+    }
 }

@@ -5,20 +5,20 @@
 mod admin;
 mod batch;
 mod connection;
+mod delivery;
 mod fetch;
 mod job;
 mod produce;
 mod round;
+mod schedule;
 mod wire;
 
-use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use crate::admin::Admin;
 use crate::job::Job;
 
 fn main() -> ExitCode {
@@ -37,17 +37,13 @@ fn main() -> ExitCode {
 fn run() -> Result<Value> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [address, job] = args.as_slice() else { bail!("usage: klamm-load HOST:PORT JOB") };
-    let address: SocketAddr = address.parse().context("bad address")?;
     Ok(match serde_json::from_str(job).context("bad job")? {
         Job::FirstRecord { topic, timeout_ms } => {
             admin::produce_first_record(address, &topic, Duration::from_millis(timeout_ms))?;
             json!({})
         }
-        Job::CreateTopic { topic, partitions } => {
-            Admin::connect(address)?.create_topic(&topic, partitions)?;
-            json!({})
-        }
         Job::Produce(round) => json!(produce::run(address, &round)?),
+        Job::Deliver(round) => json!(delivery::run(address, &round)?),
         Job::Fetch(round) => json!(fetch::run(address, &round)?),
     })
 }

@@ -1,6 +1,7 @@
 //! Producers with acks=all, which go round the partitions.
 
-use std::net::SocketAddr;
+use std::ops::Range;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
@@ -13,7 +14,7 @@ use crate::{batch, round};
 const ACKS_ALL: i16 = -1;
 
 /// Fails unless the log has grown by exactly the records that were acknowledged.
-pub(crate) fn run(address: SocketAddr, round: &Round) -> Result<Report> {
+pub(crate) fn run(address: &str, round: &Round) -> Result<Report> {
     let Round { topic, shape, .. } = round;
     let mut admin = Admin::connect(address)?;
     let topic_id = admin.look_up(topic, false)?;
@@ -21,16 +22,25 @@ pub(crate) fn run(address: SocketAddr, round: &Round) -> Result<Report> {
     let new_batch = || batch::random(shape.records_per_batch.get(), shape.record_bytes);
     let batches = shape.partitions_per_request.get();
 
-    let before = admin.sum_end_offsets(topic, shape.partitions.get())?;
+    ensure!(
+        !round.stamps || shape.record_bytes >= batch::STAMP_BYTES,
+        "a record is too short for its stamp"
+    );
+    let mut sum_end_offsets = || -> Result<u64> {
+        Ok(admin.end_offsets(topic, shape.partitions.get())?.iter().sum::<i64>() as u64)
+    };
+
+    let before = sum_end_offsets()?;
     let report = round::run(address, round, |connection| Producer {
+        stamps: round.stamps,
         topic_id,
         groups: &groups,
         first_group: connection,
-        frames: groups.iter().map(|group| request(&topic_id, group, new_batch)).collect(),
-        records_per_request: (batches * shape.records_per_batch.get()) as u64,
+        requests: groups.iter().map(|group| request(&topic_id, group, new_batch)).collect(),
+        records_per_request: shape.records_per_request() as u64,
         bytes_per_request: (batches * new_batch().len()) as u64,
     })?;
-    let after = admin.sum_end_offsets(topic, shape.partitions.get())?;
+    let after = sum_end_offsets()?;
     ensure!(
         after == before + report.records,
         "{} records were acknowledged, but the log went from {before} to {after}",
@@ -39,12 +49,19 @@ pub(crate) fn run(address: SocketAddr, round: &Round) -> Result<Report> {
     Ok(report)
 }
 
+pub(crate) struct Request {
+    pub(crate) frame: Frame,
+    /// Where they lie in the frame.
+    batches: Vec<Range<usize>>,
+}
+
 struct Producer<'a> {
+    stamps: bool,
     topic_id: TopicId,
     groups: &'a [Vec<usize>],
     first_group: usize,
     /// One for each group.
-    frames: Vec<Frame>,
+    requests: Vec<Request>,
     records_per_request: u64,
     bytes_per_request: u64,
 }
@@ -56,9 +73,19 @@ impl Producer<'_> {
 }
 
 impl Client for Producer<'_> {
+    fn prepare(&mut self, sequence: usize, begun: Instant) {
+        if self.stamps {
+            let group = self.group_of(sequence);
+            let Request { frame, batches } = &mut self.requests[group];
+            for range in batches {
+                batch::stamp(&mut frame.bytes_mut()[range.clone()], begun);
+            }
+        }
+    }
+
     fn request(&mut self, sequence: usize) -> &mut Frame {
         let group = self.group_of(sequence);
-        &mut self.frames[group]
+        &mut self.requests[group].frame
     }
 
     fn check(&mut self, sequence: usize, answer: Reader) -> Result<Moved> {
@@ -71,15 +98,20 @@ pub(crate) fn request(
     topic_id: &TopicId,
     partitions: &[usize],
     new_batch: impl Fn() -> Vec<u8>,
-) -> Frame {
-    Frame::new(PRODUCE, |request| {
+) -> Request {
+    let mut batches = Vec::new();
+    let frame = Frame::new(PRODUCE, |request| {
         request.null().int16(ACKS_ALL).int32(REQUEST_TIMEOUT_MS); // after the transactional id
         request.length(1).raw(topic_id).length(partitions.len());
         for &partition in partitions {
-            request.int32(partition as i32).sized(&new_batch()).no_tags();
+            let batch = new_batch();
+            let end = request.int32(partition as i32).sized(&batch).bytes.len();
+            batches.push(end - batch.len()..end);
+            request.no_tags();
         }
         request.no_tags().no_tags();
-    })
+    });
+    Request { frame, batches }
 }
 
 /// Kafka answers the partitions in any order.

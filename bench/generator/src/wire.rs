@@ -13,7 +13,6 @@ pub(crate) const PRODUCE: Api = Api { key: 0, version: 13 };
 pub(crate) const FETCH: Api = Api { key: 1, version: 18 };
 pub(crate) const LIST_OFFSETS: Api = Api { key: 2, version: 11 };
 pub(crate) const METADATA: Api = Api { key: 3, version: 13 };
-pub(crate) const CREATE_TOPICS: Api = Api { key: 19, version: 7 };
 
 /// The Java client's `request.timeout.ms`.
 pub(crate) const REQUEST_TIMEOUT_MS: i32 = 30_000;
@@ -43,6 +42,10 @@ impl Frame {
         let size = bytes.len() as i32 - 4;
         bytes[..4].copy_from_slice(&size.to_be_bytes());
         Self(bytes)
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.0
     }
 
     pub(crate) fn stamp(&mut self, correlation_id: i32) -> &[u8] {
