@@ -3,11 +3,11 @@
 import test from 'ava'
 
 export const candidate = (brokerId) => ({ brokerId, host: `broker-${brokerId}.test`, port: 9092 })
-const bytes = (...texts) => texts.map((text) => Buffer.from(text))
+export const bytes = (...texts) => texts.map((text) => Buffer.from(text))
 const text = (data) => Buffer.from(data).toString()
-const snapshotAt = (endOffset) => ({ endOffset, data: Buffer.from(`below ${endOffset}`) })
+export const snapshotAt = (endOffset) => ({ endOffset, data: Buffer.from(`below ${endOffset}`) })
 
-async function readText(session, offset) {
+export async function readText(session, offset) {
   const { snapshot, batches } = await session.read(offset)
   const head = snapshot ? [`${snapshot.endOffset}: ${text(snapshot.data)}`] : []
   return [...head, ...batches.map(text)]
@@ -127,6 +127,7 @@ export function testStoreContract(storeName, open) {
   })
 
   contract('a broker id belongs to one session at a time', async (t, { leader, other }) => {
+    await leader.registerBroker(1, [])
     await leader.registerBroker(1, [])
     await t.throwsAsync(other.registerBroker(1, []), { code: 'duplicate-broker' })
     await leader.close()

@@ -37,7 +37,7 @@ export type StoreErrorCode =
   | 'damaged'
   | 'newer-format'
   | 'duplicate-broker'
-  /** The writer is not the controller, or no longer. Nothing was written. */
+  /** The writer is not the controller, or no longer. Only what it wrote before that has landed. */
   | 'fenced'
   /** The offset does not fit the log. Nothing was written. */
   | 'conflict'

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 
 import { BrokerConfig } from '#dist/config/broker-config.js'
@@ -36,7 +36,7 @@ export async function ownZooKeeper(t, options) {
 
 /** Opens a store as a starting broker does. Adds `logs` and `dataDir` to what that gives. */
 export async function open(t, connect, options = {}) {
-  const { dataDir = scratchFolder(t), config, ...rest } = options
+  const { dataDir = scratchFolder(t), config, folderClusterId, signal } = options
   const logs = []
   const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
     level,
@@ -49,23 +49,29 @@ export async function open(t, connect, options = {}) {
     ...config,
   }
   const logger = Object.fromEntries(levels)
-  const store = await openStore({ config: BrokerConfig.from(settings), clock, logger, ...rest })
+  const store = await openStore({
+    config: BrokerConfig.from(settings),
+    clock,
+    logger,
+    folderClusterId,
+    signal,
+  })
   t.teardown(() => store.close())
   return { ...store, logs, dataDir }
 }
 
 /** A path that does not exist yet. */
 export function newPath(t, zookeeper = t.context.zookeeper) {
-  const chroot = `/test/${randomUUID()}`
+  const chroot = `/test-${randomUUID()}`
   const connect = zookeeper.connect + chroot
   return {
     chroot,
     connect,
-    open: (options) => open(t, connect, options),
+    open: ({ via, ...options } = {}) => open(t, via ? via.address + chroot : connect, options),
     /** Also gives the proxy that this broker alone goes through. */
     async openByProxy(options) {
-      const proxy = await startProxy(t, zookeeper.servers[0].port)
-      return { ...(await open(t, proxy.address + chroot, options)), proxy }
+      const proxy = await this.proxy()
+      return { ...(await this.open({ ...options, via: proxy })), proxy }
     },
     proxy: () => startProxy(t, zookeeper.servers[0].port),
     /** Runs a step on a ZooKeeper session that no broker has, as an operator would. */
@@ -78,11 +84,18 @@ export function newPath(t, zookeeper = t.context.zookeeper) {
     nodes() {
       return this.directly((session) => nodesBelow(session, ''))
     },
+    /** Makes those of the nodes that are not ephemeral. */
+    async put(nodes) {
+      const kept = Object.entries(nodes).filter(([, { owner }]) => owner === '0x0')
+      await this.write(kept.map(([path, { data }]) => ({ type: 'create', path, data })))
+    },
+    async write(operations) {
+      const refusal = await this.directly((session) => session.write(operations))
+      if (refusal) throw new Error(`ZooKeeper refused: ${JSON.stringify(refusal)}`)
+    },
     async delete() {
       const paths = Object.keys(await this.nodes()).toReversed()
-      await this.directly((session) =>
-        session.write(paths.map((path) => ({ type: 'delete', path }))),
-      )
+      await this.write(paths.map((path) => ({ type: 'delete', path })))
     },
   }
 }
@@ -90,13 +103,16 @@ export function newPath(t, zookeeper = t.context.zookeeper) {
 async function nodesBelow(session, path) {
   const node = await session.get(path)
   if (!node) return {}
+  const { data, version, owner } = node
   const names = await session.list(path)
   const below = await Promise.all(names.map((name) => nodesBelow(session, `${path}/${name}`)))
-  return Object.assign({ [path]: `${node.version} ${node.data.toString('latin1')}` }, ...below)
+  return Object.assign({ [path]: { data, version, owner } }, ...below)
 }
 
 export function filesIn(folder) {
-  const names = readdirSync(folder)
+  const names = readdirSync(folder, { recursive: true }).filter((name) =>
+    statSync(join(folder, name)).isFile(),
+  )
   return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name))]))
 }
 

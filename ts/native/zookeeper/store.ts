@@ -10,7 +10,6 @@ import {
   type Membership,
   type MetadataStore,
   type StoredSnapshot,
-  StoreError,
 } from '../metadata-store.js'
 import { Turns } from '../turns.js'
 import { Election } from './election.js'
@@ -137,19 +136,11 @@ export class ZooKeeperStore implements MetadataStore {
   }
 
   #asController(epoch: number, write: (writer: LogWriter) => Promise<void>): Promise<void> {
-    let mayHaveLanded = false
-    return this.#inTurn(async (session) => {
+    return this.#inTurn(async () => {
       const { writer } = this.#election
-      try {
-        if (writer?.epoch !== epoch) throw fenced(epoch)
-        await write(writer)
-        this.#options.history.note(writer.head)
-      } catch (error) {
-        if (mayHaveLanded && isStoreError(error, 'fenced'))
-          throw new StoreError('unavailable', "the controller's role was lost during a write")
-        mayHaveLanded = session.hasEnded
-        throw error
-      }
+      if (writer?.epoch !== epoch) throw fenced(epoch)
+      await write(writer)
+      this.#options.history.note(writer.head)
     })
   }
 
