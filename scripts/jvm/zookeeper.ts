@@ -135,7 +135,9 @@ export async function startZooKeeper(options: ZooKeeperOptions = {}): Promise<Zo
       throw new Error(`ZooKeeper elected no leader within ${TIMEOUT_MS} ms`)
     },
     cli: (...args) => runClient('-server', address, ...args),
-    stop: async () => void (await Promise.all(servers.map((server) => server.process.stop()))),
+    async stop() {
+      await Promise.all(servers.map((server) => server.process.stop()))
+    },
   }
   try {
     await Promise.all(servers.map((server) => server.start()))

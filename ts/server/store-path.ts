@@ -21,7 +21,7 @@ export class ClusterPath {
 
   constructor(options: PathOptions) {
     const { hosts, chroot } = options.address
-    this.name = `The ZooKeeper path ${hosts}${chroot || '/'}`
+    this.name = `The ZooKeeper path ${hosts.join(',')}${chroot || '/'}`
     this.#options = options
     this.#link = new Link(options)
   }

@@ -42,10 +42,12 @@ export async function openZooKeeperStore(
       isLone: false,
       publisher,
       describe: (error) => path.describe(error),
-      close: async () =>
-        void (await Promise.all([session.close(), publisher.stop({ save: true })])),
-      abandon: async () =>
-        void (await Promise.all([session.abandon(), publisher.stop({ save: false })])),
+      async close() {
+        await Promise.all([session.close(), publisher.stop({ save: true })])
+      },
+      async abandon() {
+        await Promise.all([session.abandon(), publisher.stop({ save: false })])
+      },
     }
   } catch (error) {
     await opening?.abandon()

@@ -36,6 +36,7 @@ export async function startProxy(t, port) {
     client.on('close', () => isDelaying || upstream.destroy())
     upstream.on('close', () => client.end())
     onPackets(client, (packet, isHandshake) => {
+      if (isHandshake) proxy.handshakes++
       if (client.destroyed || proxy.isSilent) return
       proxy.largestRequest = Math.max(proxy.largestRequest, packet.length)
       const isWrite = !isHandshake && packet.readInt32BE(8) === MULTI
@@ -56,6 +57,7 @@ export async function startProxy(t, port) {
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const proxy = {
     address: `127.0.0.1:${server.address().port}`,
+    handshakes: 0,
     writes: 0,
     largestRequest: 0,
     delayed: [],

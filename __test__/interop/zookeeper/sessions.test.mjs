@@ -5,7 +5,7 @@ import { bytes, candidate, readText } from '../../metadata/store-contract.mjs'
 import { spawnNode } from '../../support/node-process.mjs'
 import { scratchFolder } from '../../support/scratch-folder.mjs'
 import { until } from '../../support/until.mjs'
-import { newPath, onceAvailable, SESSION_TIMEOUT_MS, shareZooKeeper, viewOf } from './rig.mjs'
+import { newPath, onceAvailable, open, SESSION_TIMEOUT_MS, shareZooKeeper, viewOf } from './rig.mjs'
 
 shareZooKeeper(test)
 
@@ -98,6 +98,21 @@ test('a lost connection costs a broker neither its registration nor its role', a
   await until(() => view.log?.length === 1)
   for (const membership of view.memberships) {
     t.deepEqual(membership, { brokerIds: [1], controller: { ...candidate(1), epoch } })
+  }
+})
+
+test('a broker leaves a frozen server for another, without trying it again', async (t) => {
+  const path = newPath(t)
+  const servers = [await path.proxy(), await path.proxy()]
+  const { session } = await open(t, servers.map(({ address }) => address).join() + path.chroot)
+  for (let round = 1; round <= 3; round++) {
+    for (const server of servers) server.writes = 0
+    await onceAvailable(async () => session.resign(await session.elect(candidate(1))))
+    const frozen = servers.find(({ writes }) => writes > 0)
+    for (const server of servers) server.handshakes = 0
+    frozen.isSilent = true
+    t.not(await until(() => servers.find(({ handshakes }) => handshakes > 0)), frozen)
+    frozen.mend()
   }
 })
 

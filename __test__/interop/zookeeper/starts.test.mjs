@@ -85,7 +85,7 @@ test("Kafka's path, another program's and a newer Klamm's are left alone", async
   const lone = await loneFolder(t)
   for (const [nodes, message] of cases) {
     const path = newPath(t)
-    const entries = Object.entries({ '': '', ...nodes })
+    const entries = [['', ''], ...Object.entries(nodes)]
     await path.write(
       entries.map(([node, data]) => ({ type: 'create', path: node, data: Buffer.from(data) })),
     )

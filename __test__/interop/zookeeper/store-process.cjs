@@ -1,6 +1,7 @@
 // Broker 1's store as the controller, in a process that a test can freeze, block or kill.
 
-const { readdirSync, readFileSync, readSync, writeSync } = require('node:fs')
+const { readdirSync, readSync, writeSync } = require('node:fs')
+const { readFile } = require('node:fs/promises')
 const { setTimeout: delay } = require('node:timers/promises')
 const { isMainThread, Worker } = require('node:worker_threads')
 
@@ -17,10 +18,15 @@ function blockUntilInput() {
   readSync(0, Buffer.alloc(1))
 }
 
-function sayThreads() {
-  const nameOf = (id) => readFileSync(`/proc/self/task/${id}/comm`, 'utf8').trim()
-  const names = readdirSync('/proc/self/task').map(nameOf)
-  say(`threads ${names.filter((name) => name === 'klamm-zookeeper').length}`)
+/** A thread that has been joined can stay in the list for a moment. */
+async function untilThreads(count) {
+  const nameOf = (id) => readFile(`/proc/self/task/${id}/comm`, 'utf8').catch(() => '')
+  const { until } = await import('../../support/until.mjs')
+  await until(async () => {
+    const names = await Promise.all(readdirSync('/proc/self/task').map(nameOf))
+    return names.filter((name) => name === 'klamm-zookeeper\n').length === count
+  })
+  say(`threads ${count}`)
 }
 
 function open() {
@@ -67,16 +73,16 @@ const MODES = {
     }
     const worker = new Worker(__filename, { argv: process.argv.slice(2) })
     blockUntilInput()
-    sayThreads()
+    await untilThreads(1)
     await worker.terminate()
-    sayThreads()
+    await untilThreads(0)
   },
 
   async abandon() {
     const store = await becomeController()
-    sayThreads()
+    await untilThreads(1)
     await store.abandon()
-    sayThreads()
+    await untilThreads(0)
   },
 
   /** Dies after the step of an import that the environment names. */

@@ -51,7 +51,12 @@ pub struct NativeZooKeeper {
 impl NativeZooKeeper {
     /// `wake` asks for a call of `takeEvents`, and keeps the thread alive until `stop`.
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: Env, hosts: String, timeout_ms: u32, wake: Function<(), ()>) -> Result<Self> {
+    pub fn new(
+        env: Env,
+        hosts: Vec<String>,
+        timeout_ms: u32,
+        wake: Function<(), ()>,
+    ) -> Result<Self> {
         let wake = wake.build_threadsafe_function().build()?;
         let wake = move || {
             wake.call((), ThreadsafeFunctionCallMode::NonBlocking);

@@ -10,8 +10,8 @@ const MAX_CHROOT_BYTES = 255
 const NAME = /^(?!\.\.?$)[ -~\u00a0-\ud7ff\uf900-\uffef]+$/
 
 export interface ZooKeeperAddress {
-  /** `host:port,host:port` */
-  readonly hosts: string
+  /** Each is `host:port`. */
+  readonly hosts: readonly string[]
   /** Empty, or a path with no slash at its end. */
   readonly chroot: string
 }
@@ -38,5 +38,5 @@ export function parseConnectString(text: string): ZooKeeperAddress {
   if (Buffer.byteLength(chroot) > MAX_CHROOT_BYTES) {
     throw refuse(`has a chroot of more than ${MAX_CHROOT_BYTES} bytes`)
   }
-  return { hosts: hosts.join(','), chroot }
+  return { hosts, chroot }
 }

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto'
 import { NativeZooKeeper } from '#addon'
 import { closed, StoreError } from '../metadata-store.js'
 import type { ZooKeeperAddress } from './address.js'
@@ -19,7 +20,10 @@ export class Client {
 
   constructor({ hosts, chroot }: ZooKeeperAddress, sessionTimeoutMs: number) {
     this.#chroot = chroot
-    this.#native = new NativeZooKeeper(hosts, sessionTimeoutMs, () => this.#takeEvents())
+    // Spreads the brokers over the servers.
+    const first = randomInt(hosts.length)
+    const inOrder = [...hosts.slice(first), ...hosts.slice(0, first)]
+    this.#native = new NativeZooKeeper(inOrder, sessionTimeoutMs, () => this.#takeEvents())
   }
 
   /** Whether the session is one of this client's, past or present. */

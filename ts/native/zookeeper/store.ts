@@ -163,7 +163,14 @@ export class ZooKeeperStore implements MetadataStore {
 
   #onReady(session: Session): void {
     if (this.#state === 'closed') return
-    if (this.#state === 'cut off') this.#options.logger.info({}, 'Connected to ZooKeeper again')
+    const { logger, sessionTimeoutMs } = this.#options
+    if (this.#state === 'cut off') logger.info({}, 'Connected to ZooKeeper again')
+    else if (session.timeoutMs !== sessionTimeoutMs) {
+      logger.warn(
+        { askedMs: sessionTimeoutMs, grantedMs: session.timeoutMs },
+        'ZooKeeper grants another session timeout: see its minSessionTimeout and maxSessionTimeout',
+      )
+    }
     this.#state = 'connected'
     this.#lastProblem = undefined
     void follow(session, HEAD, 'watchNode', () => this.#notify('log'))

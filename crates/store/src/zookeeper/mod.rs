@@ -50,10 +50,10 @@ pub struct ZooKeeper {
 }
 
 impl ZooKeeper {
-    /// `hosts` is `host:port,host:port`. Each call of `wake` asks for a call of `take_events`. A
+    /// Each of `hosts` is `host:port`. Each call of `wake` asks for a call of `take_events`. A
     /// caller that does not come for a session timeout is wedged, and loses its session.
     pub fn start(
-        hosts: String,
+        hosts: Vec<String>,
         session_timeout: Duration,
         wake: impl Fn() + Send + Sync + 'static,
     ) -> io::Result<Self> {
@@ -64,7 +64,7 @@ impl ZooKeeper {
         let supervisor =
             Supervisor::new(move |cause| for_panic.post(Event::Disconnected { cause }));
         let thread = supervisor.spawn("klamm-zookeeper".into(), move || {
-            let sessions = session::run_each(&hosts, session_timeout, received, &for_thread);
+            let sessions = session::run_each(hosts, session_timeout, received, &for_thread);
             async_io::block_on(select(stopped, Box::pin(sessions)));
         })?;
         Ok(Self { commands, mailbox, running: Some((stop, thread)) })

@@ -41,7 +41,7 @@ impl Ending {
 }
 
 pub(super) async fn run_each(
-    hosts: &str,
+    mut hosts: Vec<String>,
     timeout: Duration,
     mut commands: UnboundedReceiver<Command>,
     mailbox: &Mailbox,
@@ -49,7 +49,7 @@ pub(super) async fn run_each(
     while let Some(command) = commands.next().await {
         if matches!(command, Command::Connect) {
             // The library asserts on what a server sends.
-            let session = AssertUnwindSafe(run(hosts, timeout, &mut commands, mailbox));
+            let session = AssertUnwindSafe(run(&mut hosts, timeout, &mut commands, mailbox));
             let cause = session.catch_unwind().await;
             let cause = cause.unwrap_or_else(|_| "its answer made no sense".into());
             mailbox.post(Event::Disconnected { cause });
@@ -59,16 +59,14 @@ pub(super) async fn run_each(
 
 /// Gives the cause of the session's end.
 async fn run(
-    hosts: &str,
+    hosts: &mut [String],
     timeout: Duration,
     commands: &mut UnboundedReceiver<Command>,
     mailbox: &Mailbox,
 ) -> String {
     let spawned = Spawned::default();
     let _scope = spawns_core::enter(&spawned);
-    // Tries each server once. The library's own retries back off for seconds.
-    let connector = Client::connector().with_session_timeout(timeout).with_fail_eagerly();
-    let client = match connector.connect(hosts).await {
+    let client = match connect(hosts, timeout).await {
         Ok(client) => client,
         Err(Error::NoHosts | Error::Timeout) => return "no server gave a session".into(),
         Err(error) => return error.to_string(),
@@ -87,6 +85,21 @@ async fn run(
         select(connection, Box::pin(state.changed())).await;
     }
     ending.cause
+}
+
+/// Tries each server once, and last the one that was just in use: if that has frozen, waiting for it
+/// again would use up what is left of the old session. The library's own retries back off for seconds.
+async fn connect(hosts: &mut [String], timeout: Duration) -> Result<Client, Error> {
+    let mut outcome = Err(Error::NoHosts);
+    for _ in 0..hosts.len() {
+        hosts.rotate_left(1);
+        let connector = Client::connector().with_session_timeout(timeout).with_fail_eagerly();
+        outcome = connector.connect(&hosts[0]).await;
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
 }
 
 async fn serve(
