@@ -110,7 +110,7 @@ test.serial('@platformatic/kafka loses, doubles and reorders nothing', async (t)
     until(() =>
       producer
         .send({ acks: -1, messages: [{ topic, partition, value }] })
-        .catch(() => void producer.clearMetadata()),
+        .catch(() => producer.clearMetadata()),
     )
 
   const seen = PARTITIONS.map(() => [])
@@ -130,15 +130,19 @@ test.serial('@platformatic/kafka loses, doubles and reorders nothing', async (t)
     })
     const last = new Map()
     try {
-      const from = { mode: 'committed', fallbackMode: 'earliest' }
-      for await (const message of await consumer.consume({ topics: [topic], ...from })) {
+      const stream = await consumer.consume({
+        topics: [topic],
+        mode: 'committed',
+        fallbackMode: 'earliest',
+      })
+      for await (const message of stream) {
         seen[message.partition].push(Number(message.value))
         last.set(message.partition, message)
         if (hasAll()) break
       }
       for (const message of last.values()) await message.commit()
     } finally {
-      await consumer.close(true)
+      await consumer.close()
     }
   }
 

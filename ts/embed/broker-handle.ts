@@ -16,7 +16,7 @@ export function brokerOf(
     return undefined
   })
   const stopOnce = async (): Promise<void> => {
-    thread.stop({ handOver: true })
+    thread.stop()
     const failure = await untoldFailure
     await cleanUp()
     if (failure !== undefined) throw failure

@@ -29,7 +29,7 @@ async function start(
   return {
     ready: bootstrapServers,
     failure: server.failure,
-    stop: (handOver) => (handOver ? server.stop() : server.stop({ controlled: false })),
+    stop: (isWithOthers) => server.stop(isWithOthers ? { controlled: false } : {}),
     calls: {
       metrics: server.metrics,
       createTopics: (topics) => server.createTopics(topics),

@@ -46,7 +46,7 @@ export class LeasedSession {
     this.#expiry.refresh()
     const session = (this.#session ??= this.#resume())
     if (message.kind === 'renew') return
-    const registerBroker: SessionCalls['registerBroker'] = async (brokerId, endpoints = []) => {
+    const registerBroker: SessionCalls['registerBroker'] = async (brokerId, endpoints) => {
       await session.registerBroker(brokerId, endpoints)
       this.#registration = [brokerId, endpoints]
     }

@@ -4,6 +4,7 @@ import { MessageChannel } from 'node:worker_threads'
 import { BrokerConfig } from '../config/broker-config.js'
 import { logFormatFor } from '../logging/stream-logger.js'
 import { untilAllKnow, untilInSync } from './agreement.js'
+import { barrierFor } from './barrier.js'
 import { brokerFolderIn, refuseSingleBrokerFolder, refuseTooFewBrokers } from './cluster-folder.js'
 import { checkCommonSettings, settingsOfMember } from './member-settings.js'
 import { Member, type BrokerThread } from './member.js'
@@ -122,8 +123,9 @@ export class LocalCluster {
   /** No broker hands over: those that could take its partitions are stopping too. */
   async #stop(): Promise<void> {
     const wasStoreRunning = this.#store?.isEnding === false
+    const barrier = barrierFor(this.members.filter(({ serving }) => serving).length)
     const ends = await Promise.allSettled(
-      this.members.map((member) => member.end((thread) => thread.stop())),
+      this.members.map((member) => member.end((thread) => thread.stop(barrier))),
     )
     this.#store?.stop()
     const storeFailure = await this.#store?.ended

@@ -28,7 +28,7 @@ export class Member {
     hooks: MemberHooks,
   ) {
     this.#hooks = hooks
-    const stop = () => this.end((thread) => thread.stop({ handOver: true }))
+    const stop = () => this.end((thread) => thread.stop())
     this.handle = {
       id,
       kill: () => this.#inTurn(() => this.end((thread) => thread.kill())),

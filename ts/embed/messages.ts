@@ -1,11 +1,17 @@
 import type { MessagePort } from 'node:worker_threads'
 import type { LogFormat } from '../logging/stream-logger.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
+import type { Barrier } from './barrier.js'
 import type { Answer, Call, SentError } from './calls.js'
 import type { CheckedOptions, CheckedTopic } from './options.js'
 
-/** With `handOver`, a broker first moves its partitions to the others. */
-export type ToWorker = Call | { readonly kind: 'stop'; readonly handOver: boolean }
+export interface Stop {
+  readonly kind: 'stop'
+  /** Set when a whole cluster stops. A broker then hands nothing over. */
+  readonly barrier: Barrier | undefined
+}
+
+export type ToWorker = Call | Stop
 
 /** After `failed` the worker exits. */
 export type ToHost<Ready> =

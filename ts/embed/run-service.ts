@@ -1,4 +1,5 @@
 import { parentPort } from 'node:worker_threads'
+import { meetAt } from './barrier.js'
 import { answer, sendable } from './calls.js'
 import type { ToHost, ToWorker } from './messages.js'
 
@@ -7,7 +8,7 @@ export interface Service<Ready, Calls> {
   readonly calls: Calls
   /** Resolves after it has stopped itself. */
   readonly failure?: Promise<Error>
-  stop(handOver: boolean): Promise<void>
+  stop(isWithOthers: boolean): Promise<void>
 }
 
 /** The worker's end of a ServiceThread. The signal tells of a stop that comes during the start. */
@@ -23,7 +24,8 @@ export async function runService<Ready, Calls extends object>(
     host.on('message', (message: ToWorker) => {
       if (message.kind === 'call') return void answer(service?.calls ?? {}, message).then(send)
       if (service === undefined) starting.abort()
-      resolve(message.handOver)
+      else if (message.barrier !== undefined) meetAt(message.barrier)
+      resolve(message.barrier !== undefined)
     })
   })
   try {

@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream'
 import { MessagePort, Worker } from 'node:worker_threads'
 import { messageOf } from '../logging/error-message.js'
 import { UNREAD_BYTES_MAX } from '../logging/stream-logger.js'
+import type { Barrier } from './barrier.js'
 import { Caller, revive, type Methods } from './calls.js'
 import type { ToHost, ToWorker } from './messages.js'
 import { elapses } from './real-time.js'
@@ -70,10 +71,10 @@ export class ServiceThread<Ready, Calls extends Methods<Calls>> {
   }
 
   /** Asks the service to stop, and ends the thread by force if it outstays the deadline. */
-  stop({ handOver = false } = {}): void {
+  stop(barrier?: Barrier): void {
     if (this.#isEnding) return
     this.#isEnding = true
-    this.#worker.postMessage({ kind: 'stop', handOver } satisfies ToWorker)
+    this.#worker.postMessage({ kind: 'stop', barrier } satisfies ToWorker)
     void this.#terminateAtDeadline()
   }
 
