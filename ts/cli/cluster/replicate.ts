@@ -39,12 +39,13 @@ async function raise(client: ClusterClient, flags: ReplicateFlags): Promise<Move
   const planned = plan(metadata, running, replicationFactor)
   const resumed = running.filter(({ topic }) => topics.has(topic))
   const moves = [...new Map([...resumed, ...planned].map((move) => [nameOf(move), move])).values()]
+  const isThrottled = throttle !== undefined && moves.length > 0
+  const lists = isThrottled ? await setThrottle(client, moves, throttle) : []
   if (moves.length > 0) {
-    if (throttle !== undefined) await setThrottle(client, moves, throttle)
     await startMoves(client, planned)
     await awaitMoves(client, moves)
   }
-  await clearThrottle(client, topics)
+  await clearThrottle(client, topics, lists)
 
   const [short] = plan(await client.retrying(() => client.metadata(named)), [], replicationFactor)
   if (short === undefined) return moves

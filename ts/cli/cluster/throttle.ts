@@ -18,7 +18,7 @@ const RATES = ['leader.replication.throttled.rate', 'follower.replication.thrott
 /** We never write it, so such a list is an operator's standing order. */
 const ALL_REPLICAS = '*'
 
-interface List {
+export interface List {
   readonly topic: string
   readonly name: string
   readonly value: string
@@ -29,25 +29,37 @@ export async function setThrottle(
   client: ClusterClient,
   moves: readonly Move[],
   bytesPerSecond: number,
-): Promise<void> {
+): Promise<List[]> {
   const standing = (await readLists(client)).filter(({ value }) => value === ALL_REPLICAS)
   const lists = byTopic(moves).flatMap(([topic, some]) => [
     { topic, name: LEADER_LIST, value: listOf(some, ({ from }) => from) },
     { topic, name: FOLLOWER_LIST, value: listOf(some, addedBy) },
   ])
-  const isFree = (list: List) => {
-    return !standing.some(({ topic, name }) => topic === list.topic && name === list.name)
-  }
-  await alterLists(client, lists.filter(isFree), SET)
+  const written = without(lists, standing)
+  await alterLists(client, written, SET)
   await alterRates(client, String(bytesPerSecond))
+  return written
 }
 
-/** The rates stay for as long as another list needs them. */
-export async function clearThrottle(client: ClusterClient, topics: ReadonlySet<string>) {
-  const lists = await readLists(client)
+/**
+ * The rates stay for as long as another list needs them. `written` is from `setThrottle`: after a
+ * quick move, the broker that is asked may not know of those lists yet.
+ */
+export async function clearThrottle(
+  client: ClusterClient,
+  topics: ReadonlySet<string>,
+  written: readonly List[],
+): Promise<void> {
+  const lists = [...written, ...without(await readLists(client), written)]
   const ours = lists.filter(({ topic, value }) => topics.has(topic) && value !== ALL_REPLICAS)
   if (ours.length > 0 && ours.length === lists.length) await alterRates(client, null)
   await alterLists(client, ours, DELETE)
+}
+
+function without(lists: readonly List[], others: readonly List[]): List[] {
+  const keyOf = ({ topic, name }: List): string => `${topic} ${name}`
+  const keys = new Set(others.map(keyOf))
+  return lists.filter((list) => !keys.has(keyOf(list)))
 }
 
 function listOf(moves: readonly Move[], brokersOf: (move: Move) => readonly number[]): string {
