@@ -27,12 +27,13 @@ export async function touchPages(folder: string, bytes: number): Promise<void> {
   }
 }
 
+/** Klamm makes a partition's folder only at its first write. */
 export async function listSegments(dataDir: string, topic: Topic): Promise<string[]> {
   const segments: string[] = []
-  for (let partition = 0; partition < topic.partitions; partition++) {
-    const folder = join(dataDir, `${topic.name}-${partition}`)
-    const names = (await readdir(folder)).filter((name) => name.endsWith('.log'))
-    segments.push(...names.map((name) => join(folder, name)))
+  for (const folder of await readdir(dataDir)) {
+    if (!folder.startsWith(`${topic.name}-`)) continue
+    const names = (await readdir(join(dataDir, folder))).filter((name) => name.endsWith('.log'))
+    segments.push(...names.map((name) => join(dataDir, folder, name)))
   }
   return segments
 }

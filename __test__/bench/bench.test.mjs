@@ -184,8 +184,7 @@ test.serial('the prober rides out a restart, and a lost record fails the check',
 })
 
 test.serial('a run gives ratios, which renew the page and its chart', async (t) => {
-  const loads = [...NODE_LOADS.map(({ name }) => name), 'start', 'memory', 'idle', 'embed']
-  const results = await runBriefly(t, `--brokers klamm,klamm --loads ${loads.join(',')}`)
+  const results = await runBriefly(t, '--brokers klamm,klamm --loads small,bulk')
   results.brokers[1] = { ...results.brokers[1], name: 'A & B' }
   const figure = (load) => results.figures.find((it) => it.load === load)
   figure('small').timesBetter = { median: 0.5, min: 0.4, max: 0.6 }
@@ -221,6 +220,10 @@ test.serial("a run against the user's broker leaves its topics as they were", as
   t.throws(() => parseOptions(['--only', broker.address, '--loads', 'failover']), {
     message: /^failover needs brokers that the benchmark starts/,
   })
+})
+
+test.serial('the other loads that need no Java give figures', async (t) => {
+  await runBriefly(t, '--only klamm --loads serial,paced,delivery,fsync,start,memory,idle,embed')
 })
 
 test.serial('the growth loads of one node run at a small scale', async (t) => {
