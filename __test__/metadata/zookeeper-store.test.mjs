@@ -8,6 +8,7 @@ import fc from 'fast-check'
 import { StartError } from '#dist/config/start-error.js'
 import { seal, unseal } from '#dist/native/sealed-value.js'
 import { parseConnectString } from '#dist/native/zookeeper/address.js'
+import { History } from '#dist/native/zookeeper/history.js'
 import { readSnapshot, SnapshotKeeper } from '#dist/server/store-snapshot.js'
 
 import { Cluster, CLUSTER_ID, manualClock, topic } from '../controller/fixtures.mjs'
@@ -17,8 +18,9 @@ import { until } from '../support/until.mjs'
 test('a connect string may have several hosts, spaces, IPv6 and a chroot', (t) => {
   const cases = {
     zk: ['zk:2181', ''],
+    'a:1,b:2,': ['a:1,b:2', ''],
     'zk:1/': ['zk:1', ''],
-    ' a:1 , b ,c:3/x/y z/ ': ['a:1,b:2181,c:3', '/x/y z'],
+    ' a:1 , b ,c:3/x/y/ ': ['a:1,b:2181,c:3', '/x/y'],
     '[::1],[fe80::1]:2,::1:3/k': ['[::1]:2181,[fe80::1]:2,[::1]:3', '/k'],
   }
   for (const [text, [hosts, chroot]] of Object.entries(cases)) {
@@ -29,7 +31,8 @@ test('a connect string may have several hosts, spaces, IPv6 and a chroot', (t) =
 test('a malformed connect string is refused with an example', (t) => {
   const servers = ['/k', 'a,,b', ':1', 'a:0', 'a:65536', 'a:x', 'a b', '::1', 'tcp://a:1']
   const chroots = ['a//k', 'a/..', 'a/k\n/l', 'a/zookeeper', 'a:1/k,b:1/k', `a/${'k'.repeat(255)}`]
-  for (const text of [...servers, ...chroots]) {
+  const slips = ['a/k # prod', 'a/k,', 'a/k,b/k', 'a/k;', 'a/k"']
+  for (const text of [...servers, ...chroots, ...slips]) {
     const expected = { instanceOf: StartError, message: /^zookeeper\.connect .*such as zk1/ }
     t.throws(() => parseConnectString(text), expected, text)
   }
@@ -72,7 +75,7 @@ async function keeperWithFirstImage(t) {
   const clock = { ...manualClock(), monotonicMs: () => 0 }
   const warnings = []
   const logger = { warn: (_, message) => warnings.push(message) }
-  const keeper = new SnapshotKeeper({ config: { dataDir }, clock, logger })
+  const keeper = new SnapshotKeeper({ config: { dataDir }, clock, logger }, new History(CLUSTER_ID))
   const cluster = new Cluster()
   await keeper.publish(cluster.image)
   const stored = () => readSnapshot(join(dataDir, 'metadata.snapshot'))

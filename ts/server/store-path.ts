@@ -2,6 +2,7 @@ import { StartError } from '../config/start-error.js'
 import { toError } from '../logging/error-message.js'
 import { closed, type StoredSnapshot, StoreError } from '../native/metadata-store.js'
 import { createCluster, inspect, type Occupied } from '../native/zookeeper/cluster.js'
+import type { History } from '../native/zookeeper/history.js'
 import { Link, type LinkOptions } from '../native/zookeeper/link.js'
 import type { Head } from '../native/zookeeper/nodes.js'
 import { randomUuid } from '../protocol/uuid.js'
@@ -30,6 +31,11 @@ export class ClusterPath {
   async head(): Promise<Head | undefined> {
     const contents = await this.#link.run(this.#options.timeoutMs, inspect)
     return contents.kind === 'empty' ? undefined : this.#headOf(contents)
+  }
+
+  /** Says how the path differs from what a broker has seen, if it does. */
+  problemFor(history: History): Promise<string | undefined> {
+    return this.#link.run(this.#options.timeoutMs, (session) => history.check(session))
   }
 
   /** Makes the cluster unless the path holds one. Gives the head of the one that is then there. */

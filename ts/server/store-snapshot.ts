@@ -7,6 +7,7 @@ import { snapshotOf } from '../metadata/snapshot.js'
 import type { StoredSnapshot } from '../native/metadata-store.js'
 import { seal, splitHeader, unseal, withHeader } from '../native/sealed-value.js'
 import { Turns } from '../native/turns.js'
+import type { History } from '../native/zookeeper/history.js'
 import type { Timer } from '../time/clock.js'
 import { renameDurably, SNAPSHOT_FILE } from './store-files.js'
 import type { StoreOptions } from './store-options.js'
@@ -21,6 +22,8 @@ const RETRY_DELAY_MS = 10_000
 
 export interface DiskSnapshot extends StoredSnapshot {
   readonly clusterId: string
+  /** Tells this log from another of the same length. */
+  readonly appendId?: string | undefined
 }
 
 /** Rejects with a StoreError for a file that is damaged or too new. A copy may have any name. */
@@ -31,10 +34,10 @@ export async function readSnapshot(path: string): Promise<DiskSnapshot> {
 
 /** A crash leaves the old snapshot or the new one. */
 export async function writeSnapshot(dataDir: string, snapshot: DiskSnapshot): Promise<void> {
-  const { clusterId, endOffset, data } = snapshot
+  const { data, ...header } = snapshot
   const path = join(dataDir, SNAPSHOT_FILE)
   const draft = `${path}.new`
-  await writeFile(draft, seal(SNAPSHOT_FILE, withHeader({ clusterId, endOffset }, data)), {
+  await writeFile(draft, seal(SNAPSHOT_FILE, withHeader(header, data)), {
     flush: true,
   })
   await renameDurably(draft, path)
@@ -49,7 +52,10 @@ export class SnapshotKeeper implements MetadataPublisher {
   #delayMs = MIN_DELAY_MS
   #stopped = false
 
-  constructor(private readonly options: StoreOptions) {}
+  constructor(
+    private readonly options: StoreOptions,
+    private readonly history: History,
+  ) {}
 
   /** Only the first image is waited for: the file also marks the folder as a member's. */
   async publish(image: MetadataImage): Promise<void> {
@@ -81,7 +87,8 @@ export class SnapshotKeeper implements MetadataPublisher {
       if (!image) return
       try {
         const startMs = clock.monotonicMs()
-        const snapshot = { ...snapshotOf(image), clusterId: image.clusterId }
+        const appendId = this.history.appendIdAt(image.offset + 1)
+        const snapshot = { ...snapshotOf(image), clusterId: image.clusterId, appendId }
         const encodingMs = clock.monotonicMs() - startMs
         this.#delayMs = Math.max(MIN_DELAY_MS, encodingMs * DELAY_PER_ENCODING_TIME)
         await writeSnapshot(config.dataDir, snapshot)

@@ -36,7 +36,7 @@ export async function openZooKeeperStore(
     signal?.throwIfAborted()
     const session = (opening = new ZooKeeperStore({ ...link, logger, history }))
     await session.connected(timeoutMs)
-    const publisher = new SnapshotKeeper(options)
+    const publisher = new SnapshotKeeper(options, history)
     return {
       session,
       isLone: false,
@@ -63,11 +63,11 @@ export async function openZooKeeperStore(
 async function findHistory(options: StoreOptions, path: ClusterPath): Promise<History> {
   const snapshot = await readOwnSnapshot(options)
   const clusterId = options.folderClusterId ?? snapshot?.clusterId
-  if (clusterId === undefined) return new History((await path.create(randomUuid())).clusterId, 0)
+  if (clusterId === undefined) return new History((await path.create(randomUuid())).clusterId)
 
   const head = await path.head()
-  const history = new History(clusterId, snapshot?.clusterId === clusterId ? snapshot.endOffset : 0)
-  const problem = history.problemWith(head ? { kind: 'klamm', head } : { kind: 'empty' })
+  const history = new History(clusterId, snapshot?.clusterId === clusterId ? snapshot : undefined)
+  const problem = await path.problemFor(history)
   if (problem === undefined) return history
   let cure = `correct zookeeper.connect or, if ZooKeeper has lost its data, ${RESTORE}`
   if (head?.clusterId === clusterId) cure = `empty the path, and ${RESTORE}`

@@ -8,6 +8,7 @@ import { seal } from '#dist/native/sealed-value.js'
 import { restoreStore } from '#dist/server/restore-store.js'
 
 import { contentsOf } from '../../controller/fixtures.mjs'
+import { candidate } from '../../metadata/store-contract.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
 import { spawnNode } from '../../support/node-process.mjs'
 import { scratchFolder } from '../../support/scratch-folder.mjs'
@@ -63,9 +64,9 @@ test('a list with spaces, a dead server and a deep new chroot reaches the live o
   const dead = await path.proxy()
   dead.cut()
   const { port } = t.context.zookeeper.servers[0]
-  const connect = ` ${dead.address} , [::ffff:127.0.0.1]:${port}${path.chroot}/a b/c/ `
+  const connect = ` ${dead.address} , [::ffff:127.0.0.1]:${port}${path.chroot}/a/b/c/ `
   const { session } = await open(t, connect)
-  t.regex(String((await path.nodes())['/a b/c/log_head'].data), new RegExp(session.clusterId))
+  t.regex(String((await path.nodes())['/a/b/c/log_head'].data), new RegExp(session.clusterId))
 })
 
 test('fresh brokers that race for an empty path agree on one cluster', async (t) => {
@@ -106,7 +107,7 @@ test("a member's folder fits only its own cluster's path", async (t) => {
   t.deepEqual(filesIn(member.dataDir), before)
 })
 
-test("a path that is behind the member's snapshot is refused", async (t) => {
+test("a path that went back behind the member's snapshot is refused, however it grows", async (t) => {
   const path = newPath(t)
   const member = await membersFolder(t, path)
   const backup = await path.nodes()
@@ -115,6 +116,12 @@ test("a path that is behind the member's snapshot is refused", async (t) => {
   await path.delete()
   await path.put(backup)
   await refusesUntouched(t, path, member, /has lost metadata.*klamm cluster restore/)
+
+  const { session } = await path.open()
+  const others = Array.from({ length: 50 }, () => Buffer.from('another history'))
+  await session.append(await session.elect(candidate(2)), member.image.offset + 1, others)
+  await session.close()
+  await refusesUntouched(t, path, member, /no longer what this broker read.*klamm cluster restore/)
 })
 
 test('a damaged snapshot is replaced, and a newer one ends the start', async (t) => {

@@ -114,6 +114,21 @@ test('a reader that races with snapshots never finds a gap', async (t) => {
   await Promise.all([write().finally(() => (t.context.isWritten = true)), read()])
 })
 
+test("a controller's node that is Kafka's, newer or garbage is named for what it is", async (t) => {
+  const path = newPath(t)
+  const { session } = await path.open()
+  await path.write([{ type: 'create', path: '/controller' }])
+  const cases = {
+    '{"version":2,"brokerid":1}': /Apache Kafka/,
+    '{"version":2}': /has format 2/,
+    garbage: /not Klamm's/,
+  }
+  for (const [text, message] of Object.entries(cases)) {
+    await path.write([{ type: 'set', path: '/controller', data: Buffer.from(text) }])
+    await t.throwsAsync(session.membership(), { message })
+  }
+})
+
 test('a node that is changed, moved, missing or too new is never taken for a batch', async (t) => {
   const path = newPath(t)
   const { session } = await path.open()

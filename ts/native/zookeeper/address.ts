@@ -9,6 +9,9 @@ const MAX_CHROOT_BYTES = 255
 /** What ZooKeeper allows in a node's name. */
 const NAME = /^(?!\.\.?$)[ -~\u00a0-\ud7ff\uf900-\uffef]+$/
 
+/** ZooKeeper allows these too, but they come of a slip, which would found a second cluster. */
+const STRAY = /[\s,;#"']/
+
 export interface ZooKeeperAddress {
   /** Each is `host:port`. */
   readonly hosts: readonly string[]
@@ -23,17 +26,21 @@ export function parseConnectString(text: string): ZooKeeperAddress {
       `zookeeper.connect ${JSON.stringify(text)} ${problem}: write it as host:port,host:port/chroot, such as zk1:2181,zk2:2181/klamm`,
     )
   const [servers = '', ...names] = text.trim().replace(/\/$/, '').split('/')
-  const hosts = servers.split(',').map((untrimmed) => {
-    const server = untrimmed.trim()
-    const address = parseAddress(/^[^:]*$|]$/.test(server) ? `${server}:${DEFAULT_PORT}` : server)
-    if (address?.host && address.port > 0 && !address.host.endsWith(':')) {
-      return formatAddress(address)
-    }
-    throw refuse(`has the malformed server ${JSON.stringify(server)}`)
-  })
+  const hosts = servers
+    .replace(/,\s*$/, '')
+    .split(',')
+    .map((untrimmed) => {
+      const server = untrimmed.trim()
+      const address = parseAddress(/^[^:]*$|]$/.test(server) ? `${server}:${DEFAULT_PORT}` : server)
+      if (address?.host && address.port > 0 && !address.host.endsWith(':')) {
+        return formatAddress(address)
+      }
+      throw refuse(`has the malformed server ${JSON.stringify(server)}`)
+    })
   const chroot = names.map((name) => `/${name}`).join('')
   if (!names.every((name) => NAME.test(name))) throw refuse('has a malformed chroot')
-  if (names.some((name) => /,.*:\d+$/.test(name))) throw refuse('has servers after its chroot')
+  const stray = STRAY.exec(chroot)?.[0]
+  if (stray !== undefined) throw refuse(`has ${JSON.stringify(stray)} in its chroot`)
   if (names[0] === 'zookeeper') throw refuse("has a chroot in ZooKeeper's own /zookeeper")
   if (Buffer.byteLength(chroot) > MAX_CHROOT_BYTES) {
     throw refuse(`has a chroot of more than ${MAX_CHROOT_BYTES} bytes`)

@@ -24,6 +24,10 @@ export class Election {
 
   decode({ data }: Node): ElectedController {
     const versioned = v.safeParse(VERSIONED, data.toString())
+    // Kafka spells it so, and has versions of its own.
+    if (versioned.success && 'brokerid' in versioned.output) {
+      throw new StoreError('damaged', `an Apache Kafka broker has written ${CONTROLLER}`)
+    }
     if (versioned.success) checkFormat(CONTROLLER, versioned.output.version)
     const elected = v.safeParse(ELECTED, versioned.output)
     if (!elected.success) throw new StoreError('damaged', `${CONTROLLER} is not Klamm's`)

@@ -32,7 +32,7 @@ export interface Head {
   readonly sweptOffset: number
   readonly snapshot?: Chunks
   /** Random for each append, so that a writer knows its own and a reader knows another history. */
-  readonly appendId?: string
+  readonly appendId?: string | undefined
 }
 
 export interface EntryHeader {

@@ -4,6 +4,8 @@ import { StoreError } from '../metadata-store.js'
 export type Operation = ZooKeeperOperation
 export type Answer = Extract<ZooKeeperEvent, { id: number }>
 
+type Watch = 'watchNode' | 'watchChildren'
+
 export interface Node {
   readonly data: Buffer
   readonly version: number
@@ -62,11 +64,20 @@ export class Session {
   }
 
   /** Resolves at the next change that later reads may have missed, or at the session's end. */
-  async changed(path: string, subject: 'watchNode' | 'watchChildren' = 'watchNode'): Promise<void> {
+  async changed(path: string, subject: Watch = 'watchNode'): Promise<void> {
     const answer = await this.#ask({ type: subject, path: this.chroot + path }).catch(
       () => undefined,
     )
     if (answer?.type === 'noNode') this.end(`${path} is missing`)
+  }
+
+  /** Reacts now and after each change. The watch is set first, so no change falls between the two. */
+  async follow(path: string, subject: Watch, react: () => void | Promise<void>): Promise<void> {
+    while (!this.hasEnded) {
+      const changed = this.changed(path, subject)
+      await react()
+      await changed
+    }
   }
 
   /** Later reads see every write that was acknowledged before, by any server. */

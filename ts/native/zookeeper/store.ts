@@ -173,9 +173,9 @@ export class ZooKeeperStore implements MetadataStore {
     }
     this.#state = 'connected'
     this.#lastProblem = undefined
-    void follow(session, HEAD, 'watchNode', () => this.#notify('log'))
-    void follow(session, CONTROLLER, 'watchNode', () => this.#notify('membership'))
-    void follow(session, BROKER_IDS, 'watchChildren', () => this.#notify('membership'))
+    void session.follow(HEAD, 'watchNode', () => this.#notify('log'))
+    void session.follow(CONTROLLER, 'watchNode', () => this.#notify('membership'))
+    void session.follow(BROKER_IDS, 'watchChildren', () => this.#notify('membership'))
     if (this.#registrant) this.#stayRegistered(session, this.#registrant)
   }
 
@@ -193,7 +193,7 @@ export class ZooKeeperStore implements MetadataStore {
   /** An operator may delete the node, or a late write of an earlier session may take it back. */
   #stayRegistered(session: Session, registrant: Registrant): void {
     const claim = () => claimBrokerId(session, registrant)
-    follow(session, brokerPath(registrant.brokerId), 'watchNode', claim).catch((error: unknown) => {
+    session.follow(brokerPath(registrant.brokerId), 'watchNode', claim).catch((error: unknown) => {
       if (!isStoreError(error, 'unavailable')) void this.#link.end(error, true)
     })
   }
@@ -201,19 +201,5 @@ export class ZooKeeperStore implements MetadataStore {
   #notify(subject: 'log' | 'membership'): void {
     if (this.#state === 'closed') return
     for (const listener of this.#listeners[subject]) queueMicrotask(listener)
-  }
-}
-
-/** Reacts now and after each change. The watch is set first, so no change falls between the two. */
-async function follow(
-  session: Session,
-  path: string,
-  subject: 'watchNode' | 'watchChildren',
-  react: () => void | Promise<void>,
-): Promise<void> {
-  while (!session.hasEnded) {
-    const changed = session.changed(path, subject)
-    await react()
-    await changed
   }
 }
