@@ -1,5 +1,6 @@
 import test from 'ava'
-import { batchOf, listOffset } from '../support/requests.mjs'
+import { ErrorCode } from '#dist/protocol/errors.js'
+import { batchOf, fetch, listOffset } from '../support/requests.mjs'
 import { until } from '../support/until.mjs'
 import { SHORT_LAG, startReplicated, TOPIC } from './replicated.mjs'
 import { stallFetches } from './wires.mjs'
@@ -96,6 +97,17 @@ test('a new leader gives no latest offset until its high watermark is as high as
   t.like(await listOffset(client, TOPIC, -2), { error: 'NONE', offset: 0 })
   resume()
   await until(async () => (await listOffset(client, TOPIC, -1)).offset === 2)
+})
+
+test('a client that names no epoch is never told that its epoch is fenced', async (t) => {
+  const set = await startReplicated(t)
+  await set.write('a')
+  // A change of role that overtakes the requests on another I/O thread.
+  await set.replica(2).log.becomeFollower(set.state.leaderEpoch + 1)
+  const error = 'NOT_LEADER_OR_FOLLOWER'
+  t.like(await set.send('b'), { error })
+  t.like(await fetch(await set.broker(2).connect(), TOPIC, 0, { version: 8 }), { error })
+  t.like(await set.deleteRecords(1), { errorCode: ErrorCode[error] })
 })
 
 test('a new leader knows the last five batches of a producer', async (t) => {

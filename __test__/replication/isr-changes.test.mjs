@@ -6,6 +6,11 @@ import { startReplicated } from './replicated.mjs'
 import { catchIsrChanges, stallFetches } from './wires.mjs'
 
 const TIMED_OUT = { ok: false, errorCode: ErrorCode.REQUEST_TIMED_OUT }
+const refusal = (error, offset) => ({
+  ok: true,
+  offset,
+  response: { errorCodes: [ErrorCode[error]] },
+})
 
 /** Broker 3 has caught up, and its leader's request to admit it has been caught. */
 async function expanding(t) {
@@ -66,10 +71,21 @@ test('a leader that the controller calls fenced stops leading before the metadat
   stallFetches(t, set.broker(2), 3)
   const waiting = set.send('b')
   await until(() => set.replica(2).logEndOffset === 2)
-  expansion.answer({
-    ok: true,
-    offset: 0,
-    response: { errorCodes: [ErrorCode.FENCED_LEADER_EPOCH] },
-  })
+  expansion.answer(refusal('FENCED_LEADER_EPOCH', set.cluster.image.offset + 1))
   t.like(await waiting, { error: 'NOT_LEADER_OR_FOLLOWER' })
+  // Older metadata, such as a changed setting, would bring it back without its proposal.
+  await set.replica(2).lead(set.state)
+  t.like(await set.send('c', { to: 2, acks: 1 }), { error: 'NOT_LEADER_OR_FOLLOWER' })
+})
+
+test('the refusals of a deposed controller, which knows less than the leader, settle nothing', async (t) => {
+  const { set, changes, expansion } = await expanding(t)
+  let change = expansion
+  for (const error of ['FENCED_LEADER_EPOCH', 'INVALID_UPDATE_VERSION', 'UNKNOWN_TOPIC_ID']) {
+    change.answer(refusal(error, 0))
+    change = await changes.next()
+  }
+  change.answer(await change.deliver())
+  await set.untilIsr(1, 2, 3)
+  t.like(await set.send('b', { to: 2 }), { error: 'NONE' })
 })

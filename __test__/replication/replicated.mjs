@@ -3,7 +3,11 @@
 import assert from 'node:assert/strict'
 import { readdirSync, readFileSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
-import { CreateTopicsApi, ElectLeadersApi } from '#dist/protocol/generated/apis.js'
+import {
+  CreateTopicsApi,
+  DeleteRecordsApi,
+  ElectLeadersApi,
+} from '#dist/protocol/generated/apis.js'
 import { parseBatches } from '../support/batches.mjs'
 import { startTestCluster } from '../support/cluster.mjs'
 import { batchOf, produce, readAll } from '../support/requests.mjs'
@@ -69,6 +73,14 @@ class Replicated {
   electPreferred() {
     const topicPartitions = [{ topic: TOPIC, partitions: [0] }]
     return this.ask(ElectLeadersApi, 2, { electionType: 0, topicPartitions, timeoutMs: 60_000 })
+  }
+
+  /** Resolves to the partition's answer. */
+  async deleteRecords(offset) {
+    const topics = [{ name: TOPIC, partitions: [{ partitionIndex: 0, offset }] }]
+    const request = { topics, timeoutMs: 60_000 }
+    const response = await this.ask(DeleteRecordsApi, 2, request, await this.untilLeader())
+    return response.topics[0].partitions[0]
   }
 
   /** `records` is one value, or a batch. */

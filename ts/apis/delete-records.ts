@@ -8,7 +8,7 @@ import type {
   DeleteRecordsResponse,
 } from '../protocol/generated/delete-records.js'
 import { awaitLowWatermark } from '../replication/low-watermark.js'
-import { NO_LEADER_EPOCH } from '../replication/partition.js'
+import { NO_LEADER_EPOCH, unfenced } from '../replication/partition.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { ApiHandler } from './handler.js'
 import { answerInTurn } from './in-turn.js'
@@ -62,6 +62,6 @@ async function cut(
     await partition.trim(partition.log.deleteRecords(partition.leaderEpoch, before))
     return { partitionIndex, errorCode: ErrorCode.NONE, lowWatermark: partition.logStartOffset }
   } catch (error) {
-    return failure(asApiError(error).code)
+    return failure(unfenced(asApiError(error).code))
   }
 }

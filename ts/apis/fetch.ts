@@ -11,7 +11,7 @@ import { DelayedFetch, type FetchPlan } from '../replication/delayed-fetch.js'
 import { type FetchScope, NO_SESSION } from '../replication/fetch-session-cache.js'
 import type { FetchTarget } from '../replication/fetch-session.js'
 import type { PartitionRead } from '../replication/partition-read.js'
-import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
+import { NO_LEADER_EPOCH, type Partition, unfenced } from '../replication/partition.js'
 import type { LocalTopic } from '../replication/local-topic.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
@@ -150,8 +150,9 @@ class FetchOperation implements FetchPlan {
     return this.usesTopicIds ? replicas.topicById(key) : replicas.topicByName(key)
   }
 
-  private describeError({ topic }: FetchTarget, data: PartitionData): void {
+  private describeError({ topic, request }: FetchTarget, data: PartitionData): void {
     const { version } = this.exchange
+    if (request.currentLeaderEpoch <= NO_LEADER_EPOCH) data.errorCode = unfenced(data.errorCode)
     switch (data.errorCode) {
       case ErrorCode.UNKNOWN_TOPIC_ID:
       case ErrorCode.UNKNOWN_TOPIC_OR_PARTITION:

@@ -130,10 +130,14 @@ function search(
   return new Promise((resolve) => {
     partition.log.findOffset(timeMs, (found) => {
       const { errorCode, foundOffset: offset, foundTimestampMs, foundLeaderEpoch } = found
-      if (errorCode !== ErrorCode.NONE) resolve(failure(errorCode))
-      else if (offset < 0 || offset >= endOffset) resolve(pastTheEnd)
-      else
+      if (errorCode !== ErrorCode.NONE) {
+        resolve(failure(errorCode))
+        partition.checkForDamage()
+      } else if (offset < 0 || offset >= endOffset) {
+        resolve(pastTheEnd)
+      } else {
         resolve({ errorCode, offset, timestamp: foundTimestampMs, leaderEpoch: foundLeaderEpoch })
+      }
     })
   })
 }

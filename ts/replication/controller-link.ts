@@ -1,3 +1,5 @@
+import type { MetadataImage } from '../metadata/image.js'
+import { ErrorCode } from '../protocol/errors.js'
 import type { Clock } from '../time/clock.js'
 import type { IsrMember } from './leader/isr-tracker.js'
 
@@ -37,6 +39,16 @@ export interface ControllerLink {
   ask(operation: 'alterPartitions', request: About<IsrChange>): Reply
   ask(operation: 'reportLogEnds', request: About<LogEnd>): Reply
   ask(operation: 'failReplicas', request: About<PartitionId>): Reply
+}
+
+/**
+ * A controller learns that it is deposed when a write fails, and a refusal takes no write. So one
+ * that has less metadata than `known`, on which the request rests, counts as giving no answer.
+ */
+export async function unlessOutdated(known: MetadataImage, asking: Reply): Reply {
+  const reply = await asking
+  const isOutdated = reply.ok && reply.offset < known.offset
+  return isOutdated ? { ok: false, errorCode: ErrorCode.NOT_CONTROLLER } : reply
 }
 
 export interface QueueServices {

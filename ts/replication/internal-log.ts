@@ -47,7 +47,12 @@ export class InternalLog {
     await this.committed(logEndOffset - 1, true)
     for (let offset = logStartOffset; offset < logEndOffset;) {
       this.checkLeader()
-      const { records, nextOffset } = await this.partition.log.readRecords(offset, READ_BYTES)
+      const { records, nextOffset } = await this.partition.log
+        .readRecords(offset, READ_BYTES)
+        .catch((error: unknown) => {
+          this.partition.checkForDamage()
+          throw error
+        })
       for (const record of records) onRecord(record)
       offset = nextOffset
     }

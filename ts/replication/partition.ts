@@ -16,6 +16,11 @@ import type { ParkedOperation, Purgatory, Watched } from './purgatory.js'
 /** In a request, it asks for no check. As a partition's epoch, it says that another broker leads. */
 export const NO_LEADER_EPOCH = -1
 
+/** For a client that names no epoch: the log has taken a new role while its job was queued. */
+export function unfenced(errorCode: number): number {
+  return errorCode === ErrorCode.FENCED_LEADER_EPOCH ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode
+}
+
 export interface PartitionServices extends IsrRules {
   readonly clock: Clock
   readonly purgatory: Purgatory
@@ -49,6 +54,7 @@ export class Partition implements Watched, PartitionId {
   /** Nothing more may be asked of its log. */
   isClosed = false
   private epochStartOffset = 0
+  private deposedEpoch = NO_LEADER_EPOCH
 
   constructor(
     { topic, topicId, index }: ReplicaId,
@@ -72,6 +78,7 @@ export class Partition implements Watched, PartitionId {
 
   /** For a state in which this broker is the leader. */
   async lead(state: PartitionImage): Promise<void> {
+    if (state.leaderEpoch === this.deposedEpoch) return
     if (state.leaderEpoch !== this.leaderEpoch) {
       this.resign()
       const offsets = await this.log.becomeLeader(state.leaderEpoch)
@@ -99,6 +106,12 @@ export class Partition implements Watched, PartitionId {
     this.tracker?.close()
     this.tracker = undefined
     this.services.purgatory.noteChange(this)
+  }
+
+  /** For good: a new tracker would not wait for a replica that a lost request has admitted. */
+  noteDeposed(): void {
+    this.deposedEpoch = this.leaderEpoch
+    this.resign()
   }
 
   close(): void {

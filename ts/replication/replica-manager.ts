@@ -49,9 +49,7 @@ export class ReplicaManager implements MetadataPublisher {
       topicById: (id) => this.byId.get(id),
       onDamage: (partition) => this.noteDamage(partition),
     })
-    this.repair = new ReplicaRepair(nodeId, services, this.roles.fetchers, () =>
-      this.retryOffline(),
-    )
+    this.repair = new ReplicaRepair(nodeId, services, this.roles, () => this.retryOffline())
   }
 
   get purgatory(): Purgatory {
@@ -232,7 +230,10 @@ export class ReplicaManager implements MetadataPublisher {
       [...this.byId.values()].flatMap((topic) =>
         [...topic.offline.keys()].map((index): Replica => [topic, index]),
       )
-    this.change(() => this.reconcileAll(offline())).catch(this.services.onFailure)
+    this.change(async () => {
+      await this.reconcileAll(offline())
+      if (offline().length === 0) this.retryDelayMs = FIRST_RETRY_DELAY_MS
+    }).catch(this.services.onFailure)
   }
 
   private retryOfflineLater(): void {

@@ -6,10 +6,11 @@ import {
   type LogEnd,
   MAX_ITEMS_PER_REQUEST,
   type QueueServices,
+  unlessOutdated,
 } from './controller-link.js'
-import type { ReplicaFetchers } from './follower/replica-fetchers.js'
 import type { LocalTopic, OfflineReplica } from './local-topic.js'
 import { NO_LEADER_EPOCH } from './partition.js'
+import type { ReplicaRoles } from './replica-roles.js'
 
 /** Tells the controller of replicas that have failed, and of logs that an election waits for. */
 export class ReplicaRepair {
@@ -19,13 +20,14 @@ export class ReplicaRepair {
   constructor(
     private readonly nodeId: number,
     services: QueueServices,
-    private readonly fetchers: ReplicaFetchers,
+    private readonly roles: Pick<ReplicaRoles, 'image' | 'fetchers'>,
     onFailuresReported: () => void,
   ) {
     const { controller } = services
     this.failures = new ControllerQueue(services, async (identity, replicas) => {
       const partitions = replicas.map(({ topicId, index }) => ({ topicId, index }))
-      const reply = await controller.ask('failReplicas', { ...identity, partitions })
+      const asking = controller.ask('failReplicas', { ...identity, partitions })
+      const reply = await unlessOutdated(roles.image, asking)
       if (!reply.ok) return replicas
       const accepted = replicas.filter((_, at) => reply.response.errorCodes[at] === ErrorCode.NONE)
       for (const replica of accepted) replica.reportedAtOffset = reply.offset
@@ -36,7 +38,8 @@ export class ReplicaRepair {
       const awaited = topics.flatMap((topic) => this.awaitedLogEnds(topic))
       if (awaited.length === 0) return []
       const partitions = awaited.slice(0, MAX_ITEMS_PER_REQUEST)
-      const reply = await controller.ask('reportLogEnds', { ...identity, partitions })
+      const asking = controller.ask('reportLogEnds', { ...identity, partitions })
+      const reply = await unlessOutdated(roles.image, asking)
       return reply.ok && partitions.length === awaited.length ? [] : topics
     })
   }
@@ -75,7 +78,7 @@ export class ReplicaRepair {
         return [{ ...id, lastEpoch: NO_LEADER_EPOCH, endOffset: DAMAGED_END_OFFSET }]
       }
       const partition = topic.partitions[index]
-      const following = partition && this.fetchers.followingOf(partition)
+      const following = partition && this.roles.fetchers.followingOf(partition)
       // Until it has taken this epoch, the log may still grow.
       if (following?.leaderEpoch !== state.leaderEpoch) return []
       return [

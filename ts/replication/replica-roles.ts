@@ -45,7 +45,7 @@ export class ReplicaRoles {
   ) {
     const { config, clock, purgatory, logger, engine } = services
     const { nodeId } = config
-    const isrUpdater = new IsrUpdater(services, logger)
+    const isrUpdater = new IsrUpdater(services, this, logger)
     this.throttles = { leader: new Throttle(clock), follower: new Throttle(clock) }
     this.partitionServices = {
       nodeId,

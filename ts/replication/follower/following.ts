@@ -175,7 +175,7 @@ export class Following {
   private takeError({ errorCode, logStartOffset }: PartitionData): void {
     const { log, logEndOffset } = this.partition
     const isOutOfRange = errorCode === ErrorCode.OFFSET_OUT_OF_RANGE && logStartOffset >= 0
-    if (isOutOfRange && (logEndOffset < logStartOffset || this.lastEpoch === NO_LEADER_EPOCH)) {
+    if (isOutOfRange && (logEndOffset <= logStartOffset || this.lastEpoch === NO_LEADER_EPOCH)) {
       const restart = log.restartAt(this.leaderEpoch, logStartOffset)
       this.cut(restart, "Starting again at the leader's log start")
     } else {
@@ -199,21 +199,34 @@ export class Following {
   private cut(job: Promise<LogOffsets>, message: string): void {
     const { partition, owner, services } = this
     const { logEndOffset: oldEndOffset, highWatermark } = partition
-    const adopt = (offsets: LogOffsets) => {
+    const goOn = (offsets: LogOffsets) => {
       if (this.isStopped) return owner.noteApplied()
       const { logEndOffset } = offsets
       const fields = { ...partition.name, oldEndOffset, logEndOffset }
       if (logEndOffset >= highWatermark) services.logger.info(fields, message)
       else services.logger.warn(fields, 'Cut committed records, which an unclean election has lost')
-      partition.adopt(offsets)
-      this.lastEpoch = offsets.lastEpoch
-      this.cleanedOffset = partition.log.cleanedOffset
+      this.adopt(offsets)
       owner.pause(this, 0)
       return owner.noteApplied()
     }
-    job
-      .then(adopt, (error: unknown) => this.fail(asApiError(error).message))
-      .catch(services.onFailure)
+    job.then(goOn, (error: unknown) => this.failCut(error)).catch(services.onFailure)
+  }
+
+  /** The job may have emptied the log before it failed, and no fetch may claim what is gone. */
+  private async failCut(error: unknown): Promise<void> {
+    const { message } = asApiError(error)
+    if (!this.isStopped) {
+      // It fails only for a log that has stopped, or has taken a later role.
+      const offsets = await this.partition.log.becomeFollower(this.leaderEpoch).catch(asApiError)
+      if (!this.isStopped && 'logEndOffset' in offsets) this.adopt(offsets)
+    }
+    this.fail(message)
+  }
+
+  private adopt(offsets: LogOffsets): void {
+    this.partition.adopt(offsets)
+    this.lastEpoch = offsets.lastEpoch
+    this.cleanedOffset = this.partition.log.cleanedOffset
   }
 
   private fail(problem: string, isExpected = false): void {

@@ -6,7 +6,7 @@ import { type FetcherServices, ReplicaFetcher } from './replica-fetcher.js'
 
 interface Role {
   readonly following: Following
-  readonly fetcher: ReplicaFetcher | undefined
+  readonly fetcher: ReplicaFetcher
 }
 
 /** The replicas that this broker does not lead, each with the fetcher of its leader. */
@@ -29,17 +29,23 @@ export class ReplicaFetchers {
     const offsets = await partition.log.becomeFollower(leaderEpoch)
     if (partition.isClosed) return
     partition.adopt(offsets)
-    const owner = this.fetcherFor(leader)
+    const fetcher = this.fetcherFor(leader)
     const { lastEpoch } = offsets
-    const following = new Following(topic, partition, leaderEpoch, lastEpoch, owner, this.services)
-    const fetcher = leader === NO_LEADER ? undefined : owner
+    const following = new Following(
+      topic,
+      partition,
+      leaderEpoch,
+      lastEpoch,
+      fetcher,
+      this.services,
+    )
     this.roles.set(partition, { following, fetcher })
-    fetcher?.add(following)
+    if (leader !== NO_LEADER) fetcher.add(following)
   }
 
   stop(partition: Partition): void {
     const role = this.roles.get(partition)
-    role?.fetcher?.remove(role.following)
+    role?.fetcher.remove(role.following)
     this.roles.delete(partition)
   }
 

@@ -122,14 +122,17 @@ export class FollowerFetch implements DelayedOperation {
       minOneBatch: true,
       isolation: 'logEnd',
     } as const
+    // Before the read, after which the offsets may be those of another leader's log.
+    const data = tell(cursor)
     let ended = false
     let suspended = false
     partition.log.read(bounds, partition.leaderEpoch, (result) => {
       const { errorCode } = result
       if (errorCode === ErrorCode.NONE) {
         const records = result.range()
-        const data = tell(cursor)
         if (records.length > 0) data.records = records
+        // No file could be opened. A follower that has not moved will not ask again.
+        else session.pending.add(cursor)
         this.bytes += records.length
         if (isLimited) services.throttle.spend(records.length)
         this.add(topicId, data)

@@ -139,6 +139,10 @@ export class FollowerSession implements Watched {
     if (divergence !== undefined) {
       return this.reject({ topicId, index, errorCode: ErrorCode.NONE, divergingEpoch: divergence })
     }
+    if (mustStartAgain(cursor, request)) {
+      const errorCode = ErrorCode.OFFSET_OUT_OF_RANGE
+      return this.reject({ topicId, index, errorCode, logStartOffset })
+    }
     cursor.request = request
     follower.link = cursor
     partition.noteFollowerFetch(follower, request, nowMs)
@@ -179,4 +183,18 @@ export class FollowerSession implements Watched {
     follower.link = undefined
     if (!cursor.hasRecords) follower.noteCaughtUp(this.lastFetchMs)
   }
+}
+
+/**
+ * Whether epochs cannot show that a replica's log agrees with the leader's: it ends where the
+ * leader's history does, or is empty and would skip records. One that may be elected does agree.
+ */
+function mustStartAgain(
+  { partition, follower }: Cursor,
+  { fetchOffset, lastFetchedEpoch }: FetchPartition,
+): boolean {
+  if (follower.isInMaximalIsr || partition.tracker?.state.elr?.includes(follower.id)) return false
+  const { log, logStartOffset } = partition
+  if (lastFetchedEpoch <= NO_LEADER_EPOCH) return fetchOffset > logStartOffset
+  return fetchOffset === logStartOffset && lastFetchedEpoch !== log.epochOfOffset(logStartOffset)
 }

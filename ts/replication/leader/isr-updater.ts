@@ -1,6 +1,7 @@
 import type { Logger } from '../../logging/logger.js'
+import type { MetadataImage } from '../../metadata/image.js'
 import { ErrorCode, errorName } from '../../protocol/errors.js'
-import { ControllerQueue, type QueueServices } from '../controller-link.js'
+import { ControllerQueue, type QueueServices, unlessOutdated } from '../controller-link.js'
 import type { Partition } from '../partition.js'
 import type { IsrMember, IsrTracker } from './isr-tracker.js'
 
@@ -31,6 +32,7 @@ export class IsrUpdater {
 
   constructor(
     private readonly services: QueueServices,
+    private readonly metadata: { readonly image: MetadataImage },
     private readonly logger: Logger,
   ) {
     this.queue = new ControllerQueue(services, (identity, items) => this.send(identity, items))
@@ -46,13 +48,14 @@ export class IsrUpdater {
       return tracker?.proposal === undefined ? [] : [{ partition, tracker, isr: tracker.proposal }]
     })
     if (sent.length === 0) return []
-    const reply = await this.services.controller.ask('alterPartitions', {
+    const asking = this.services.controller.ask('alterPartitions', {
       ...identity,
       partitions: sent.map(({ partition: { topicId, index }, tracker: { state }, isr }) => {
         const { leaderEpoch, partitionEpoch } = state
         return { topicId, index, leaderEpoch, partitionEpoch, isr }
       }),
     })
+    const reply = await unlessOutdated(this.metadata.image, asking)
     const codeOf = (at: number) => (reply.ok ? reply.response.errorCodes[at] : reply.errorCode)
     return sent
       .filter((item, at) => this.needsRetry(item, codeOf(at) ?? ErrorCode.UNKNOWN_SERVER_ERROR))
@@ -64,7 +67,7 @@ export class IsrUpdater {
     this.logger.debug({ ...partition.name, error: errorName(errorCode) }, 'An ISR change failed')
     if (errorCode === ErrorCode.FENCED_LEADER_EPOCH) {
       // This broker may be cut off from the metadata that would tell it so.
-      partition.resign()
+      partition.noteDeposed()
       return false
     }
     if (!REFUSALS.has(errorCode)) {
