@@ -148,3 +148,11 @@ test('a loopback address for other brokers gets a warning if ZooKeeper is elsewh
   t.deepEqual(warningsWith('localhost:2181,127.0.0.1/klamm'), [])
   t.regex(warningsWith('zk1.example:2181/klamm')[0], /PLAINTEXT advertises localhost/)
 })
+
+test("the address settings of Kafka's early years point to their successors", (t) => {
+  const { warnings } = BrokerConfig.from({ port: '9093', 'advertised.host.name': 'broker1' })
+  t.deepEqual(warnings, [
+    '"port" is not a broker setting and is ignored. Did you mean listeners?',
+    '"advertised.host.name" is not a broker setting and is ignored. Did you mean advertised.listeners?',
+  ])
+})

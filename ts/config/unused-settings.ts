@@ -7,6 +7,14 @@ import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS, type TopicSetting } from './topi
 /** At this distance no setting of Kafka's is taken for a misspelling of one of ours. */
 const MISSPELLING_EDITS_MAX = 2
 
+/** Kafka dropped these in 3.0. Older files give the broker's address by nothing else. */
+const SUCCESSORS: ReadonlyMap<string, string> = new Map([
+  ['port', 'listeners'],
+  ['host.name', 'listeners'],
+  ['advertised.port', 'advertised.listeners'],
+  ['advertised.host.name', 'advertised.listeners'],
+])
+
 const KNOWN_NAMES = [
   ...[...ALL_BROKER_SETTINGS].flatMap(([name, setting]) => namesOf(name, setting)),
   ...Object.keys(REFUSED_SETTINGS).map((name) => ({ name })),
@@ -28,7 +36,7 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
   for (const name of Object.keys(settings)) {
     const isKnown = KNOWN_NAMES.includes(name)
     if (isKnown && !STORED_ONLY_NAMES.includes(name)) continue
-    const meant = isKnown ? undefined : likelyMeant(name)
+    const meant = isKnown ? undefined : (SUCCESSORS.get(name) ?? likelyMeant(name))
     if (meant !== undefined) {
       mistakes.push(
         `${quoted(name)} is not a broker setting and is ignored. Did you mean ${meant}?`,
