@@ -164,3 +164,30 @@ test('a broker whose session has been closed stops itself', async (t) => {
   await cluster.broker(1).stop()
   t.is((await server.failure).code, 'closed')
 })
+
+test('brokers may race to create the same initial topics', async (t) => {
+  const cluster = await startTestCluster(t)
+  await Promise.all(cluster.brokers.map(({ server }) => server.createTopics(ORDERS)))
+  t.truthy(cluster.image.topicByName('orders'))
+})
+
+test('a store that never answers delays a stop, and leaves it clean', async (t) => {
+  const cluster = await startTestCluster(t, { brokers: 1 })
+  const broker = cluster.broker(1)
+  const { store, metadata } = broker.server
+  const { epoch } = cluster.image.brokers.get(1)
+  const close = store.close.bind(store)
+  const waiting = []
+  store.read = store.append = () => new Promise((_, reject) => waiting.push(reject))
+  store.close = () => {
+    for (const reject of waiting) reject(new StoreError('closed', 'the session has ended'))
+    return close()
+  }
+  metadata.refresh()
+  broker.server.createTopics({ late: {} }).catch(() => {})
+  await until(() => waiting.length >= 2)
+  await broker.server.stop({ controlled: false })
+  await broker.stop()
+  await broker.start()
+  t.is(broker.server.previousBrokerEpoch, epoch)
+})

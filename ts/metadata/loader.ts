@@ -129,6 +129,7 @@ export class MetadataLoader implements MetadataCache {
   async #publishNews(): Promise<void> {
     const { store, clock, logger } = this.#options
     const news = await catchUp(store, this.#loaded).catch((error: unknown) => {
+      if (this.#closed && isStoreError(error, 'closed')) return
       if (!isStoreError(error, 'unavailable')) throw error
       if (!this.#retry) logger.warn({ cause: error.message }, 'Cannot read the metadata log')
     })

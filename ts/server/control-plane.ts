@@ -4,6 +4,7 @@ import { loneNode } from '../controller/lone-node.js'
 import type { Application, Member } from '../controller/member.js'
 import { ProducerIdPool } from '../controller/producer-id-pool.js'
 import type { Dialler, Services } from '../controller/runtime/services.js'
+import { within } from '../controller/runtime/waiting.js'
 import type { Logger } from '../logging/logger.js'
 import { catchUp, nothingLoaded } from '../metadata/catch-up.js'
 import { MetadataLoader } from '../metadata/loader.js'
@@ -13,6 +14,9 @@ import type { MetadataStore } from '../native/metadata-store.js'
 import { randomUuid } from '../protocol/uuid.js'
 import type { Clock } from '../time/clock.js'
 import { type OpenedStore, openStore } from './open-store.js'
+
+/** The logs are synced only afterwards, so a frozen store must not use up the time for a stop. */
+const CLOSE_TIMEOUT_MS = 2000
 
 export interface ControlPlaneOptions {
   readonly config: BrokerConfig
@@ -40,8 +44,10 @@ export class ControlPlane {
   readonly #store: OpenedStore
   readonly #loader: MetadataLoader
   readonly #member: Member
+  readonly #clock: Clock
 
-  private constructor(store: OpenedStore, loader: MetadataLoader, member: Member) {
+  private constructor(store: OpenedStore, loader: MetadataLoader, member: Member, clock: Clock) {
+    this.#clock = clock
     this.#store = store
     this.#loader = loader
     this.#member = member
@@ -63,7 +69,7 @@ export class ControlPlane {
       const loaded = await catchUp(store, nothingLoaded(store.clusterId))
       const loader = new MetadataLoader({ store, loaded, clock, logger, onFailure })
       const member = await (opened.isLone ? loneNode : clusterMember)(services, loader, application)
-      return new ControlPlane(opened, loader, member)
+      return new ControlPlane(opened, loader, member, clock)
     } catch (error) {
       await opened.close()
       throw opened.describe(error)
@@ -96,8 +102,13 @@ export class ControlPlane {
 
   /** No publisher runs after this resolves. `abandon` leaves the store as a killed process would. */
   async close(how: 'close' | 'abandon' = 'close'): Promise<void> {
-    await Promise.all([this.#member.close(), this.#loader.close()])
-    await this.#store[how]()
+    const stopped = Promise.all([this.#member.close(), this.#loader.close()])
+    const closed = stopped.then(() => this.#store[how]()).then(() => true)
+    // Abandoning the store ends the calls that wait for it.
+    if (!this.isLone && !(await within(this.#clock, CLOSE_TIMEOUT_MS, closed))) {
+      await this.#store.abandon()
+    }
+    await closed
   }
 }
 

@@ -36,7 +36,10 @@ export async function createInitialTopics(
     timeoutMs: TIMEOUT_MS,
     validateOnly: false,
   })
-  const failed = response.topics.find(({ errorCode }) => errorCode !== ErrorCode.NONE)
+  // Another broker may have been quicker.
+  const failed = response.topics.find(
+    ({ errorCode }) => errorCode !== ErrorCode.NONE && errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS,
+  )
   if (failed === undefined) return
   const cause = failed.errorMessage ?? errorName(failed.errorCode)
   throw new StartError(`The topic ${quoted(failed.name)} cannot be created: ${cause}`)
