@@ -113,7 +113,7 @@ test('no value in any field stops the controller or a broker', async (t) => {
   const setting = { name: 'retention.ms', value: '1', configOperation: 0 }
   const timing = { timeoutMs: 1, validateOnly: false }
   const requests = Object.entries({
-    heartbeat: { ...identity, offset: 0, isReady: true },
+    heartbeat: { ...identity, offset: 0, isReady: true, sessionTimeoutMs: 6000 },
     registerBroker: JOINER,
     alterPartitions: { ...identity, partitions: [{ ...partition, isr: [identity] }] },
     reportLogEnds: { ...identity, partitions: [{ ...partition, lastEpoch: 0, endOffset: 1 }] },

@@ -54,6 +54,15 @@ test('a broker that is cut off from the others does not seize the role', async (
   t.deepEqual(await world.unfencedIds(), [1, 2])
 })
 
+test('a controller that is cut off from the others is deposed before it fences them', async (t) => {
+  const world = await startWorld()
+  world.fate = (from, to) => (from === 1 || to === 1 ? 'lost' : undefined)
+  await world.pass(10 * SESSION_MS)
+  t.is(winners(world).length, 2)
+  t.like(world.linesOf('Gave up on a broker'), [{ brokerId: 1 }])
+  t.deepEqual(await world.unfencedIds(), [2, 3])
+})
+
 test('a broker deposes at most once in a session timeout', async (t) => {
   const world = await startWorld()
   world.fate = () => 'refused'

@@ -1,5 +1,7 @@
 import test from 'ava'
 
+import { PartitionChanges } from '#dist/controller/partitions/changes.js'
+
 import { startWorld } from './world.mjs'
 
 const SESSION_MS = 6000
@@ -140,3 +142,36 @@ test('a fencing whose answer was lost does not keep the broker out', async (t) =
   world.node(2).isPaused = false
   await t.notThrowsAsync(world.untilUnfenced(1, 2, 3))
 })
+
+test("a broker whose heartbeats are further apart than the controller's timeout does not flap", async (t) => {
+  const world = await startWorld(2)
+  world.config = { 'broker.session.timeout.ms': '30000', 'broker.heartbeat.interval.ms': '8000' }
+  await world.finish(world.launch(3).started)
+  await world.pass(60_000)
+  t.deepEqual(world.linesOf('Gave up on a broker'), [])
+  world.node(3).isPaused = true
+  t.true((await world.untilUnfenced(1, 2)) <= 31_000)
+})
+
+test('brokers that are all wedged, and keep their sessions, are fenced in the end', async (t) => {
+  const world = await startWorld()
+  world.node(2).isPaused = world.node(3).isPaused = true
+  t.true((await world.untilUnfenced(1)) <= 13_000)
+})
+
+test.serial(
+  'a fencing that cannot be decided is tried at each tick, and not in a loop',
+  async (t) => {
+    const world = await startWorld()
+    let attempts = 0
+    const changeOn = Reflect.get(PartitionChanges.prototype, 'changeOn')
+    t.teardown(() => (PartitionChanges.prototype.changeOn = changeOn))
+    PartitionChanges.prototype.changeOn = function (ids, edit) {
+      if (++attempts < 100) throw new Error('a bug')
+      return changeOn.call(this, ids, edit)
+    }
+    world.node(3).kill()
+    await world.pass(2000)
+    t.true(attempts > 1 && attempts < 50, `${attempts} attempts`)
+  },
+)

@@ -138,3 +138,22 @@ test('of two brokers that start together on one address, one is told so', async 
   t.is(first.status, 'fulfilled')
   t.regex(second.reason.message, /Brokers 1 and 2 both advertise plaintext-1\.test:9092/)
 })
+
+test("after an outage of all, brokers may start together on each other's addresses", async (t) => {
+  for (let apartMs = 0; apartMs < 8; apartMs++) {
+    const world = await withTopic()
+    for (const node of world.nodes.values()) node.kill()
+    for (const node of world.nodes.values()) await node.session.end()
+    const starts = []
+    for (const [id, address] of [
+      [1, 1],
+      [2, 3],
+      [3, 2],
+    ]) {
+      starts.push(world.launch(id, { endpoints: [endpoint(address)], recoveryMs: 1000 }).started)
+      if (id === 1) await world.pass(apartMs)
+    }
+    await world.finish(Promise.all(starts))
+    t.deepEqual(await world.unfencedIds(), [1, 2, 3])
+  }
+})

@@ -43,6 +43,7 @@ export class ActiveController {
   /** Never rejects. */
   readonly #started: Promise<void>
   #brokerIds: readonly number[]
+  #reviewedOffset: number | undefined
   #isRebalanceDue = false
   #isMaintenanceDue = false
 
@@ -147,7 +148,11 @@ export class ActiveController {
   #afterRound(): void {
     if (this.hasStopped) return this.#takeover.refreshMembership()
     if (this.#controller.isStale) return this.noteStoreFailure()
-    this.#fencer.liveness.follow(this.#controller.image)
+    const { image } = this.#controller
+    // A fencing that is refused ends a round too, and must wait for the next tick.
+    if (image.offset === this.#reviewedOffset) return
+    this.#reviewedOffset = image.offset
+    this.#fencer.liveness.follow(image)
     this.#fencer.review()
   }
 

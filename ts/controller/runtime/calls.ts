@@ -5,6 +5,8 @@ export interface Heartbeat extends Identity {
   readonly offset: number
   /** Whether its logs are open, its network serves and it means to stay. */
   readonly isReady: boolean
+  /** The broker's own setting, to which its heartbeat interval is fitted. */
+  readonly sessionTimeoutMs: number
 }
 
 export interface HeartbeatResponse {

@@ -53,7 +53,8 @@ export class ClusterMember implements Member {
       heartbeat: () => {
         const { identity } = this.controller
         const isReady = this.#phase === 'serving'
-        return identity && { ...identity, offset: loader.image.offset, isReady }
+        const sessionTimeoutMs = services.config.get('broker.session.timeout.ms')
+        return identity && { ...identity, offset: loader.image.offset, isReady, sessionTimeoutMs }
       },
       noteOffset: (offset) => {
         if (offset > loader.loaded.image.offset) loader.refresh()

@@ -30,6 +30,7 @@ export class Fencer {
     this.#controller = controller
     this.#onUnfenced = onUnfenced
     this.liveness = new Liveness({
+      brokerId: config.nodeId,
       sessionTimeoutMs: config.get('broker.session.timeout.ms'),
       heartbeatIntervalMs: config.get('broker.heartbeat.interval.ms'),
     })

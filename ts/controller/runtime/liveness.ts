@@ -2,6 +2,8 @@ import type { BrokerRegistration, MetadataImage } from '../../metadata/image.js'
 import type { Heartbeat } from './calls.js'
 
 export interface LivenessLimits {
+  /** The controller's own. */
+  readonly brokerId: number
   readonly sessionTimeoutMs: number
   readonly heartbeatIntervalMs: number
 }
@@ -19,7 +21,10 @@ export class Life {
   readyOffset = -1
   wasJustHeard = false
 
-  constructor(public registration: BrokerRegistration) {}
+  constructor(
+    public registration: BrokerRegistration,
+    public sessionTimeoutMs: number,
+  ) {}
 }
 
 /**
@@ -50,7 +55,7 @@ export class Liveness {
       if (brokers.get(id)?.epoch !== registration.epoch) this.lives.delete(id)
     }
     for (const [id, registration] of brokers) {
-      const life = this.lives.get(id) ?? new Life(registration)
+      const life = this.lives.get(id) ?? new Life(registration, this.#limits.sessionTimeoutMs)
       this.lives.set(id, life)
       life.registration = registration
       life.fencedOffset = registration.fenced ? (life.fencedOffset ?? offset) : undefined
@@ -58,11 +63,13 @@ export class Liveness {
   }
 
   /** Gives undefined for a life that has ended. */
-  hear({ brokerId, brokerEpoch, offset, isReady }: Heartbeat): Life | undefined {
+  hear({ brokerId, brokerEpoch, offset, isReady, sessionTimeoutMs }: Heartbeat): Life | undefined {
     const life = this.lives.get(brokerId)
     if (life?.registration.epoch !== brokerEpoch) return undefined
     life.silentMs = 0
     life.wasJustHeard = true
+    // The two differ during a rolling change, and the shorter may be below the broker's interval.
+    life.sessionTimeoutMs = Math.max(sessionTimeoutMs, this.#limits.sessionTimeoutMs)
     life.readyOffset = isReady ? offset : -1
     return life
   }
@@ -100,7 +107,8 @@ export class Liveness {
 
   /** Why an unfenced broker is to be fenced, if it is. */
   verdictOn(life: Life): string | undefined {
-    if (life.silentMs >= this.#limits.sessionTimeoutMs) return 'its heartbeats have stopped'
+    const limitMs = life.sessionTimeoutMs * (this.#mayBeCutOff() ? 2 : 1)
+    if (life.silentMs >= limitMs) return 'its heartbeats have stopped'
     return life.isGone ? 'its session with the metadata store has ended' : undefined
   }
 
@@ -110,7 +118,20 @@ export class Liveness {
     return hasCaughtUp && !life.registration.shuttingDown && !this.#isOverdue(life)
   }
 
-  #isOverdue({ silentMs }: Life): boolean {
-    return silentMs >= this.#limits.sessionTimeoutMs / 3
+  #isOverdue({ silentMs, sessionTimeoutMs }: Life): boolean {
+    return silentMs >= sessionTimeoutMs / 3
+  }
+
+  /**
+   * If all the others fall silent and yet keep their sessions, the fault is likelier the
+   * controller's. They get the time to depose it, which they could not do once fenced.
+   */
+  #mayBeCutOff(): boolean {
+    const others = [...this.lives.values()].filter(
+      ({ registration }) => !registration.fenced && registration.id !== this.#limits.brokerId,
+    )
+    return (
+      others.length > 1 && others.every((life) => this.#isOverdue(life) && this.isPresent(life))
+    )
   }
 }

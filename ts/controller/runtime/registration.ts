@@ -102,21 +102,31 @@ export class Registration {
     this.#closing.ring()
   }
 
+  /** Looks twice, as a controller that has just been elected has yet to fence its own last life. */
   async #checkListeners(): Promise<void> {
+    if ((await this.#findListenerConflict()) === undefined) return
+    await this.#closing.rest(RETRY_DELAY_MS)
+    const conflict = await this.#findListenerConflict()
+    if (conflict !== undefined) throw new StartError(conflict)
+  }
+
+  async #findListenerConflict(): Promise<string | undefined> {
     const { store, config } = this.#services
     const listenerName = config.interBrokerListenerName
     const { brokerIds, controller } = await store.membership()
     const { image } = await catchUp(store, this.#loader.loaded)
     // A fenced registration may be from an earlier life, with addresses that have changed since.
-    const live: Advertiser[] = brokerIds
+    // After an outage of all so may any other, until a controller has got as far as serving.
+    const isCurrent =
+      controller?.brokerId === image.controllerId && image.isActive(image.controllerId)
+    const live: Advertiser[] = (isCurrent ? brokerIds : [])
       .flatMap((id) => image.brokers.get(id) ?? [])
       .filter(({ fenced }) => !fenced)
     if (controller !== undefined) {
       live.push({ id: controller.brokerId, endpoints: [{ ...controller, listenerName }] })
     }
     const self = { id: config.nodeId, endpoints: this.#application.endpoints }
-    const conflict = listenerConflict(self, live, listenerName)
-    if (conflict !== undefined) throw new StartError(conflict)
+    return listenerConflict(self, live, listenerName)
   }
 
   async #persist(step: (isRetry: boolean) => Promise<void>): Promise<void> {

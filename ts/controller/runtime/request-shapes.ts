@@ -142,6 +142,7 @@ export const HEARTBEAT_SHAPE: Shape<Heartbeat> = v.object({
   ...identity,
   offset,
   isReady: v.boolean(),
+  sessionTimeoutMs: integer(1, INT_MAX),
 })
 
 export function isRemoteOperation(call: string): call is RemoteOperation {
