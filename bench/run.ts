@@ -81,7 +81,8 @@ export class Run {
     layout: Layout,
     act: (deployment: Deployment) => Promise<Result>,
   ): Promise<Result> {
-    showProgress(`Starting ${contender.name}${layout.isCluster ? "'s cluster" : ''}`)
+    const verb = contender.kind === 'address' ? 'Reaching' : 'Starting'
+    showProgress(`${verb} ${contender.name}${layout.isCluster ? "'s cluster" : ''}`)
     const deployment = await deploy(contender, layout, this.generator, this.signal)
     try {
       return await act(deployment)
