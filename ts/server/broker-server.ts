@@ -158,13 +158,17 @@ export class BrokerServer {
     const plane = (this.controlPlane = await this.opening)
     signal.throwIfAborted()
     const { metadata, controller, producerIds, serveChannel } = plane
-    if (folderClusterId === undefined) orStartError(() => control.bindClusterId(plane.clusterId))
+    const bindFolder = () => {
+      if (!control.clusterId()) orStartError(() => control.bindClusterId(plane.clusterId))
+    }
+    // A member's new folder stays free until it has registered: its node.id may prove to be taken.
+    if (plane.isLone) bindFolder()
 
     const services = { config, clock, logger, purgatory, onFailure }
     const replicas = (this.replicas = new ReplicaManager({ ...services, engine, controller }))
     const groups = new GroupCoordinator({ ...services, replicas })
     this.groups = groups
-    await plane.join([replicas, groups])
+    await plane.join([{ publish: async () => bindFolder() }, replicas, groups])
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
     if (plane.isLone) await this.createTopics(topics)
     signal.throwIfAborted()

@@ -228,6 +228,10 @@ fn inspect(disk: &Disk, node_id: i32) -> Result<(Vec<String>, Option<Identity>),
         return Err(OpenError::KafkaData { path, file });
     }
     match Identity::load(disk)? {
+        // A start that was refused before it joined a cluster has left nothing of that node's.
+        Some(Identity { node_id: stored, cluster_id: None, .. }) if stored != node_id => {
+            Ok((names, None))
+        }
         Some(Identity { node_id: stored, .. }) if stored != node_id => {
             Err(OpenError::OtherNode { path, stored, wanted: node_id })
         }

@@ -50,6 +50,16 @@ fn a_folder_that_is_not_this_nodes_is_refused_untouched() {
 }
 
 #[test]
+fn a_folder_that_never_joined_a_cluster_is_free_for_another_node() {
+    let disk = SimulatedDisk::default();
+    let path = Path::new(ROOT).join("klamm.json");
+    disk.create_dir(ROOT.as_ref()).unwrap();
+    disk.edit(&path, |bytes| *bytes = r#"{"version":1,"nodeId":2,"clusterId":null}"#.into());
+    open(&disk).unwrap().bind_cluster_id("c").unwrap();
+    assert_eq!(open(&disk).unwrap().cluster_id().as_deref(), Some("c"));
+}
+
+#[test]
 fn a_path_that_is_a_file_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let error = open_dir(Arc::new(OsFileSystem), file.path()).unwrap_err().to_string();
