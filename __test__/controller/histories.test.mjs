@@ -73,7 +73,8 @@ function checkSnapshot({ image }) {
 /** A crashed broker is excused until it registers, since only then can the controller know. */
 function checkRecords(model, notices) {
   const { isr, elr = [], leader } = model.partition
-  if (notices.some(({ fields }) => fields.partitions?.includes('a-0'))) {
+  const risks = notices.filter(({ message }) => !message.startsWith('A reassignment'))
+  if (risks.some(({ fields }) => fields.partitions?.includes('a-0'))) {
     const { log } = model.nodes.get(leader)
     model.acknowledged = model.acknowledged.filter((record, offset) => log[offset] === record)
   }

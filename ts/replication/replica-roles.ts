@@ -104,6 +104,8 @@ export class ReplicaRoles {
     }
     if (before?.isr.some((id) => !state.isr.includes(id))) {
       this.services.logger.info({ ...partition.name, isr: state.isr }, 'The ISR has shrunk')
+    } else if (before !== undefined && before.isr.length < state.isr.length) {
+      this.services.logger.info({ ...partition.name, isr: state.isr }, 'The ISR has grown')
     }
     partition.reviewIsr(this.services.clock.monotonicMs())
     this.reviewLater()

@@ -15,7 +15,11 @@ import { elect, type Risk } from './election.js'
 import { completeReassignment } from './reassignment.js'
 import { TopicRules } from './topic-rules.js'
 
-const RISK_NOTICES: Readonly<Record<Risk, Omit<Notice, 'fields'>>> = {
+type News = Risk | 'moving' | 'moved'
+
+const NOTICES: Readonly<Record<News, Omit<Notice, 'fields'>>> = {
+  moving: { level: 'info', message: 'A reassignment has begun' },
+  moved: { level: 'info', message: 'A reassignment has ended' },
   soleReplica: {
     level: 'info',
     message: 'The only replica leads again after an unclean stop, with what its disk has kept',
@@ -44,7 +48,7 @@ export class PartitionChanges {
   readonly #causes: readonly MetadataRecord[]
   /** By topic id and index. */
   readonly #changed = new Map<string, Map<number, PartitionRecord>>()
-  readonly #atRisk = new Map<Risk, string[]>()
+  readonly #news = new Map<News, string[]>()
 
   constructor(image: MetadataImage, causes: readonly MetadataRecord[] = []) {
     this.image =
@@ -66,8 +70,11 @@ export class PartitionChanges {
     const rules = new TopicRules(this.image, topic)
     edit?.(draft, rules)
     const risk = this.#settle(draft, rules, forcesUnclean)
-    if (risk) this.#noteRisk(risk, `${topic.name}-${index}`)
+    if (risk) this.#note(risk, topic, index)
     const state = finish(draft)
+    if (isMoving(state) !== isMoving(draft.before)) {
+      this.#note(isMoving(state) ? 'moving' : 'moved', topic, index)
+    }
     if (state !== stored) {
       changed.set(index, { type: 'partition', topicId: topic.id, index, state })
       this.#changed.set(topic.id, changed)
@@ -86,15 +93,15 @@ export class PartitionChanges {
   }
 
   decision<Response>(response: Response, notices: readonly Notice[] = []): Decision<Response> {
-    const risks = Array.from(this.#atRisk, ([risk, names]) => ({
-      ...RISK_NOTICES[risk],
+    const own = Array.from(this.#news, ([news, names]) => ({
+      ...NOTICES[news],
       fields: { count: names.length, partitions: sampleOf(names) },
     }))
     const records = [...this.#causes]
     for (const changed of this.#changed.values()) {
       for (const record of changed.values()) records.push(record)
     }
-    return { records, response, notices: [...notices, ...risks] }
+    return { records, response, notices: [...notices, ...own] }
   }
 
   #settle(draft: PartitionDraft, rules: TopicRules, forcesUnclean: boolean): Risk | undefined {
@@ -119,9 +126,13 @@ export class PartitionChanges {
     return risk
   }
 
-  #noteRisk(risk: Risk, name: string): void {
-    const names = this.#atRisk.get(risk) ?? []
-    this.#atRisk.set(risk, names)
-    names.push(name)
+  #note(news: News, topic: TopicImage, index: number): void {
+    const names = this.#news.get(news) ?? []
+    this.#news.set(news, names)
+    names.push(`${topic.name}-${index}`)
   }
+}
+
+function isMoving({ adding, removing }: PartitionImage): boolean {
+  return adding !== undefined || removing !== undefined
 }
