@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 
 import { askCluster } from './ask-cluster.js'
 import type { BrokerProgram } from './broker-process.js'
-import { startZooKeeper, type ZooKeeper } from './jvm/zookeeper.js'
+import { startZooKeeper, type ZooKeeper, type ZooKeeperOptions } from './jvm/zookeeper.js'
 import { type ClusterOptions, ProcessCluster, settingsOfEach } from './process-cluster.js'
 
 export type KlammCluster = ProcessCluster & {
@@ -23,8 +23,10 @@ export const KLAMM: BrokerProgram = {
 }
 
 /** Starts a ZooKeeper and brokers on it, and waits until each lists them all. Call `close()`. */
-export async function startKlammCluster(options: ClusterOptions = {}): Promise<KlammCluster> {
-  const zookeeper = await startZooKeeper()
+export async function startKlammCluster(
+  options: ClusterOptions & { readonly zookeeper?: ZooKeeperOptions } = {},
+): Promise<KlammCluster> {
+  const zookeeper = await startZooKeeper(options.zookeeper)
   const cluster = new ProcessCluster(
     {
       ...KLAMM,

@@ -2,7 +2,7 @@ import { MetadataApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { buildBatch } from './batches.mjs'
 import { connect } from './client.mjs'
 
-async function ask(address, api, version, request) {
+export async function ask(address, api, version, request) {
   const client = await connect(address)
   try {
     return await client.send(api, version, request)
