@@ -34,7 +34,7 @@ for (const stopsBrokers of [false, true]) {
     const run = await startUnderTraffic(t)
     const { cluster } = run
     const stale = cluster.broker(1)
-    const backup = backUpSnapshot(t, stale)
+    const backup = await backUpSnapshot(t, stale)
     await restart(run, cluster.broker(2))
     // The backup has it leading, and in sync.
     await stale.stop()

@@ -1,11 +1,12 @@
 // What an operator does to a cluster, with Klamm's commands and Kafka's tools.
 
-import { copyFileSync, writeFileSync } from 'node:fs'
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
 import { SNAPSHOT_FILE } from '#dist/server/store-files.js'
 
 import { scratchFolder } from '../../support/scratch-folder.mjs'
+import { until } from '../../support/until.mjs'
 import { toolAt } from '../tools/tool.mjs'
 import { killAndWipe, untilDeciding, untilWhole } from './faults.mjs'
 import {
@@ -87,9 +88,11 @@ export async function electPreferredLeaders(t, { cluster }) {
   await untilEveryPartition(cluster, ({ leaderId, replicaNodes }) => leaderId === replicaNodes[0])
 }
 
-export function backUpSnapshot(t, { dataDir }) {
-  const copy = join(scratchFolder(t), 'backup')
-  copyFileSync(join(dataDir, SNAPSHOT_FILE), copy)
+/** A restore sets aside the topics that its snapshot lacks, so this waits for the newest one. */
+export async function backUpSnapshot(t, { dataDir }) {
+  const [file, copy] = [join(dataDir, SNAPSHOT_FILE), join(scratchFolder(t), 'backup')]
+  await until(() => readFileSync(file).includes('__consumer_offsets'))
+  copyFileSync(file, copy)
   return copy
 }
 
