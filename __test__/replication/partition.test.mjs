@@ -24,7 +24,7 @@ class LogStandIn {
   }
 
   append(_source, _records, _epoch, done) {
-    done({ errorCode: 0, lastOffset: this.logEndOffset++, ...this.nextResult })
+    done({ errorCode: 0, writeEndOffset: ++this.logEndOffset, ...this.nextResult })
   }
 
   sync(done) {

@@ -80,6 +80,7 @@ function timeLog(suite: Suite, engine: Engine, log: NativeLog, frame: number, re
   const append = () => {
     pending = true
     log.append(source, records, LEADER_EPOCH, onAppend)
+    engine.appends.flush()
     finish()
   }
   append()

@@ -1,6 +1,7 @@
 import { type EngineOptions, type LogName, NativeEngine } from '#addon'
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { TopicConfig } from '../config/topic-config.js'
+import { AppendQueue } from './append-queue.js'
 import { Jobs } from './jobs.js'
 import { NativeLog } from './native-log.js'
 import { Peers } from './peers.js'
@@ -45,15 +46,17 @@ export class Engine {
   readonly replies: ReplyQueue
   readonly peers: Peers
   readonly jobs: Jobs
+  readonly appends: AppendQueue
   private readonly native: NativeEngine
 
   /** Locks the data folder, or throws with cause and cure. */
   constructor(config: BrokerConfig, events: EngineEvents, faultyDisk: boolean) {
     this.native = new NativeEngine(engineOptions(config, faultyDisk), () => events.onWake())
-    this.requests = new RequestQueue(this.native)
-    this.replies = new ReplyQueue(this.native, () => events.onReply())
-    this.peers = new Peers(this.native, config.nodeId)
     this.jobs = new Jobs(this.native, (message) => events.onDiskError(message))
+    this.appends = new AppendQueue(this.native, this.jobs)
+    this.requests = new RequestQueue(this.native, this.appends)
+    this.replies = new ReplyQueue(this.native, () => events.onReply())
+    this.peers = new Peers(this.native, this.appends, config.nodeId)
   }
 
   get control(): EngineControl {
@@ -61,7 +64,7 @@ export class Engine {
   }
 
   openLog(name: LogName, config: TopicConfig): Promise<NativeLog> {
-    return NativeLog.open(this.native, this.jobs, name, config)
+    return NativeLog.open(this.native, this.jobs, this.appends, name, config)
   }
 
   /** Removes the folder, if it has that topic id. */

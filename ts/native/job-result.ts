@@ -26,6 +26,8 @@ export interface AppendResult extends OffsetsResult {
   readonly logAppendTimeMs: number
   /** The batch must be synced before it is acknowledged. */
   readonly syncDue: boolean
+  /** The end of the batches that were written with it, for which `syncDue` speaks too. */
+  readonly writeEndOffset: number
 }
 
 export interface ReadResult extends OffsetsResult {
@@ -42,16 +44,28 @@ export interface FoundOffset extends Outcome {
   readonly foundLeaderEpoch: number
 }
 
-const FIELDS = 11
+export const RESULT_FIELDS = 12
 
 /**
  * A view of the array that crates/binding/src/engine/results.rs fills. There is one for all jobs,
  * so it is valid only until the next call into the engine.
  */
 export class JobResult implements AppendResult, ReadResult, FoundOffset {
-  readonly fields = new Float64Array(FIELDS)
+  readonly fields: Float64Array
+  /** Where the row that it shows begins. */
+  start = 0
 
-  constructor(private readonly native: NativeEngine) {}
+  constructor(
+    private readonly native: NativeEngine,
+    rows = 1,
+  ) {
+    this.fields = new Float64Array(rows * RESULT_FIELDS)
+  }
+
+  /** For a row whose result comes as a job's. */
+  get isPending(): boolean {
+    return Number.isNaN(this.field(0))
+  }
 
   get errorCode(): number {
     return this.field(0) | 0
@@ -91,6 +105,9 @@ export class JobResult implements AppendResult, ReadResult, FoundOffset {
   get syncDue(): boolean {
     return this.field(10) === 1
   }
+  get writeEndOffset(): number {
+    return this.field(11)
+  }
 
   get foundOffset(): number {
     return this.field(7)
@@ -114,7 +131,7 @@ export class JobResult implements AppendResult, ReadResult, FoundOffset {
   }
 
   private field(index: number): number {
-    return this.fields[index] ?? Number.NaN
+    return this.fields[this.start + index] ?? Number.NaN
   }
 }
 

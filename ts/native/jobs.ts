@@ -5,7 +5,7 @@ import { JobResult } from './job-result.js'
 const NO_COMPLETION = -1
 const MAINTENANCE_FAILED = -2
 /** Tokens wrap here, long after any job has ended, so that they stay small integers. */
-const TOKEN_MASK = 2 ** 30 - 1
+const MAX_TOKEN = 2 ** 29
 
 type Callback = (result: JobResult) => void
 
@@ -15,7 +15,7 @@ export class DamagedLogError extends ApiError {}
 /** The jobs that are with the I/O threads, and who waits for each. */
 export class Jobs {
   readonly result: JobResult
-  /** To name the next job. It is used up only by `await`. */
+  /** To name the next job. It is used up by `await`. */
   token = 0
   private readonly callbacks = new Map<number, Callback>()
   private readonly rejecters = new Set<(fault: Error) => void>()
@@ -30,8 +30,18 @@ export class Jobs {
 
   /** Has `callback` called when the job that was just given `token` ends. */
   await(callback: Callback): void {
-    this.callbacks.set(this.token, callback)
-    this.token = (this.token + 1) & TOKEN_MASK
+    this.callbacks.set(this.reserveTokens(1), callback)
+  }
+
+  /** Uses up `count` tokens in a row, and gives the first. */
+  reserveTokens(count: number): number {
+    const { token } = this
+    this.token = token + count > MAX_TOKEN ? 0 : token + count
+    return token
+  }
+
+  awaitReserved(token: number, callback: Callback): void {
+    this.callbacks.set(token, callback)
   }
 
   /** Like `await`, for jobs off the hot path. A failure rejects with an ApiError. */

@@ -16,6 +16,7 @@ import {
   type OffsetsResult,
   type ReadResult,
 } from './job-result.js'
+import { type AppendQueue, Source } from './append-queue.js'
 import type { Jobs } from './jobs.js'
 import { type KeyValue, pack, unpack } from './key-values.js'
 import { logOptions } from './log-options.js'
@@ -38,13 +39,14 @@ export interface ReadBounds {
 }
 
 /**
- * One partition's log in Rust. A `done` callback runs before its method returns when the work is
- * too small to hand to an I/O thread, and its result is valid only while it runs.
+ * One partition's log in Rust. A read's `done` runs before `read` returns when the work is too small
+ * to hand to an I/O thread. A result is valid only while its callback runs.
  */
 export class NativeLog {
   private constructor(
     private readonly native: NativeEngine,
     private readonly jobs: Jobs,
+    private readonly appends: AppendQueue,
     private readonly handle: number,
   ) {}
 
@@ -52,11 +54,12 @@ export class NativeLog {
   static open(
     native: NativeEngine,
     jobs: Jobs,
+    appends: AppendQueue,
     { topic, partition, topicId }: LogName,
     config: TopicConfig,
   ): Promise<NativeLog> {
     native.openLog(jobs.token, topic, partition, topicId, logOptions(config))
-    return jobs.promise((result) => new NativeLog(native, jobs, result.openedLog))
+    return jobs.promise((result) => new NativeLog(native, jobs, appends, result.openedLog))
   }
 
   /** What opening it had to do. */
@@ -107,19 +110,8 @@ export class NativeLog {
     leaderEpoch: number,
     done: (result: AppendResult) => void,
   ): void {
-    const { jobs } = this
-    const inline = this.native.append(
-      jobs.token,
-      this.handle,
-      frame,
-      records.ref,
-      records.length,
-      leaderEpoch,
-      zstdAllowed,
-      jobs.result.fields,
-    )
-    if (inline) jobs.deliver(done)
-    else jobs.await(done)
+    const source = zstdAllowed ? Source.PRODUCER_WITH_ZSTD : Source.PRODUCER
+    this.appends.add(this.handle, frame, records, leaderEpoch, source, done)
   }
 
   /** The leader's batches in a response. It may take only the first few, or none. */
@@ -129,18 +121,7 @@ export class NativeLog {
     leaderEpoch: number,
     done: (result: AppendResult) => void,
   ): void {
-    const { jobs } = this
-    const inline = this.native.appendReplicated(
-      jobs.token,
-      this.handle,
-      frame,
-      records.ref,
-      records.length,
-      leaderEpoch,
-      jobs.result.fields,
-    )
-    if (inline) jobs.deliver(done)
-    else jobs.await(done)
+    this.appends.add(this.handle, frame, records, leaderEpoch, Source.LEADER, done)
   }
 
   /** One batch of a coordinator's own records. */

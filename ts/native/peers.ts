@@ -4,6 +4,7 @@ import type { Api, DeepPartial } from '../protocol/api.js'
 import { decodeResponseHeader, encodeRequestHeader } from '../protocol/headers.js'
 import type { Reader } from '../protocol/reader.js'
 import { Writer } from '../protocol/writer.js'
+import type { AppendQueue } from './append-queue.js'
 import { Batch, Entry, largeEnvelope } from './batch.js'
 
 export type { PeerClosure } from '#addon'
@@ -62,6 +63,7 @@ export class Peers {
 
   constructor(
     private readonly native: NativeEngine,
+    private readonly appends: AppendQueue,
     nodeId: number,
   ) {
     this.clientId = `klamm-broker-${nodeId}`
@@ -94,6 +96,7 @@ export class Peers {
       const link = this.links.get(batch.connectionId(index))
       if (link !== undefined) this.deliver(link, batch, index)
     }
+    this.appends.flush()
     native.releaseResponses()
   }
 

@@ -1,5 +1,6 @@
 import type { NativeEngine, NetworkNotice, Peer } from '#addon'
 import type { Reader } from '../protocol/reader.js'
+import type { AppendQueue } from './append-queue.js'
 import { Batch, Entry, largeEnvelope } from './batch.js'
 
 export interface RequestSink {
@@ -15,7 +16,7 @@ export interface RequestSink {
 export class RequestQueue {
   private readonly batch = new Batch()
 
-  constructor(private readonly native: NativeEngine) {}
+  constructor(private readonly native: NativeEngine, private readonly appends: AppendQueue) {}
 
   /**
    * Gives `sink` one batch, then frees its bytes: other brokers' requests, and as many more as the
@@ -25,6 +26,7 @@ export class RequestQueue {
     const count = this.native.takeRequests(this.batch.arena, this.batch.entries)
     if (count === 0) return
     for (let index = 0; index < count; index++) this.deliver(index, sink)
+    this.appends.flush()
     this.native.releaseFrames()
   }
 

@@ -1,6 +1,7 @@
-import { ErrorCode } from './generated/error-code.js'
+import { ErrorCode as codes } from './generated/error-code.js'
 
-export { ErrorCode }
+/** Not a re-export: that compiles to a getter, which makes every use of this module slow. */
+export const ErrorCode = codes
 
 const names = new Map<number, string>(Object.entries(ErrorCode).map(([name, code]) => [code, name]))
 

@@ -55,7 +55,7 @@ export class LogFlusher {
   noteAppend(result: AppendResult): void {
     if (result.syncDue) {
       this.syncedOffset = Math.max(this.syncedOffset, result.syncedOffset)
-      this.require(result.lastOffset + 1)
+      this.require(result.writeEndOffset)
     } else if (this.flushMs !== Infinity) {
       this.syncWithin(this.flushMs)
     }

@@ -233,7 +233,8 @@ export class Partition implements Watched, PartitionId {
     this.flusher.noteAppend(result)
     // Not the result's log end: that may cover an append whose result, and with it the demand
     // for a sync, has yet to arrive from an I/O thread.
-    this.logEndOffset = Math.max(previousEndOffset, result.lastOffset + 1)
+    this.logEndOffset = Math.max(previousEndOffset, result.writeEndOffset)
+    if (this.logEndOffset === previousEndOffset) return
     if (this.tracker === undefined) return this.noteProgress()
     let isAhead = true
     for (const follower of this.tracker.followers) {

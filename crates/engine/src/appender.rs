@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use klamm_log::{AppendInfo, AppendOptions, Log, LogError};
+use klamm_log::{AppendInfo, AppendOptions, Log, LogError, Produced};
 use klamm_net::Frame;
 use klamm_runtime::Submitter;
 use parking_lot::Mutex;
@@ -11,9 +11,16 @@ use crate::completions::{Completion, Completions, Done};
 use crate::disk_speed::DiskSpeed;
 
 /// Checking and writing this much takes about as long as handing it to another thread and back.
-const MAX_INLINE_BYTES: usize = 16 << 10;
-/// A follower only checks a CRC, and walks no records.
-const MAX_INLINE_REPLICATED_BYTES: usize = 64 << 10;
+const MAX_INLINE_BYTES: usize = 64 << 10;
+/// What an I/O thread takes of a partition's queue at once, unless one append alone is more.
+const MAX_TURN_BYTES: usize = 1 << 20;
+
+pub fn knob(index: usize) -> usize {
+    static K: std::sync::LazyLock<Vec<usize>> = std::sync::LazyLock::new(|| {
+        (0..4).map(|i| std::env::var(format!("K{i}")).map_or(0, |v| v.parse().unwrap())).collect()
+    });
+    K[index]
+}
 
 /// Who has sent the records of an append.
 #[derive(Clone, Copy)]
@@ -22,26 +29,17 @@ pub enum Origin {
     Leader { leader_epoch: i32 },
 }
 
-impl Origin {
-    fn is_small(self, records: &[u8]) -> bool {
-        match self {
-            Self::Producer(_) => records.len() <= MAX_INLINE_BYTES,
-            Self::Leader { .. } => records.len() <= MAX_INLINE_REPLICATED_BYTES,
-        }
-    }
+/// Records in a frame, on their way to a log.
+pub struct Append {
+    pub token: u32,
+    pub frame: Arc<Frame>,
+    pub records: Range<usize>,
+    pub origin: Origin,
+}
 
-    fn try_append(self, log: &Log, records: &[u8]) -> Option<Result<AppendInfo, LogError>> {
-        match self {
-            Self::Producer(options) => log.try_append(records, options),
-            Self::Leader { leader_epoch } => log.try_append_replicated(records, leader_epoch),
-        }
-    }
-
-    fn append(self, log: &Log, records: &[u8]) -> Result<AppendInfo, LogError> {
-        match self {
-            Self::Producer(options) => log.append(records, options),
-            Self::Leader { leader_epoch } => log.append_replicated(records, leader_epoch),
-        }
+impl Append {
+    fn bytes(&self) -> &[u8] {
+        &self.frame[self.records.clone()]
     }
 }
 
@@ -54,19 +52,12 @@ pub(crate) struct Workers {
     pub(crate) disk_speed: DiskSpeed,
 }
 
-struct QueuedAppend {
-    token: u32,
-    frame: Arc<Frame>,
-    records: Range<usize>,
-    origin: Origin,
-}
-
 /// Appends to one partition in the order of submission, on whichever thread suits each batch.
 pub(crate) struct Appender {
     pub(crate) log: Arc<Log>,
     workers: Arc<Workers>,
     /// `Some` while an I/O thread has the partition or is about to.
-    queue: Mutex<Option<VecDeque<QueuedAppend>>>,
+    queue: Mutex<Option<VecDeque<Append>>>,
 }
 
 impl Appender {
@@ -74,32 +65,28 @@ impl Appender {
         Self { log, workers, queue: Mutex::new(None) }
     }
 
-    /// Returns the result if it could append at once. Otherwise it comes as `token`'s completion.
-    pub(crate) fn append(
-        self: &Arc<Self>,
-        token: u32,
-        frame: &Arc<Frame>,
-        records: Range<usize>,
-        origin: Origin,
-    ) -> Option<Result<AppendInfo, LogError>> {
+    /// Gives the results of as many of the first appends as it can make at once.
+    pub(crate) fn try_append(&self, appends: &[Append]) -> Vec<Result<AppendInfo, LogError>> {
+        let speed = &self.workers.disk_speed;
         // Only this thread fills the queue, so it stays empty while the inline append runs.
-        let (speed, bytes) = (&self.workers.disk_speed, &frame[records.clone()]);
-        if origin.is_small(bytes)
-            && speed.is_fast()
-            && self.queue.lock().is_none()
-            && let Some(result) = speed.time(|| origin.try_append(&self.log, bytes))
+        if size_of_all(appends) > (if knob(0) > 0 { knob(0) } else { MAX_INLINE_BYTES })
+            || !speed.is_fast()
+            || self.queue.lock().is_some()
         {
-            return Some(result.inspect(|info| self.maintain_if_due(info)));
+            return Vec::new();
         }
+        speed.time(|| self.write(appends, false))
+    }
+
+    /// Each result comes as its token's completion.
+    pub(crate) fn enqueue(self: &Arc<Self>, appends: impl Iterator<Item = Append>) {
         let mut queue = self.queue.lock();
         let was_idle = queue.is_none();
-        let append = QueuedAppend { token, frame: Arc::clone(frame), records, origin };
-        queue.get_or_insert_default().push_back(append);
+        queue.get_or_insert_default().extend(appends);
         drop(queue);
         if was_idle {
             Arc::clone(self).schedule();
         }
-        None
     }
 
     fn schedule(self: Arc<Self>) {
@@ -107,33 +94,73 @@ impl Appender {
     }
 
     fn work(self: Arc<Self>) {
-        while let Some(append) = self.next_queued() {
-            let token = append.token;
-            let result = self.write(append).inspect(|info| self.maintain_if_due(info));
-            let result = result.map(Done::Appended);
-            self.workers.completions.push(Completion::Job { token, result, took_room: false });
+        let mut appends = Vec::new();
+        self.take_turn(&mut appends);
+        loop {
+            let write = || self.write(&appends, true);
+            // A large write is slow on any disk.
+            let is_small = size_of_all(&appends) <= MAX_INLINE_BYTES;
+            let results = if is_small { self.workers.disk_speed.time(write) } else { write() };
+            // Their bytes leave the byte limit before they are answered.
+            let tokens: Vec<u32> = appends.drain(..).map(|append| append.token).collect();
             // A busy partition must not keep its thread from the others.
-            if self.workers.io.has_backlog() {
+            let gives_way = self.workers.io.has_backlog();
+            self.workers.completions.push_all(tokens.into_iter().zip(results).map(
+                |(token, result)| Completion::Job {
+                    token,
+                    result: result.map(Done::Appended),
+                    took_room: false,
+                },
+            ));
+            if self.queue.lock().take_if(|queue| queue.is_empty()).is_some() {
+                return;
+            }
+            if gives_way {
                 return self.schedule();
+            }
+            self.take_turn(&mut appends);
+        }
+    }
+
+    fn take_turn(&self, appends: &mut Vec<Append>) {
+        let mut queue = self.queue.lock();
+        let mut bytes = 0;
+        while let Some(append) = queue.as_mut().and_then(VecDeque::pop_front) {
+            bytes += append.records.len();
+            appends.push(append);
+            if bytes >= MAX_TURN_BYTES {
+                break;
             }
         }
     }
 
-    fn next_queued(&self) -> Option<QueuedAppend> {
-        let mut queue = self.queue.lock();
-        let next = queue.as_mut()?.pop_front();
-        if next.is_none() {
-            *queue = None;
+    /// Unless it `may_wait`, it may stop early.
+    fn write(&self, mut appends: &[Append], may_wait: bool) -> Vec<Result<AppendInfo, LogError>> {
+        let (log, mut results) = (&self.log, Vec::new());
+        while let Some(first) = appends.first() {
+            let produced = |append: &'_ Append| match append.origin {
+                Origin::Producer(options) => Some(options),
+                Origin::Leader { .. } => None,
+            };
+            let batches: Vec<_> = appends
+                .iter()
+                .map_while(|it| Some(Produced { records: it.bytes(), options: produced(it)? }))
+                .collect();
+            let mut more = match (first.origin, may_wait) {
+                (Origin::Producer(_), true) => log.append_all(&batches),
+                (Origin::Producer(_), false) => log.try_append_all(&batches),
+                (Origin::Leader { leader_epoch }, true) => {
+                    vec![log.append_replicated(first.bytes(), leader_epoch)]
+                }
+                (Origin::Leader { leader_epoch }, false) => {
+                    log.try_append_replicated(first.bytes(), leader_epoch).into_iter().collect()
+                }
+            };
+            more.iter().flatten().for_each(|info| self.maintain_if_due(info));
+            appends = if more.len() < batches.len().max(1) { &[] } else { &appends[more.len()..] };
+            if results.is_empty() { results = more } else { results.append(&mut more) }
         }
-        next
-    }
-
-    /// Takes the append by value, so that its bytes leave the byte limit before it is answered.
-    fn write(&self, append: QueuedAppend) -> Result<AppendInfo, LogError> {
-        let records = &append.frame[append.records];
-        let write = || append.origin.append(&self.log, records);
-        // A large batch is slow on any disk.
-        if append.origin.is_small(records) { self.workers.disk_speed.time(write) } else { write() }
+        results
     }
 
     pub(crate) fn maintain_if_due(&self, info: &AppendInfo) {
@@ -148,4 +175,8 @@ impl Appender {
             });
         }
     }
+}
+
+fn size_of_all(appends: &[Append]) -> usize {
+    appends.iter().map(|append| append.records.len()).sum()
 }

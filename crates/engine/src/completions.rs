@@ -41,7 +41,11 @@ impl Completions {
     }
 
     pub(crate) fn push(&self, completion: Completion) {
-        self.queue.lock().push_back(completion);
+        self.push_all([completion]);
+    }
+
+    pub(crate) fn push_all(&self, completions: impl IntoIterator<Item = Completion>) {
+        self.queue.lock().extend(completions);
         self.doorbell.ring();
     }
 

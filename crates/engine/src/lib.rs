@@ -10,7 +10,7 @@ mod peers;
 mod requests;
 mod storage;
 
-pub use appender::Origin;
+pub use appender::{Append, Origin};
 pub use completions::{Completion, Done};
 pub use engine::{Engine, EngineConfig, EngineError};
 pub use envelope::{Malformed, for_each_request_part, for_each_response_part};

@@ -1,5 +1,4 @@
 use std::io;
-use std::ops::Range;
 use std::os::fd::BorrowedFd;
 use std::sync::{Arc, Weak};
 
@@ -8,7 +7,7 @@ use klamm_net::{FileRange, Frame};
 use slab::Slab;
 
 use crate::EngineError;
-use crate::appender::{Appender, Origin, Workers};
+use crate::appender::{Append, Appender, Workers};
 use crate::completions::{Completion, Done};
 
 /// The threads that a job runs on.
@@ -85,20 +84,37 @@ impl Storage {
         Ok(&self.appender(log)?.log)
     }
 
+    /// Takes appends to one log, in order, and tells `stored` of those that are stored at once.
+    /// Every other result, a failure too, comes as its token's completion.
     pub fn append(
         &mut self,
-        token: u32,
         log: usize,
-        (frame, records): (&Arc<Frame>, Range<usize>),
-        origin: Origin,
-    ) -> Result<Option<Result<AppendInfo, LogError>>, EngineError> {
-        frame.get(records.clone()).ok_or(EngineError::Unknown("range of records"))?;
-        let result = self.appender(log)?.append(token, frame, records, origin);
-        let is_listed = |listed: &Weak<Frame>| listed.as_ptr() == Arc::as_ptr(frame);
-        if result.is_none() && !self.appending.last().is_some_and(is_listed) {
-            self.appending.push(Arc::downgrade(frame));
+        appends: &mut Vec<Append>,
+        mut stored: impl FnMut(u32, &AppendInfo),
+    ) -> Result<(), EngineError> {
+        if appends.iter().any(|append| append.frame.get(append.records.clone()).is_none()) {
+            return Err(EngineError::Unknown("range of records"));
         }
-        Ok(result)
+        let appender = appender_of(&self.logs, log)?;
+        let results = appender.try_append(appends);
+        let (mut rest, made) = (appends.drain(..), results.len());
+        for (result, Append { token, .. }) in results.into_iter().zip(rest.by_ref().take(made)) {
+            match result {
+                Ok(info) => stored(token, &info),
+                Err(error) => {
+                    let failure = Completion::Job { token, result: Err(error), took_room: false };
+                    self.workers.completions.push(failure);
+                }
+            }
+        }
+        if rest.len() > 0 {
+            appender.enqueue(rest.inspect(|Append { frame, .. }| {
+                if !self.appending.iter().any(|listed| listed.as_ptr() == Arc::as_ptr(frame)) {
+                    self.appending.push(Arc::downgrade(frame));
+                }
+            }));
+        }
+        Ok(())
     }
 
     /// For a coordinator, which keeps one append in flight and so needs no queue.
@@ -151,7 +167,7 @@ impl Storage {
     }
 
     fn appender(&self, log: usize) -> Result<&Arc<Appender>, EngineError> {
-        self.logs.get(log).and_then(Option::as_ref).ok_or(EngineError::Unknown("log"))
+        appender_of(&self.logs, log)
     }
 
     /// Ends once the folder has lost its name. Its files go in the background.
@@ -196,6 +212,10 @@ impl Storage {
             completions.push(Completion::Job { token, result: job(&dir), took_room })
         });
     }
+}
+
+fn appender_of(logs: &[Option<Arc<Appender>>], log: usize) -> Result<&Arc<Appender>, EngineError> {
+    logs.get(log).and_then(Option::as_ref).ok_or(EngineError::Unknown("log"))
 }
 
 struct SegmentRange(FileSlice);

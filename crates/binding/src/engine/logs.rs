@@ -3,8 +3,8 @@
 
 #![expect(clippy::too_many_arguments, reason = "numbers cross the boundary faster than objects")]
 
-use klamm_engine::{Completion, Done, Lane, Origin};
-use klamm_log::{AppendOptions, Isolation, ReadOptions};
+use klamm_engine::{Completion, Done, Lane};
+use klamm_log::{Isolation, ReadOptions};
 use napi::Result;
 use napi_derive::napi;
 
@@ -97,31 +97,6 @@ impl NativeEngine {
     #[napi(catch_unwind)]
     pub fn set_high_watermark(&self, log: u32, leader_epoch: i32, offset: i64) -> Result<i64> {
         self.ask(log, |log| log.set_high_watermark(leader_epoch, offset))
-    }
-
-    /// Appends `length` bytes at `position` of a request's frame.
-    #[napi(catch_unwind)]
-    pub fn append(
-        &self,
-        token: u32,
-        log: u32,
-        frame: u32,
-        position: u32,
-        length: u32,
-        leader_epoch: i32,
-        zstd_allowed: bool,
-        results: Float64Array,
-    ) -> Result<bool> {
-        self.with(|engine| {
-            let frame = engine.requests.frame(frame as usize).map_err(js_error)?;
-            let records = position as usize..position as usize + length as usize;
-            let origin = Origin::Producer(AppendOptions { leader_epoch, zstd_allowed });
-            let storage = &mut engine.storage;
-            let result = storage.append(token, log as usize, (frame, records), origin);
-            let Some(result) = result.map_err(js_error)? else { return Ok(false) };
-            self.write_result(result.map(Done::Appended), storage, results);
-            Ok(true)
-        })
     }
 
     #[napi(catch_unwind)]

@@ -26,6 +26,7 @@ pub struct NativeEngine {
     last_value: RefCell<Option<Box<dyn Any + Send>>>,
 }
 
+pub mod appends;
 mod batch;
 mod borrowed;
 pub mod cleanup;

@@ -1,16 +1,13 @@
 //! What a replica asks of its log beyond what a lone leader does.
 
-#![expect(clippy::too_many_arguments, reason = "numbers cross the boundary faster than objects")]
-
 use std::path::PathBuf;
 
-use klamm_engine::{Done, Lane, Origin};
+use klamm_engine::{Done, Lane};
 use napi::Result;
 use napi_derive::napi;
 
-use super::borrowed::Float64Array;
+use super::NativeEngine;
 use super::cleanup::LogName;
-use super::{NativeEngine, js_error};
 
 #[napi]
 impl NativeEngine {
@@ -18,29 +15,6 @@ impl NativeEngine {
     pub fn become_follower(&self, token: u32, log: u32, leader_epoch: i32) -> Result<()> {
         self.submit_to(Lane::Io, token, log, move |log| {
             log.become_follower(leader_epoch).map(Done::Offsets)
-        })
-    }
-
-    /// Appends `length` bytes at `position` of a response's frame. Gives false if it ends later.
-    #[napi(catch_unwind)]
-    pub fn append_replicated(
-        &self,
-        token: u32,
-        log: u32,
-        frame: u32,
-        position: u32,
-        length: u32,
-        leader_epoch: i32,
-        results: Float64Array,
-    ) -> Result<bool> {
-        self.with(|engine| {
-            let frame = engine.peers.frame(frame as usize).map_err(js_error)?;
-            let records = position as usize..position as usize + length as usize;
-            let (storage, origin) = (&mut engine.storage, Origin::Leader { leader_epoch });
-            let result = storage.append(token, log as usize, (frame, records), origin);
-            let Some(result) = result.map_err(js_error)? else { return Ok(false) };
-            self.write_result(result.map(Done::Appended), storage, results);
-            Ok(true)
         })
     }
 

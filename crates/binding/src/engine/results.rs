@@ -1,7 +1,7 @@
 //! Writes a job's result into the array that `ts/native/job-result.ts` reads.
 
 use klamm_engine::{Done, Storage};
-use klamm_log::{FileSlice, LogError, Offsets};
+use klamm_log::{AppendInfo, FileSlice, LogError, Offsets};
 
 use super::NativeEngine;
 
@@ -10,6 +10,7 @@ const ERROR_CODE: usize = 0;
 const OFFSETS: usize = 1;
 /// What only one kind of job yields.
 const DETAILS: usize = 7;
+pub(super) const RESULT_FIELDS: usize = 12;
 
 impl NativeEngine {
     pub(super) fn write_result(
@@ -22,13 +23,7 @@ impl NativeEngine {
         match result {
             Ok(Done::Opened(log)) => write(results, DETAILS, [storage.adopt_log(log) as i64]),
             Ok(Done::Offsets(offsets)) => write_offsets(results, &offsets),
-            Ok(Done::Appended(info)) => {
-                write_offsets(results, &info.offsets);
-                let sync_due = info.sync_due.into();
-                let details =
-                    [info.base_offset, info.last_offset, info.log_append_time_ms, sync_due];
-                write(results, DETAILS, details);
-            }
+            Ok(Done::Appended(info)) => write_append(results, &info),
             Ok(Done::Read(read)) => {
                 write_offsets(results, &read.offsets);
                 let bytes = read.slice.as_ref().map_or(0, FileSlice::len) as i64;
@@ -43,6 +38,18 @@ impl NativeEngine {
             Err(error) => *self.last_error.borrow_mut() = Some(error),
         }
     }
+}
+
+pub(super) fn write_append(results: &mut [f64], info: &AppendInfo) {
+    let AppendInfo { base_offset, last_offset, log_append_time_ms, sync_due, write_end, .. } =
+        *info;
+    results[ERROR_CODE] = 0.0;
+    write_offsets(results, &info.offsets);
+    write(
+        results,
+        DETAILS,
+        [base_offset, last_offset, log_append_time_ms, sync_due.into(), write_end],
+    );
 }
 
 fn write_offsets(results: &mut [f64], offsets: &Offsets) {

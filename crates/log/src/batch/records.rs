@@ -38,7 +38,7 @@ pub(super) trait Source {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn unsigned_varint(&mut self, max_bytes: u32) -> Result<u64> {
         let mut value = 0;
         for index in 0..max_bytes {
@@ -51,7 +51,7 @@ pub(super) trait Source {
         Err(invalid("a varint in a record is too long"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn varint(&mut self) -> Result<i32> {
         let zigzag = self.unsigned_varint(5)? as u32;
         Ok((zigzag >> 1) as i32 ^ -((zigzag & 1) as i32))
@@ -64,7 +64,7 @@ pub(super) trait Source {
     }
 
     /// Hands a key or a value to `sink`, piece by piece, and returns false if it is null.
-    #[inline]
+    #[inline(always)]
     fn field(&mut self, mut sink: impl FnMut(&[u8])) -> Result<bool> {
         let Ok(length) = usize::try_from(self.varint()?) else { return Ok(false) };
         self.pass(length, |piece| {
@@ -162,7 +162,7 @@ fn walk<C: Capture>(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn read_record(
     source: &mut impl Source,
     base_timestamp_ms: i64,

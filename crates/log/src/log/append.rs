@@ -1,4 +1,5 @@
 //! A leader's append: validate outside every lock, then check, write and publish under one.
+//! Batches that come together share a write, which costs more than all else that a small one needs.
 
 use std::io::IoSlice;
 use std::sync::Arc;
@@ -9,13 +10,24 @@ use super::{Log, Offsets};
 use crate::batch::{Batch, Header, ValidBatch};
 use crate::error::{LogError, Result};
 use crate::fs::File;
+use crate::producers::continues;
 use crate::segment::Segment;
+
+/// Each takes two of a write's 1,024 parts, and is compared with those before it.
+const MAX_BATCHES_PER_WRITE: usize = 64;
 
 #[derive(Debug, Clone, Copy)]
 pub struct AppendOptions {
     pub leader_epoch: i32,
     /// False for Produce versions before 7.
     pub zstd_allowed: bool,
+}
+
+/// The records field of a Produce request, which holds one batch.
+#[derive(Clone, Copy)]
+pub struct Produced<'a> {
+    pub records: &'a [u8],
+    pub options: AppendOptions,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +38,8 @@ pub struct AppendInfo {
     /// timestamp, whoever set it.
     pub log_append_time_ms: i64,
     pub offsets: Offsets,
+    /// The end of the batches that were written with it, all of which have the same `sync_due`.
+    pub write_end: i64,
     /// `flush.messages` is reached: the acknowledgement must wait for `Log::sync`.
     pub sync_due: bool,
     /// `Log::maintain` should run. This is not raised again until it has started.
@@ -40,46 +54,143 @@ enum Step {
     Roll,
 }
 
+type Checked<'a> = Result<(ValidBatch<'a>, i32)>;
+
 impl Log {
-    /// Validates and appends the one batch of a Produce request's records field. After an error
-    /// nothing is stored, and a retry of a stored batch gets the original's offsets.
+    /// Validates and appends one batch. After an error nothing is stored, and a retry of a stored
+    /// batch gets the original's offsets.
     pub fn append(&self, records: &[u8], options: AppendOptions) -> Result<AppendInfo> {
-        let (config, now_ms) = (self.state.lock().config, self.disk.clock.wall_ms());
-        let mut batch = Batch::parse(records, options.zstd_allowed)?.validate(&config, now_ms)?;
-        let appender = &mut *self.appender.lock();
-        let step = self.plan(appender, &mut batch.header, options, now_ms)?;
-        self.disk.hold_reserve();
-        let (file, position) = match step {
-            Step::AnswerDuplicate(info) => return Ok(info),
-            Step::Write { file, position } => (file, position),
-            Step::Open { segment, position } => (segment.file(&self.disk)?, position),
-            Step::Roll => (self.roll(appender, batch.header.base_offset(), now_ms)?, 0),
-        };
-        self.write(appender, &*file, position, &batch, now_ms)
+        self.append_all(&[Produced { records, options }]).remove(0)
     }
 
-    /// Like `append`, for a thread that must not wait: it returns `None`, having changed nothing,
-    /// if the append would take more than one write to an open file.
-    pub fn try_append(&self, records: &[u8], options: AppendOptions) -> Option<Result<AppendInfo>> {
-        self.append_inline(records, options).transpose()
+    /// Gives each batch the result that `append` would, in as few writes as it can.
+    pub fn append_all<'a>(&self, batches: &[Produced<'a>]) -> Vec<Result<AppendInfo>> {
+        let (config, now_ms) = (self.state.lock().config, self.disk.clock.wall_ms());
+        let check = |&Produced { records, options }: &Produced<'a>| {
+            let batch = Batch::parse(records, options.zstd_allowed)?.validate(&config, now_ms)?;
+            Ok((batch, options.leader_epoch))
+        };
+        let mut checked: Vec<_> = batches.iter().map(check).collect();
+        self.write_checked(&mut self.appender.lock(), &mut checked, now_ms, true)
     }
 
-    fn append_inline(&self, records: &[u8], options: AppendOptions) -> Result<Option<AppendInfo>> {
+    /// Like `append_all`, for a thread that must not wait. It stops before a batch that would take
+    /// more than a write to an open file, and gives only the results so far.
+    pub fn try_append_all<'a>(&self, batches: &[Produced<'a>]) -> Vec<Result<AppendInfo>> {
         let (config, now_ms) = (self.state.lock().config, self.disk.clock.wall_ms());
-        let batch = Batch::parse(records, options.zstd_allowed)?;
-        let Some(mut batch) = batch.validate_cheaply(&config, now_ms).transpose()? else {
-            return Ok(None);
+        let check = |&Produced { records, options }: &Produced<'a>| {
+            let batch = match Batch::parse(records, options.zstd_allowed) {
+                Ok(batch) => batch.validate_cheaply(&config, now_ms)?,
+                Err(error) => Err(error),
+            };
+            Some(batch.map(|batch| (batch, options.leader_epoch)))
         };
-        let Some(mut appender) = self.appender.try_lock() else { return Ok(None) };
-        match self.plan(&appender, &mut batch.header, options, now_ms)? {
-            Step::AnswerDuplicate(info) => Ok(Some(info)),
-            Step::Write { file, position }
-                if self.disk.holds_reserve() && !appender.producers.is_full() =>
-            {
-                self.write(&mut appender, &*file, position, &batch, now_ms).map(Some)
+        let mut checked = Vec::with_capacity(batches.len());
+        checked.extend(batches.iter().map_while(check));
+        let Some(mut appender) = self.appender.try_lock() else { return Vec::new() };
+        self.write_checked(&mut appender, &mut checked, now_ms, false)
+    }
+
+    fn write_checked(
+        &self,
+        appender: &mut Appender,
+        checked: &mut [Checked<'_>],
+        now_ms: i64,
+        may_wait: bool,
+    ) -> Vec<Result<AppendInfo>> {
+        let mut results = Vec::with_capacity(checked.len());
+        while let rest @ [_, ..] = &mut checked[results.len()..] {
+            match self.write_next(appender, rest, now_ms, may_wait, &mut results) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) => results.push(Err(error)),
             }
-            _ => Ok(None),
         }
+        results
+    }
+
+    /// Adds results for the first batch and those that share its write. An error is the first
+    /// batch's alone. Returns false, having changed nothing, if it would have to wait.
+    fn write_next(
+        &self,
+        appender: &mut Appender,
+        batches: &mut [Checked<'_>],
+        now_ms: i64,
+        may_wait: bool,
+        results: &mut Vec<Result<AppendInfo>>,
+    ) -> Result<bool> {
+        let (first, leader_epoch) = batches[0].as_mut().map_err(|error| error.clone())?;
+        let step = self.plan(appender, &mut first.header, *leader_epoch, now_ms)?;
+        if may_wait {
+            self.disk.hold_reserve();
+        }
+        let is_quick = self.disk.holds_reserve() && !appender.producers.is_full();
+        let (file, position) = match step {
+            Step::AnswerDuplicate(info) => {
+                results.push(Ok(info));
+                return Ok(true);
+            }
+            Step::Write { file, position } if may_wait || is_quick => (file, position),
+            Step::Open { segment, position } if may_wait => (segment.file(&self.disk)?, position),
+            Step::Roll if may_wait => (self.roll(appender, first.header.base_offset(), now_ms)?, 0),
+            _ => return Ok(false),
+        };
+        let count = self.extend_run(appender, batches, now_ms);
+        let run = || batches[..count].iter().flatten().map(|(batch, _)| batch);
+        let mut parts = Vec::with_capacity(2 * count);
+        for ValidBatch { header, body } in run() {
+            parts.extend([IoSlice::new(&header.0), IoSlice::new(body)]);
+        }
+        self.write_at_end(&*file, position, &mut parts)?;
+
+        let state = &mut *self.publish(appender, || run().map(|batch| batch.header), now_ms);
+        results.extend(run().map(|ValidBatch { header, .. }| {
+            let mut info = answer(state, header.base_offset(), header.last_offset());
+            info.write_end = state.offsets.log_end;
+            if header.has_log_append_time() {
+                info.log_append_time_ms = header.max_timestamp_ms();
+            }
+            Ok(info)
+        }));
+        Ok(true)
+    }
+
+    /// The first batch has been planned. Places those behind it that need no decision of their
+    /// own, and returns how many that makes in all.
+    fn extend_run(&self, appender: &Appender, batches: &mut [Checked<'_>], now_ms: i64) -> usize {
+        let [Ok((first, leader_epoch)), _, ..] = batches else { return 1 };
+        let (leader_epoch, state) = (*leader_epoch, self.state.lock());
+        let Some(mut summary) = state.segments.last().map(|active| active.summary) else {
+            return 1;
+        };
+        let config = state.config;
+        drop(state);
+        summary.account_for(&first.header);
+
+        let limit = batches.len().min(MAX_BATCHES_PER_WRITE).min(appender.producers.room().max(1));
+        for count in 1..limit {
+            let (run, rest) = batches.split_at_mut(count);
+            let Ok((ValidBatch { header, .. }, epoch)) = &mut rest[0] else { return count };
+            let earlier = run.iter().flatten().map(|(batch, _)| &batch.header);
+            let is_new = header.producer_id().is_none_or(|id| {
+                match earlier.rev().find(|earlier| earlier.producer_id() == Some(id)) {
+                    Some(earlier) => continues(earlier, header),
+                    None => {
+                        let expired_until_ms = self.expired_until_ms(now_ms);
+                        matches!(appender.producers.check(header, expired_until_ms), Ok(None))
+                    }
+                }
+            });
+            header.place(summary.next_offset, leader_epoch);
+            if *epoch != leader_epoch
+                || !is_new
+                || !appender.fits(&summary, &config, header, now_ms)
+            {
+                return count;
+            }
+            summary.account_for(header);
+        }
+        limit
     }
 
     /// Checks the leader epoch and the producer's sequence, and places the batch at the log end.
@@ -87,11 +198,11 @@ impl Log {
         &self,
         appender: &Appender,
         header: &mut Header,
-        options: AppendOptions,
+        leader_epoch: i32,
         now_ms: i64,
     ) -> Result<Step> {
         let mut state = self.live_state()?;
-        state.check_leader(options.leader_epoch)?;
+        state.check_leader(leader_epoch)?;
         let (bytes, limit) = (header.size(), state.config.segment_bytes);
         if u64::from(bytes) > limit {
             return Err(LogError::LargerThanSegment { bytes, limit });
@@ -102,7 +213,7 @@ impl Log {
             let log_append_time_ms = original.max_timestamp_ms;
             return Ok(Step::AnswerDuplicate(AppendInfo { log_append_time_ms, ..info }));
         }
-        header.place(state.offsets.log_end, options.leader_epoch);
+        header.place(state.offsets.log_end, leader_epoch);
         let Some(active) = appender.segment_for(&state, header, now_ms) else {
             return Ok(Step::Roll);
         };
@@ -111,23 +222,6 @@ impl Log {
             Some(file) => Step::Write { file, position },
             None => Step::Open { segment: Arc::clone(&active.segment), position },
         })
-    }
-
-    fn write(
-        &self,
-        appender: &mut Appender,
-        file: &dyn File,
-        position: u32,
-        ValidBatch { header, body }: &ValidBatch<'_>,
-        now_ms: i64,
-    ) -> Result<AppendInfo> {
-        self.write_at_end(file, position, &mut [IoSlice::new(&header.0), IoSlice::new(body)])?;
-        let state = &mut *self.publish(appender, || [*header].into_iter(), now_ms);
-        let mut info = answer(state, header.base_offset(), header.last_offset());
-        if header.has_log_append_time() {
-            info.log_append_time_ms = header.max_timestamp_ms();
-        }
-        Ok(info)
     }
 }
 
@@ -143,6 +237,7 @@ pub(super) fn answer(state: &mut State, base_offset: i64, last_offset: i64) -> A
         last_offset,
         log_append_time_ms: -1,
         offsets,
+        write_end: last_offset + 1,
         sync_due: last_offset >= offsets.synced && unsynced_records >= state.config.flush_messages,
         maintenance_due,
     }

@@ -28,7 +28,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use parking_lot::{Mutex, MutexGuard};
 
-pub use append::{AppendInfo, AppendOptions};
+pub use append::{AppendInfo, AppendOptions, Produced};
 pub(crate) use cleaner::Swap;
 pub use cleaner::{CompactOptions, Compacted};
 pub(crate) use folder::{STRAY_FOLDER, set_aside, topic_id_among};

@@ -53,6 +53,17 @@ pub struct ProducerState {
     pub last_timestamp_ms: i64,
 }
 
+/// Sequences wrap from 2^31 - 1 to 0.
+fn sequence_after(header: &Header) -> i32 {
+    header.base_sequence().wrapping_add(header.last_offset_delta()).wrapping_add(1) & i32::MAX
+}
+
+/// Whether a batch is the one that its producer must send after `earlier`.
+pub(crate) fn continues(earlier: &Header, header: &Header) -> bool {
+    header.producer_epoch() == earlier.producer_epoch()
+        && header.base_sequence() == sequence_after(earlier)
+}
+
 impl Producers {
     /// The state of a log whose first records are gone, and their producers with them.
     pub(crate) fn forgotten() -> Self {
@@ -113,9 +124,7 @@ impl Producers {
         }
         producer.epoch = epoch;
         producer.last_write_ms = now_ms;
-        // Sequences wrap from 2^31 - 1 to 0.
-        let last_sequence = header.base_sequence().wrapping_add(header.last_offset_delta());
-        producer.next_sequence = last_sequence.wrapping_add(1) & i32::MAX;
+        producer.next_sequence = sequence_after(header);
         producer.batches.push_back(StoredBatch {
             base_sequence: header.base_sequence(),
             base_offset: header.base_offset(),
@@ -158,7 +167,11 @@ impl Producers {
 
     /// Whether one more producer would make `record` go through all of them.
     pub(crate) fn is_full(&self) -> bool {
-        self.by_id.len() >= MAX_PRODUCERS
+        self.room() == 0
+    }
+
+    pub(crate) fn room(&self) -> usize {
+        MAX_PRODUCERS.saturating_sub(self.by_id.len())
     }
 
     pub(crate) fn expire(&mut self, expired_until_ms: i64) {

@@ -20,6 +20,7 @@ mod reads;
 mod replica_histories;
 mod retention;
 mod segments;
+mod shared_writes;
 mod support;
 mod timestamps;
 mod tombstone_limit;

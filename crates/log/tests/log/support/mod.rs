@@ -48,6 +48,24 @@ pub(crate) mod code {
     pub(crate) const INVALID_RECORD: i16 = 87;
 }
 
+pub(crate) trait TryAppend {
+    fn try_append(
+        &self,
+        records: &[u8],
+        options: AppendOptions,
+    ) -> Option<Result<AppendInfo, LogError>>;
+}
+
+impl TryAppend for Log {
+    fn try_append(
+        &self,
+        records: &[u8],
+        options: AppendOptions,
+    ) -> Option<Result<AppendInfo, LogError>> {
+        self.try_append_all(&[Produced { records, options }]).pop()
+    }
+}
+
 pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(9092), failure_persistence: None, ..Config::default() }
 }
