@@ -3,8 +3,8 @@ import type { RecordsRef } from '../protocol/records.js'
 import { type AppendResult, JobResult, RESULT_FIELDS } from './job-result.js'
 import type { Jobs } from './jobs.js'
 
-/** Log, frame, position, length, leader epoch, source: see crates/binding/src/engine/appends.rs. */
-const APPEND_FIELDS = 6
+/** As `add` writes them: see crates/binding/src/engine/appends.rs. */
+const APPEND_FIELDS = 7
 /** Their results take about as much as a core's own cache holds. */
 const MAX_APPENDS = 1024
 
@@ -20,7 +20,7 @@ type Callback = (result: AppendResult) => void
 export class AppendQueue {
   private readonly fields = new Int32Array(MAX_APPENDS * APPEND_FIELDS)
   private readonly result: JobResult
-  private callbacks: Callback[] = []
+  private count = 0
 
   constructor(
     private readonly native: NativeEngine,
@@ -29,7 +29,11 @@ export class AppendQueue {
     this.result = new JobResult(native, MAX_APPENDS)
   }
 
-  /** `done` never runs before this returns, and may not add another append. */
+  get isEmpty(): boolean {
+    return this.count === 0
+  }
+
+  /** `done` runs at a flush or later, and may not add another append. */
   add(
     log: number,
     frame: number,
@@ -38,30 +42,28 @@ export class AppendQueue {
     source: Source,
     done: Callback,
   ): void {
-    if (this.callbacks.length === MAX_APPENDS) this.flush()
-    const { fields } = this
-    const at = APPEND_FIELDS * (this.callbacks.push(done) - 1)
-    fields[at] = log
-    fields[at + 1] = frame
-    fields[at + 2] = records.ref
-    fields[at + 3] = records.length
-    fields[at + 4] = leaderEpoch
-    fields[at + 5] = source
+    if (this.count === MAX_APPENDS) this.flush()
+    const { fields, jobs } = this
+    const at = APPEND_FIELDS * this.count++
+    fields[at] = jobs.token
+    fields[at + 1] = log
+    fields[at + 2] = frame
+    fields[at + 3] = records.ref
+    fields[at + 4] = records.length
+    fields[at + 5] = leaderEpoch
+    fields[at + 6] = source
+    jobs.await(done)
   }
 
   /** Before the frames are released. */
   flush(): void {
-    const { callbacks, jobs, result } = this
-    if (callbacks.length === 0) return
-    this.callbacks = []
-    const firstToken = jobs.reserveTokens(callbacks.length)
-    this.native.append(firstToken, this.fields, callbacks.length, result.fields)
-    let row = 0
-    for (const done of callbacks) {
+    const { count, fields, jobs, result } = this
+    if (count === 0) return
+    this.count = 0
+    this.native.append(fields, count, result.fields)
+    for (let row = 0; row < count; row++) {
       result.start = RESULT_FIELDS * row
-      if (result.isPending) jobs.awaitReserved(firstToken + row, done)
-      else done(result)
-      row++
+      if (!result.isPending) jobs.take(fields[APPEND_FIELDS * row] ?? -1)(result)
     }
   }
 }

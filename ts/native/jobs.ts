@@ -4,8 +4,6 @@ import { JobResult } from './job-result.js'
 
 const NO_COMPLETION = -1
 const MAINTENANCE_FAILED = -2
-/** Tokens wrap here, long after any job has ended, so that they stay small integers. */
-const MAX_TOKEN = 2 ** 29
 
 type Callback = (result: JobResult) => void
 
@@ -17,7 +15,9 @@ export class Jobs {
   readonly result: JobResult
   /** To name the next job. It is used up by `await`. */
   token = 0
-  private readonly callbacks = new Map<number, Callback>()
+  /** By token. A Map that churns this fast keeps its dead entries alive until a full collection. */
+  private readonly callbacks: (Callback | undefined)[] = []
+  private readonly freeTokens: number[] = []
   private readonly rejecters = new Set<(fault: Error) => void>()
   private fault: Error | undefined
 
@@ -30,18 +30,17 @@ export class Jobs {
 
   /** Has `callback` called when the job that was just given `token` ends. */
   await(callback: Callback): void {
-    this.callbacks.set(this.reserveTokens(1), callback)
+    this.callbacks[this.token] = callback
+    this.token = this.freeTokens.pop() ?? this.callbacks.length
   }
 
-  /** Uses up `count` tokens in a row, and gives the first. */
-  reserveTokens(count: number): number {
-    const { token } = this
-    this.token = token + count > MAX_TOKEN ? 0 : token + count
-    return token
-  }
-
-  awaitReserved(token: number, callback: Callback): void {
-    this.callbacks.set(token, callback)
+  /** Gives the callback of a job that has ended. */
+  take(token: number): Callback {
+    const callback = this.callbacks[token]
+    if (callback === undefined) throw new Error(`job ${token} ended, but nobody started it`)
+    this.callbacks[token] = undefined
+    this.freeTokens.push(token)
+    return callback
   }
 
   /** Like `await`, for jobs off the hot path. A failure rejects with an ApiError. */
@@ -79,10 +78,7 @@ export class Jobs {
         this.reportFailure()
         continue
       }
-      const callback = this.callbacks.get(token)
-      if (callback === undefined) throw new Error(`job ${token} ended, but nobody started it`)
-      this.callbacks.delete(token)
-      this.deliver(callback)
+      this.deliver(this.take(token))
     }
   }
 

@@ -3,6 +3,8 @@ import type { Reader } from '../protocol/reader.js'
 import type { AppendQueue } from './append-queue.js'
 import { Batch, Entry, largeEnvelope } from './batch.js'
 
+const MAX_REQUESTS_PER_DRAIN = 64
+
 export interface RequestSink {
   /** `envelope` is the request without its records, or undefined if those cannot be found. */
   onRequest(slot: number, connectionId: number, envelope: Reader | undefined): void
@@ -16,16 +18,26 @@ export interface RequestSink {
 export class RequestQueue {
   private readonly batch = new Batch()
 
-  constructor(private readonly native: NativeEngine, private readonly appends: AppendQueue) {}
+  constructor(
+    private readonly native: NativeEngine,
+    private readonly appends: AppendQueue,
+  ) {}
 
   /**
    * Gives `sink` one batch, then frees its bytes: other brokers' requests, and as many more as the
    * I/O threads have room for.
    */
   drain(sink: RequestSink): void {
-    const count = this.native.takeRequests(this.batch.arena, this.batch.entries)
-    if (count === 0) return
-    for (let index = 0; index < count; index++) this.deliver(index, sink)
+    const { arena, entries } = this.batch
+    let taken = 0
+    for (;;) {
+      const count = this.native.takeRequests(arena, entries, taken)
+      for (let index = 0; index < count; index++) this.deliver(index, sink)
+      taken += count
+      // Under load, what has come meanwhile can share the writes.
+      if (count < 2 || taken >= MAX_REQUESTS_PER_DRAIN || this.appends.isEmpty) break
+    }
+    if (taken === 0) return
     this.appends.flush()
     this.native.releaseFrames()
   }

@@ -11,7 +11,7 @@ import type { PartitionId } from './controller-link.js'
 import type { Follower, FollowerPosition } from './leader/follower.js'
 import { type IsrRules, IsrTracker } from './leader/isr-tracker.js'
 import { LogFlusher } from './log-flusher.js'
-import type { ParkedOperation, Purgatory, Watched } from './purgatory.js'
+import { type Purgatory, Waiters, type Watched } from './purgatory.js'
 
 /** In a request, it asks for no check. As a partition's epoch, it says that another broker leads. */
 export const NO_LEADER_EPOCH = -1
@@ -39,7 +39,7 @@ export class Partition implements Watched, PartitionId {
   readonly index: number
   /** For log lines. */
   readonly name: { readonly topic: string; readonly partition: number }
-  readonly waiters = new Set<ParkedOperation>()
+  readonly waiters = new Waiters()
   readonly flusher: LogFlusher
   leaderEpoch = NO_LEADER_EPOCH
   logStartOffset = 0

@@ -1,8 +1,14 @@
+import { Chain, type Link } from '../time/chain.js'
 import type { Clock, Timer } from '../time/clock.js'
 
-/** Something that requests can wait on: a partition. */
+export class Waiters extends Chain<ParkedOperation> {
+  /** They are due to be checked. */
+  hasNews = false
+}
+
+/** Something that requests can wait on, such as a partition. */
 export interface Watched {
-  readonly waiters: Set<ParkedOperation>
+  readonly waiters: Waiters
 }
 
 export interface DelayedOperation {
@@ -14,19 +20,20 @@ export interface DelayedOperation {
 export class ParkedOperation {
   timer: Timer | undefined
   private parked = true
+  private readonly links: Link<ParkedOperation>[]
 
   constructor(
     readonly operation: DelayedOperation,
-    private readonly watched: readonly Watched[],
+    watched: readonly Watched[],
   ) {
-    for (const { waiters } of watched) waiters.add(this)
+    this.links = watched.map(({ waiters }) => waiters.add(this))
   }
 
   resume(expired: boolean): void {
     if (!this.parked) return
     this.parked = false
     this.timer?.cancel()
-    for (const { waiters } of this.watched) waiters.delete(this)
+    for (const link of this.links) link.remove()
     this.operation.resume(expired)
   }
 }
@@ -35,7 +42,7 @@ export class ParkedOperation {
 export class Purgatory {
   /** The partitions that parked fetches name, summed. They keep it, and bound their memory by it. */
   parkedFetchTargets = 0
-  private readonly changed = new Set<Watched>()
+  private changed: Waiters[] = []
 
   /** `onChange` must see to it that `resumeReady` is called soon. */
   constructor(
@@ -56,20 +63,20 @@ export class Purgatory {
   }
 
   /** Its waiters are checked once, however often it changes before `resumeReady`. */
-  noteChange(watched: Watched): void {
-    if (watched.waiters.size === 0) return
-    this.changed.add(watched)
+  noteChange({ waiters }: Watched): void {
+    if (waiters.first === undefined || waiters.hasNews) return
+    waiters.hasNews = true
+    this.changed.push(waiters)
     this.onChange()
   }
 
   resumeReady(): void {
-    if (this.changed.size === 0) return
-    for (const watched of this.changed) {
-      this.changed.delete(watched)
-      // A copy, because an operation that resumes may park again.
-      for (const parked of Array.from(watched.waiters)) {
-        if (parked.operation.isReady()) parked.resume(false)
-      }
+    if (this.changed.length === 0) return
+    // Those that resume may add to it.
+    for (const waiters of this.changed) {
+      waiters.hasNews = false
+      for (const parked of waiters.values()) if (parked.operation.isReady()) parked.resume(false)
     }
+    this.changed = []
   }
 }

@@ -1,4 +1,5 @@
 import { performance } from 'node:perf_hooks'
+import { Chain, type Link } from './chain.js'
 import type { Clock, Timer } from './clock.js'
 
 /** Node runs a longer timeout at once. */
@@ -8,13 +9,14 @@ interface PendingTimer {
   readonly dueMs: number
   readonly callback: () => void
   timeout: NodeJS.Timeout | undefined
+  link: Link<PendingTimer> | undefined
 }
 
 /** The system's time, plus however far it has been advanced. */
 export class SystemClock implements Clock {
   private advancedMs = 0
   private stopped = false
-  private readonly pending = new Set<PendingTimer>()
+  private readonly pending = new Chain<PendingTimer>()
 
   /** `onError` gets what a timer's callback throws. */
   constructor(private readonly onError: (error: unknown) => void) {}
@@ -28,7 +30,12 @@ export class SystemClock implements Clock {
   }
 
   after(delayMs: number, callback: () => void): Timer {
-    const timer = { dueMs: this.monotonicMs() + delayMs, callback, timeout: undefined }
+    const timer = {
+      dueMs: this.monotonicMs() + delayMs,
+      callback,
+      timeout: undefined,
+      link: undefined,
+    }
     if (!this.stopped) this.arm(timer, delayMs)
     return { cancel: () => this.disarm(timer) }
   }
@@ -36,24 +43,25 @@ export class SystemClock implements Clock {
   /** Runs the timers that fall due, earliest first, before it returns. */
   advance(ms: number): void {
     this.advancedMs += ms
-    for (const timer of [...this.pending].toSorted((a, b) => a.dueMs - b.dueMs)) {
-      if (this.pending.has(timer)) this.runIfDue(timer)
+    for (const timer of this.pending.values().toSorted((a, b) => a.dueMs - b.dueMs)) {
+      if (timer.link !== undefined) this.runIfDue(timer)
     }
   }
 
   /** No timer runs after this, whenever it was set. */
   stop(): void {
     this.stopped = true
-    for (const timer of this.pending) this.disarm(timer)
+    for (const timer of this.pending.values()) this.disarm(timer)
   }
 
   private arm(timer: PendingTimer, delayMs: number): void {
-    this.pending.add(timer)
+    timer.link = this.pending.add(timer)
     timer.timeout = setTimeout(this.runIfDue, Math.min(Math.ceil(delayMs), MAX_TIMEOUT_MS), timer)
   }
 
   private disarm(timer: PendingTimer): void {
-    this.pending.delete(timer)
+    timer.link?.remove()
+    timer.link = undefined
     clearTimeout(timer.timeout)
   }
 

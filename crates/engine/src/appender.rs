@@ -11,16 +11,11 @@ use crate::completions::{Completion, Completions, Done};
 use crate::disk_speed::DiskSpeed;
 
 /// Checking and writing this much takes about as long as handing it to another thread and back.
+const MAX_INLINE_BATCH_BYTES: usize = 16 << 10;
+/// Of one write: several small batches, or a follower's, which walks no records.
 const MAX_INLINE_BYTES: usize = 64 << 10;
 /// What an I/O thread takes of a partition's queue at once, unless one append alone is more.
 const MAX_TURN_BYTES: usize = 1 << 20;
-
-pub fn knob(index: usize) -> usize {
-    static K: std::sync::LazyLock<Vec<usize>> = std::sync::LazyLock::new(|| {
-        (0..4).map(|i| std::env::var(format!("K{i}")).map_or(0, |v| v.parse().unwrap())).collect()
-    });
-    K[index]
-}
 
 /// Who has sent the records of an append.
 #[derive(Clone, Copy)]
@@ -69,10 +64,7 @@ impl Appender {
     pub(crate) fn try_append(&self, appends: &[Append]) -> Vec<Result<AppendInfo, LogError>> {
         let speed = &self.workers.disk_speed;
         // Only this thread fills the queue, so it stays empty while the inline append runs.
-        if size_of_all(appends) > (if knob(0) > 0 { knob(0) } else { MAX_INLINE_BYTES })
-            || !speed.is_fast()
-            || self.queue.lock().is_some()
-        {
+        if !is_small(appends) || !speed.is_fast() || self.queue.lock().is_some() {
             return Vec::new();
         }
         speed.time(|| self.write(appends, false))
@@ -94,31 +86,25 @@ impl Appender {
     }
 
     fn work(self: Arc<Self>) {
-        let mut appends = Vec::new();
-        self.take_turn(&mut appends);
+        let (Workers { io, completions, disk_speed, .. }, mut appends) =
+            (&*self.workers, Vec::new());
         loop {
+            self.take_turn(&mut appends);
             let write = || self.write(&appends, true);
             // A large write is slow on any disk.
-            let is_small = size_of_all(&appends) <= MAX_INLINE_BYTES;
-            let results = if is_small { self.workers.disk_speed.time(write) } else { write() };
+            let results = if is_small(&appends) { disk_speed.time(write) } else { write() };
             // Their bytes leave the byte limit before they are answered.
             let tokens: Vec<u32> = appends.drain(..).map(|append| append.token).collect();
-            // A busy partition must not keep its thread from the others.
-            let gives_way = self.workers.io.has_backlog();
-            self.workers.completions.push_all(tokens.into_iter().zip(results).map(
-                |(token, result)| Completion::Job {
-                    token,
-                    result: result.map(Done::Appended),
-                    took_room: false,
-                },
-            ));
+            completions.push_all(tokens.into_iter().zip(results).map(|(token, result)| {
+                Completion::Job { token, result: result.map(Done::Appended), took_room: false }
+            }));
             if self.queue.lock().take_if(|queue| queue.is_empty()).is_some() {
                 return;
             }
-            if gives_way {
+            // A busy partition must not keep its thread from the others.
+            if io.has_backlog() {
                 return self.schedule();
             }
-            self.take_turn(&mut appends);
         }
     }
 
@@ -177,6 +163,10 @@ impl Appender {
     }
 }
 
-fn size_of_all(appends: &[Append]) -> usize {
-    appends.iter().map(|append| append.records.len()).sum()
+fn is_small(appends: &[Append]) -> bool {
+    let is_large = |it: &Append| {
+        matches!(it.origin, Origin::Producer(_)) && it.records.len() > MAX_INLINE_BATCH_BYTES
+    };
+    appends.iter().map(|it| it.records.len()).sum::<usize>() <= MAX_INLINE_BYTES
+        && !appends.iter().any(is_large)
 }

@@ -84,35 +84,46 @@ impl Storage {
         Ok(&self.appender(log)?.log)
     }
 
-    /// Takes appends to one log, in order, and tells `stored` of those that are stored at once.
-    /// Every other result, a failure too, comes as its token's completion.
+    /// Takes appends, each with the number of its log, and tells `stored` the place in the list of
+    /// each that is stored at once. Every other result, a failure too, comes as a completion.
     pub fn append(
         &mut self,
-        log: usize,
-        appends: &mut Vec<Append>,
-        mut stored: impl FnMut(u32, &AppendInfo),
+        appends: Vec<(usize, Append)>,
+        mut stored: impl FnMut(usize, &AppendInfo),
     ) -> Result<(), EngineError> {
-        if appends.iter().any(|append| append.frame.get(append.records.clone()).is_none()) {
-            return Err(EngineError::Unknown("range of records"));
+        for (log, Append { frame, records, .. }) in &appends {
+            self.appender(*log)?;
+            frame.get(records.clone()).ok_or(EngineError::Unknown("range of records"))?;
         }
-        let appender = appender_of(&self.logs, log)?;
-        let results = appender.try_append(appends);
-        let (mut rest, made) = (appends.drain(..), results.len());
-        for (result, Append { token, .. }) in results.into_iter().zip(rest.by_ref().take(made)) {
-            match result {
-                Ok(info) => stored(token, &info),
-                Err(error) => {
-                    let failure = Completion::Job { token, result: Err(error), took_room: false };
-                    self.workers.completions.push(failure);
+        let mut order: Vec<_> = appends.iter().map(|(log, _)| *log).zip(0..).collect();
+        order.sort_unstable();
+        let mut appends: Vec<_> = appends.into_iter().map(|(_, append)| Some(append)).collect();
+        let mut group = Vec::new();
+        for places in order.chunk_by(|a, b| a.0 == b.0) {
+            let appender = appender_of(&self.logs, places[0].0)?;
+            group.extend(places.iter().filter_map(|&(_, place)| appends[place].take()));
+            let results = appender.try_append(&group);
+            let mut rest = group.drain(..);
+            for ((result, &(_, place)), Append { token, .. }) in
+                results.into_iter().zip(places).zip(&mut rest)
+            {
+                match result {
+                    Ok(info) => stored(place, &info),
+                    Err(error) => {
+                        let failure =
+                            Completion::Job { token, result: Err(error), took_room: false };
+                        self.workers.completions.push(failure);
+                    }
                 }
             }
-        }
-        if rest.len() > 0 {
-            appender.enqueue(rest.inspect(|Append { frame, .. }| {
+            let note_frame = |Append { frame, .. }: &Append| {
                 if !self.appending.iter().any(|listed| listed.as_ptr() == Arc::as_ptr(frame)) {
                     self.appending.push(Arc::downgrade(frame));
                 }
-            }));
+            };
+            if rest.len() > 0 {
+                appender.enqueue(rest.inspect(note_frame));
+            }
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ pub use error::LogError;
 pub use fs::{Faults, FaultyFileSystem, File, FileSystem, OpenMode, OsFileSystem};
 pub use log::{
     AppendInfo, AppendOptions, CompactOptions, Compacted, FileSlice, Isolation, Log, Offsets,
-    Produced, ReadOptions, ReadResult, Recovery, TimestampedOffset, WRITE_BACK_STEP_BYTES,
+    Produced, ReadOptions, ReadResult, Recovery, TimestampedOffset, WRITE_BACK_DELAY_MS,
+    WRITE_BACK_STEP_BYTES,
 };
 pub use producers::ProducerState;

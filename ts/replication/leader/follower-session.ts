@@ -8,7 +8,7 @@ import { nextSessionEpoch } from '../fetch-session.js'
 import { divergenceOf } from '../partition-read.js'
 import type { LocalTopic } from '../local-topic.js'
 import { NO_LEADER_EPOCH, type Partition } from '../partition.js'
-import type { ParkedOperation, Purgatory, Watched } from '../purgatory.js'
+import { type Purgatory, Waiters, type Watched } from '../purgatory.js'
 import type { Follower, FollowerLink } from './follower.js'
 
 /** An answer after which the follower must name the partition anew. */
@@ -67,7 +67,7 @@ export class Cursor implements FollowerLink {
  * a fetch costs as much as has changed, however many partitions lie idle.
  */
 export class FollowerSession implements Watched {
-  readonly waiters = new Set<ParkedOperation>()
+  readonly waiters = new Waiters()
   /** Those with something to tell, the longest waiting first. */
   readonly pending = new Set<Cursor>()
   rejections: Rejection[] = []

@@ -34,10 +34,17 @@ pub struct NetworkNotice {
 impl NativeEngine {
     /// Takes other brokers' requests, and as many more as the I/O threads have room for. Copies
     /// their envelopes into `arena`, describes each in `entries`, and gives the number of entries.
+    /// `in_hand` requests have been taken before, and their appends have yet to be made.
     #[napi(catch_unwind)]
-    pub fn take_requests(&self, arena: Uint8Array, entries: Float64Array) -> Result<u32> {
+    pub fn take_requests(
+        &self,
+        arena: Uint8Array,
+        entries: Float64Array,
+        in_hand: u32,
+    ) -> Result<u32> {
         self.with(|engine| {
-            let (mut batch, room) = (Batch::new(arena, entries), engine.room());
+            let (mut batch, room) =
+                (Batch::new(arena, entries), engine.room().saturating_sub(in_hand as usize));
             // One entry is kept for the notices.
             engine.requests.take(batch.max_entries() - 1, room, |taken| match taken {
                 Taken::Request { slot, connection_id, frame } => {

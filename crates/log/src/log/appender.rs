@@ -7,8 +7,8 @@ use std::sync::Arc;
 use parking_lot::MutexGuard;
 
 use super::Log;
-use super::maintain::WRITE_BACK_STEP_BYTES;
 use super::state::{IndexPlace, SegmentEntry, State};
+use super::write_back::WRITE_BACK_STEP_BYTES;
 use crate::batch::Header;
 use crate::config::LogConfig;
 use crate::error::{Context, Result};

@@ -5,16 +5,12 @@ use std::sync::Arc;
 use super::appender::Appender;
 use super::marks::Marks;
 use super::state::{IndexPlace, Maintenance, SegmentEntry};
+use super::write_back::WriteBack;
 use super::{Log, Swap};
 use crate::checkpoint::{Checkpoint, SavedSegment};
 use crate::error::{LogError, Result, unless_disk_full};
 use crate::sealed::Sealed;
 use crate::segment::Summary;
-
-/// A log starts the write-back of its active segment each time that has grown by this much, so
-/// that dirty pages never pile up until the kernel stalls the writer. Only whole steps are
-/// written, because an append to a page under write-back may have to wait for it.
-pub const WRITE_BACK_STEP_BYTES: u64 = 8 << 20;
 
 #[derive(Default)]
 pub(super) struct Maintainer {
@@ -25,8 +21,7 @@ pub(super) struct Maintainer {
     pub(super) marks: Marks,
     /// The last one that a checkpoint has committed.
     pub(super) last_swap: Option<Swap>,
-    /// The base offset of a segment, and the position up to which its write-back has been started.
-    pub(super) written_back: (i64, u64),
+    pub(super) write_back: WriteBack,
 }
 
 /// A checkpoint that has no segments yet, and those that it is to list.
@@ -58,12 +53,9 @@ impl Log {
         let (segment, summary) = (Arc::clone(&active.segment), active.summary);
         drop(state);
 
-        let (base_offset, position) = maintainer.written_back;
-        let start = if base_offset == summary.base_offset { position } else { 0 };
-        let end = u64::from(summary.size) / WRITE_BACK_STEP_BYTES * WRITE_BACK_STEP_BYTES;
-        if start < end {
-            segment.file(&self.disk)?.start_write_back(start..end);
-            maintainer.written_back = (summary.base_offset, end);
+        if let Some(range) = maintainer.write_back.advance(&summary, self.disk.clock.monotonic_ms())
+        {
+            segment.file(&self.disk)?.start_write_back(range);
         }
         Ok(())
     }

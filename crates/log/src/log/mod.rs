@@ -21,6 +21,7 @@ mod state;
 mod sync;
 mod tail;
 mod truncate;
+mod write_back;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -32,11 +33,11 @@ pub use append::{AppendInfo, AppendOptions, Produced};
 pub(crate) use cleaner::Swap;
 pub use cleaner::{CompactOptions, Compacted};
 pub(crate) use folder::{STRAY_FOLDER, set_aside, topic_id_among};
-pub use maintain::WRITE_BACK_STEP_BYTES;
 pub use read::{Isolation, ReadOptions, ReadResult};
 pub use recovery::Recovery;
 pub use search::TimestampedOffset;
 pub use slice::FileSlice;
+pub use write_back::{WRITE_BACK_DELAY_MS, WRITE_BACK_STEP_BYTES};
 
 use crate::config::LogConfig;
 use crate::disk::Disk;

@@ -103,7 +103,6 @@ impl Log {
         SegmentEntry { segment, summary, .. }: &SegmentEntry,
         replaced: &[SegmentEntry],
     ) -> Result<()> {
-        maintainer.written_back = maintainer.written_back.min(summary.end());
         // What a checkpoint vouches for must not go before the checkpoint does.
         if maintainer.recovery_point > summary.next_offset {
             self.disk.with_reserve(|_| {

@@ -99,11 +99,6 @@ impl Summary {
         self.next_offset = header.last_offset() + 1;
     }
 
-    /// The base offset and the size, which order all positions of a log.
-    pub(crate) fn end(&self) -> (i64, u64) {
-        (self.base_offset, self.size.into())
-    }
-
     /// Checks what a scan of a whole segment has found.
     pub(crate) fn check_against(&self, known: &Self) -> Result<(), ScanError> {
         if self != known {

@@ -134,7 +134,9 @@ fn a_durable_follower_asks_for_a_sync_before_its_high_watermark_moves() {
 fn a_follower_paces_its_write_back() {
     let node = Node::follower(LogConfig::default());
     let batch = Batch::of_value(vec![0; WRITE_BACK_STEP_BYTES as usize]).placed(0, EPOCH);
-    let steps = node.disk.steps_of(|| node.replicate(&batch.encode()));
+    assert!(node.replicate(&batch.encode()).maintenance_due);
+    node.clock.advance(WRITE_BACK_DELAY_MS);
+    let steps = node.disk.steps_of(|| node.log.maintain().unwrap());
     assert!(steps.contains(&Step::WriteBack(0..WRITE_BACK_STEP_BYTES)));
 }
 

@@ -122,13 +122,14 @@ fn maintenance_is_asked_for_once_until_it_runs() {
 }
 
 #[test]
-fn write_back_follows_the_appends_step_by_step() {
+fn write_back_follows_the_appends_step_by_step_after_a_delay() {
     let (node, step) = (Node::new(LogConfig::default()), WRITE_BACK_STEP_BYTES);
     let batch = Batch::of_value(vec![0; 100_000]).encode();
     let mut steps = node.disk.steps_of(|| {
-        for _ in 0..=2 * step / batch.len() as u64 {
+        for _ in 0..=3 * step / batch.len() as u64 {
             if node.log.append(&batch, PRODUCE).unwrap().maintenance_due {
                 node.log.maintain().unwrap();
+                node.clock.advance(WRITE_BACK_DELAY_MS);
             }
         }
     });
