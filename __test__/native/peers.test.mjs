@@ -81,9 +81,11 @@ for (const valueBytes of [100, 900_000]) {
     t.true(Buffer.concat(records.map(({ value }) => value)).equals(Buffer.concat(values)))
     // While a later response is held, whose bytes must not stand in for it.
     await new Promise((resolve) => {
-      peer.send(MetadataApi, 12, {}, () =>
-        resolve(t.throws(append, { message: 'no such response' })),
-      )
+      peer.send(MetadataApi, 12, {}, () => {
+        append()
+        const flush = () => broker.server.engine.appends.flush()
+        resolve(t.throws(flush, { message: 'no such response' }))
+      })
     })
   })
 }

@@ -25,7 +25,7 @@ export function isAcknowledgeable(partition: Partition, lastOffset: number, acks
 /** Waits for a request's batches to be synced or replicated. */
 export class DelayedProduce implements DelayedOperation {
   constructor(
-    private waiting: readonly UnacknowledgedBatch[],
+    private readonly waiting: UnacknowledgedBatch[],
     private readonly done: () => void,
   ) {}
 
@@ -36,8 +36,11 @@ export class DelayedProduce implements DelayedOperation {
   }
 
   isReady(): boolean {
-    this.waiting = this.waiting.filter((batch) => !settle(batch))
-    return this.waiting.length === 0
+    const { waiting } = this
+    let kept = 0
+    for (const batch of waiting) if (!settle(batch)) waiting[kept++] = batch
+    while (waiting.length > kept) waiting.pop()
+    return kept === 0
   }
 
   resume(): void {

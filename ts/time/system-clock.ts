@@ -5,6 +5,9 @@ import type { Clock, Timer } from './clock.js'
 /** Node runs a longer timeout at once. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1
 
+/** Most long timers are cancelled within this time, and then never cost one of Node's. */
+const ARMING_DELAY_MS = 250
+
 interface PendingTimer {
   readonly dueMs: number
   readonly callback: () => void
@@ -17,6 +20,8 @@ export class SystemClock implements Clock {
   private advancedMs = 0
   private stopped = false
   private readonly pending = new Chain<PendingTimer>()
+  private readonly unarmed = new Chain<PendingTimer>()
+  private arming: NodeJS.Timeout | undefined
 
   /** `onError` gets what a timer's callback throws. */
   constructor(private readonly onError: (error: unknown) => void) {}
@@ -36,12 +41,16 @@ export class SystemClock implements Clock {
       timeout: undefined,
       link: undefined,
     }
-    if (!this.stopped) this.arm(timer, delayMs)
+    if (!this.stopped) {
+      if (delayMs < ARMING_DELAY_MS) this.arm(timer, delayMs)
+      else this.armLater(timer)
+    }
     return { cancel: () => this.disarm(timer) }
   }
 
   /** Runs the timers that fall due, earliest first, before it returns. */
   advance(ms: number): void {
+    this.armAll()
     this.advancedMs += ms
     for (const timer of this.pending.values().toSorted((a, b) => a.dueMs - b.dueMs)) {
       if (timer.link !== undefined) this.runIfDue(timer)
@@ -51,7 +60,23 @@ export class SystemClock implements Clock {
   /** No timer runs after this, whenever it was set. */
   stop(): void {
     this.stopped = true
+    this.armAll()
     for (const timer of this.pending.values()) this.disarm(timer)
+  }
+
+  private armLater(timer: PendingTimer): void {
+    timer.link = this.unarmed.add(timer)
+    this.arming ??= setTimeout(this.armAll, ARMING_DELAY_MS)
+  }
+
+  private readonly armAll = (): void => {
+    clearTimeout(this.arming)
+    this.arming = undefined
+    const nowMs = this.monotonicMs()
+    for (const timer of this.unarmed.values()) {
+      this.disarm(timer)
+      this.arm(timer, Math.max(0, timer.dueMs - nowMs))
+    }
   }
 
   private arm(timer: PendingTimer, delayMs: number): void {
