@@ -197,7 +197,7 @@ export class Partition implements Watched, PartitionId {
 
   /** For what time or the brokers' states change: who is in sync, and who is waited for. */
   reviewIsr(nowMs: number): void {
-    if (this.tracker === undefined) return
+    if (this.tracker === undefined || this.tracker.isAtRest(this)) return
     if (this.tracker.review(this, nowMs)) this.services.onProposal(this)
     if (this.highWatermark < this.logEndOffset) this.noteProgress()
   }

@@ -18,7 +18,10 @@ export class ReplicaLogs {
     const name = { topic: topic.image.name, partition: index }
     const { scannedBytes, cutBytes, setAside } = log.recovery
     if (setAside !== undefined) {
-      this.logger.warn({ ...name, setAside }, "Set aside another topic's folder")
+      this.logger.warn(
+        { ...name, setAside },
+        'Set aside the folder of an earlier topic of this name, which the metadata lacks',
+      )
     }
     if (cutBytes > 0) this.logger.warn({ ...name, cutBytes }, 'Moved a torn tail to a .cut file')
     else if (scannedBytes > 0) this.logger.info({ ...name, scannedBytes }, 'Recovered a partition')

@@ -38,6 +38,12 @@ impl Append {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Effort {
+    Inline { may_decompress: bool },
+    Any,
+}
+
 /// What the appenders of all partitions share.
 pub(crate) struct Workers {
     pub(crate) io: Submitter,
@@ -61,13 +67,17 @@ impl Appender {
     }
 
     /// Gives the results of as many of the first appends as it can make at once.
-    pub(crate) fn try_append(&self, appends: &[Append]) -> Vec<Result<AppendInfo, LogError>> {
+    pub(crate) fn try_append(
+        &self,
+        appends: &[Append],
+        may_decompress: bool,
+    ) -> Vec<Result<AppendInfo, LogError>> {
         let speed = &self.workers.disk_speed;
         // Only this thread fills the queue, so it stays empty while the inline append runs.
         if !is_small(appends) || !speed.is_fast() || self.queue.lock().is_some() {
             return Vec::new();
         }
-        speed.time(|| self.write(appends, false))
+        speed.time(|| self.write(appends, Effort::Inline { may_decompress }))
     }
 
     /// Each result comes as its token's completion.
@@ -90,7 +100,7 @@ impl Appender {
             (&*self.workers, Vec::new());
         loop {
             self.take_turn(&mut appends);
-            let write = || self.write(&appends, true);
+            let write = || self.write(&appends, Effort::Any);
             // A large write is slow on any disk.
             let results = if is_small(&appends) { disk_speed.time(write) } else { write() };
             // Their bytes leave the byte limit before they are answered.
@@ -120,8 +130,8 @@ impl Appender {
         }
     }
 
-    /// Unless it `may_wait`, it may stop early.
-    fn write(&self, mut appends: &[Append], may_wait: bool) -> Vec<Result<AppendInfo, LogError>> {
+    /// Inline, it may stop early.
+    fn write(&self, mut appends: &[Append], effort: Effort) -> Vec<Result<AppendInfo, LogError>> {
         let (log, mut results) = (&self.log, Vec::new());
         while let Some(first) = appends.first() {
             let produced = |append: &'_ Append| match append.origin {
@@ -132,13 +142,15 @@ impl Appender {
                 .iter()
                 .map_while(|it| Some(Produced { records: it.bytes(), options: produced(it)? }))
                 .collect();
-            let mut more = match (first.origin, may_wait) {
-                (Origin::Producer(_), true) => log.append_all(&batches),
-                (Origin::Producer(_), false) => log.try_append_all(&batches),
-                (Origin::Leader { leader_epoch }, true) => {
+            let mut more = match (first.origin, effort) {
+                (Origin::Producer(_), Effort::Any) => log.append_all(&batches),
+                (Origin::Producer(_), Effort::Inline { may_decompress }) => {
+                    log.try_append_all(&batches, may_decompress)
+                }
+                (Origin::Leader { leader_epoch }, Effort::Any) => {
                     vec![log.append_replicated(first.bytes(), leader_epoch)]
                 }
-                (Origin::Leader { leader_epoch }, false) => {
+                (Origin::Leader { leader_epoch }, Effort::Inline { .. }) => {
                     log.try_append_replicated(first.bytes(), leader_epoch).into_iter().collect()
                 }
             };

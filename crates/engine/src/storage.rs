@@ -10,6 +10,10 @@ use crate::EngineError;
 use crate::appender::{Append, Appender, Workers};
 use crate::completions::{Completion, Done};
 
+/// Of all appends in a call. Up to here a fast codec costs less than a hand-over. More means that
+/// the handlers are busy, and the I/O threads should decompress in parallel.
+const MAX_INLINE_COMPRESSED_BYTES: usize = 96 << 10;
+
 /// The threads that a job runs on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lane {
@@ -95,6 +99,8 @@ impl Storage {
             self.appender(*log)?;
             frame.get(records.clone()).ok_or(EngineError::Unknown("range of records"))?;
         }
+        let bytes: usize = appends.iter().map(|(_, append)| append.records.len()).sum();
+        let may_decompress = bytes <= MAX_INLINE_COMPRESSED_BYTES;
         let mut order: Vec<_> = appends.iter().map(|(log, _)| *log).zip(0..).collect();
         order.sort_unstable();
         let mut appends: Vec<_> = appends.into_iter().map(|(_, append)| Some(append)).collect();
@@ -102,7 +108,7 @@ impl Storage {
         for places in order.chunk_by(|a, b| a.0 == b.0) {
             let appender = appender_of(&self.logs, places[0].0)?;
             group.extend(places.iter().filter_map(|&(_, place)| appends[place].take()));
-            let results = appender.try_append(&group);
+            let results = appender.try_append(&group, may_decompress);
             let mut rest = group.drain(..);
             for ((result, &(_, place)), Append { token, .. }) in
                 results.into_iter().zip(places).zip(&mut rest)

@@ -12,7 +12,7 @@ import { currentBroker } from './identity.js'
 export function unfenceBroker(image: MetadataImage, identity: Identity): Decision<null> {
   const broker = currentBroker(image, identity)
   if (!broker.fenced || broker.shuttingDown) return UNCHANGED
-  return update(image, [{ ...broker, fenced: false }], 'info', 'A broker is unfenced')
+  return update(image, [{ ...broker, fenced: false }], 'A broker is unfenced')
 }
 
 /**
@@ -25,15 +25,15 @@ export function fenceBrokers(image: MetadataImage, request: FenceBrokersRequest)
     return broker?.epoch === brokerEpoch && !broker.fenced ? [{ ...broker, fenced: true }] : []
   })
   if (brokers.length === 0) return UNCHANGED
-  const level = brokers.every(({ shuttingDown }) => shuttingDown) ? 'info' : 'warn'
-  return update(image, brokers, level, 'A broker is fenced')
+  // Whoever asks knows the cause, and warns of it.
+  return update(image, brokers, 'A broker is fenced')
 }
 
 /** The broker leads nothing after this and is in no ISR, but clients can still reach it. */
 export function beginShutdown(image: MetadataImage, identity: Identity): Decision<null> {
   const broker = currentBroker(image, identity)
   if (broker.shuttingDown) return UNCHANGED
-  return update(image, [{ ...broker, shuttingDown: true }], 'info', 'A broker is shutting down')
+  return update(image, [{ ...broker, shuttingDown: true }], 'A broker is shutting down')
 }
 
 /**
@@ -60,11 +60,14 @@ export function unregisterBroker(
 function update(
   image: MetadataImage,
   brokers: readonly BrokerRegistration[],
-  level: Notice['level'],
   message: string,
 ): Decision<null> {
   const records = brokers.map((broker) => ({ type: 'broker', broker }) as const)
-  const notices = brokers.map(({ id }) => ({ level, fields: { brokerId: id }, message }))
+  const notices = brokers.map(({ id }): Notice => ({
+    level: 'info',
+    fields: { brokerId: id },
+    message,
+  }))
   return new PartitionChanges(image, records)
     .changeOn(brokers.map(({ id }) => id))
     .decision(null, notices)

@@ -17,10 +17,12 @@ const FIRST_RETRY_DELAY_MS = 50
 /** Below MAX_LOAD_WAIT_MS, so that offsets can still be read while the disk is full. */
 const MAX_RETRY_DELAY_MS = 2000
 
-/** The log learns of a new leader epoch just before the coordinator does, which is no fault. */
-const LEADER_MOVED = new Set<number>([
+/** No fault of the log's: its leader has moved, or too few replicas are in sync for now. */
+const REPLICATION_ERRORS = new Set<number>([
   ErrorCode.NOT_LEADER_OR_FOLLOWER,
   ErrorCode.FENCED_LEADER_EPOCH,
+  ErrorCode.NOT_ENOUGH_REPLICAS,
+  ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND,
 ])
 
 export interface CoordinatorServices {
@@ -175,7 +177,7 @@ export class PartitionCoordinator {
     const partition = this.index
     if (!(error instanceof ApiError)) {
       logger.error({ partition, err: error }, 'The group coordinator failed, and reloads')
-    } else if (this.retryDelayMs === FIRST_RETRY_DELAY_MS && !LEADER_MOVED.has(error.code)) {
+    } else if (this.retryDelayMs === FIRST_RETRY_DELAY_MS && !REPLICATION_ERRORS.has(error.code)) {
       logger.warn({ partition, cause: error.message }, 'Reloading groups after their log failed')
     }
     this.enter({ name: 'resting', retryAtMs: this.backOff() })

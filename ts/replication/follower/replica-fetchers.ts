@@ -29,6 +29,8 @@ export class ReplicaFetchers {
     const offsets = await partition.log.becomeFollower(leaderEpoch)
     if (partition.isClosed) return
     partition.adopt(offsets)
+    // The new leader may know of replicas that have compacted less.
+    partition.tombstoneLimit = 0
     const fetcher = this.fetcherFor(leader)
     const { lastEpoch } = offsets
     const following = new Following(

@@ -74,6 +74,14 @@ export class IsrTracker {
     return this.mayJoin(follower, leader, nowMs) && this.review(leader, nowMs)
   }
 
+  /** Whether every replica is in sync and has all, as in most partitions most of the time. */
+  isAtRest({ logEndOffset, highWatermark }: LeaderOffsets): boolean {
+    for (const follower of this.followers) {
+      if (!follower.isInMaximalIsr || follower.logEndOffset < logEndOffset) return false
+    }
+    return highWatermark === logEndOffset
+  }
+
   /** Looks at every follower. Gives whether it has made a proposal. */
   review(leader: LeaderOffsets, nowMs: number): boolean {
     if (this.proposal !== undefined) return false

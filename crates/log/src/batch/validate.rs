@@ -60,15 +60,19 @@ impl<'a> Batch<'a> {
         Ok(Self { header, bytes })
     }
 
-    /// Like `validate`, but gives up on a batch that would have to go through a codec.
+    /// Like `validate`, but gives up on a batch that would have to be rewritten or, unless
+    /// `may_decompress` allows the fast codecs, decompressed.
     pub(crate) fn validate_cheaply(
         &self,
         config: &LogConfig,
         now_ms: i64,
+        may_decompress: bool,
     ) -> Option<Result<ValidBatch<'a>>> {
-        let is_plain = matches!(self.header.compression(), Ok(Compression::None))
-            && matches!(config.compression, None | Some(Compression::None));
-        if !is_plain {
+        let codec = self.header.compression().ok()?;
+        // Neither expands its input more than 255 times.
+        let is_fast = matches!(codec, Compression::Lz4 | Compression::Snappy);
+        let is_cheap = codec == Compression::None || (is_fast && may_decompress);
+        if !is_cheap || config.compression.is_some_and(|target| target != codec) {
             return None;
         }
         match self.check(config, now_ms) {

@@ -75,12 +75,17 @@ impl Log {
     }
 
     /// Like `append_all`, for a thread that must not wait. It stops before a batch that would take
-    /// more than a write to an open file, and gives only the results so far.
-    pub fn try_append_all<'a>(&self, batches: &[Produced<'a>]) -> Vec<Result<AppendInfo>> {
+    /// more than a write to an open file, and gives only the results so far. It stops before a
+    /// compressed batch too, unless `may_decompress` lets it check lz4 and snappy.
+    pub fn try_append_all<'a>(
+        &self,
+        batches: &[Produced<'a>],
+        may_decompress: bool,
+    ) -> Vec<Result<AppendInfo>> {
         let (config, now_ms) = (self.state.lock().config, self.disk.clock.wall_ms());
         let check = |&Produced { records, options }: &Produced<'a>| {
             let batch = match Batch::parse(records, options.zstd_allowed) {
-                Ok(batch) => batch.validate_cheaply(&config, now_ms)?,
+                Ok(batch) => batch.validate_cheaply(&config, now_ms, may_decompress)?,
                 Err(error) => Err(error),
             };
             Some(batch.map(|batch| (batch, options.leader_epoch)))

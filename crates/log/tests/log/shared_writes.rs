@@ -23,7 +23,8 @@ fn batches_that_come_together_take_one_write_and_one_sync() {
     node.fill(1);
     let batches = in_sequence(5);
     let mut results = Vec::new();
-    let steps = node.disk.steps_of(|| results = node.log.try_append_all(&produced(&batches)));
+    let steps =
+        node.disk.steps_of(|| results = node.log.try_append_all(&produced(&batches), false));
     assert_eq!(steps, [Step::Write]);
     let told = results.iter().flatten().map(|it| (it.base_offset, it.write_end, it.sync_due));
     assert!(told.eq((2..7).map(|offset| (offset, 7, true))));
@@ -43,6 +44,17 @@ fn a_shared_write_that_fails_leaves_no_trace_of_the_batches_that_did_not_fit() {
     node.faulty.set_faults(Faults::default());
     assert!(append().eq([Ok((2, 2)), Ok((3, 3)), Ok((4, 4))]));
     assert_eq!(node.batches().len(), 4);
+}
+
+#[test]
+fn a_thread_that_must_not_wait_decompresses_only_the_fast_codecs() {
+    let node = Node::new(LogConfig::default());
+    node.fill(1);
+    let codecs = [Compression::Lz4, Compression::Snappy, Compression::Gzip, Compression::None];
+    let batches = codecs.map(|codec| Batch::numbered(0, 2).in_codec(codec).encode());
+    assert_eq!(node.log.try_append_all(&produced(&batches), false).len(), 0);
+    let results = node.log.try_append_all(&produced(&batches), true);
+    assert!(results.into_iter().map(outcome_of).eq([Ok((2, 3)), Ok((4, 5))]));
 }
 
 proptest! {
@@ -74,7 +86,7 @@ proptest! {
             };
             let batches: Vec<_> = group.into_iter().map(make).collect();
             let all = produced(&batches);
-            let mut results = if tries_first { together.log.try_append_all(&all) } else { Vec::new() };
+            let mut results = if tries_first { together.log.try_append_all(&all, all.len() % 2 == 0) } else { Vec::new() };
             results.extend(together.log.append_all(&all[results.len()..]));
             let expected = batches.iter().map(|batch| outcome_of(one_by_one.log.append(batch, PRODUCE)));
             prop_assert_eq!(results.into_iter().map(outcome_of).collect::<Vec<_>>(), expected.collect::<Vec<_>>());

@@ -62,7 +62,7 @@ impl TryAppend for Log {
         records: &[u8],
         options: AppendOptions,
     ) -> Option<Result<AppendInfo, LogError>> {
-        self.try_append_all(&[Produced { records, options }]).pop()
+        self.try_append_all(&[Produced { records, options }], false).pop()
     }
 }
 
