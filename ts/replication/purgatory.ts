@@ -20,13 +20,16 @@ export interface DelayedOperation {
 export class ParkedOperation {
   timer: Timer | undefined
   private parked = true
-  private readonly links: Link<ParkedOperation>[]
+  private readonly links: Link<ParkedOperation>[] = []
 
   constructor(
     readonly operation: DelayedOperation,
     watched: readonly Watched[],
   ) {
-    this.links = watched.map(({ waiters }) => waiters.add(this))
+    for (const { waiters } of watched) {
+      // A request may name one partition many times, and must still be checked once.
+      if (waiters.last?.value !== this) this.links.push(waiters.add(this))
+    }
   }
 
   resume(expired: boolean): void {

@@ -1,6 +1,7 @@
 //! A leader's append: validate outside every lock, then check, write and publish under one.
 //! Batches that come together share a write, which costs more than all else that a small one needs.
 
+use std::borrow::Cow;
 use std::io::IoSlice;
 use std::sync::Arc;
 
@@ -15,6 +16,8 @@ use crate::segment::Segment;
 
 /// Each takes two of a write's 1,024 parts, and is compared with those before it.
 const MAX_BATCHES_PER_WRITE: usize = 64;
+/// A rebuilt batch can be thousands of times its original, so no more wait for a write than this.
+const MAX_REBUILT_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub struct AppendOptions {
@@ -70,8 +73,26 @@ impl Log {
             let batch = Batch::parse(records, options.zstd_allowed)?.validate(&config, now_ms)?;
             Ok((batch, options.leader_epoch))
         };
-        let mut checked: Vec<_> = batches.iter().map(check).collect();
-        self.write_checked(&mut self.appender.lock(), &mut checked, now_ms, true)
+        let mut results = Vec::with_capacity(batches.len());
+        while results.len() < batches.len() {
+            let (mut checked, mut rebuilt_bytes) = (Vec::<Checked<'_>>::new(), 0);
+            for batch in &batches[results.len()..] {
+                checked.push(check(batch));
+                if let Some(Ok((ValidBatch { body: Cow::Owned(body), .. }, _))) = checked.last() {
+                    rebuilt_bytes += body.len();
+                }
+                if rebuilt_bytes >= MAX_REBUILT_BYTES {
+                    break;
+                }
+            }
+            results.extend(self.write_checked(
+                &mut self.appender.lock(),
+                &mut checked,
+                now_ms,
+                true,
+            ));
+        }
+        results
     }
 
     /// Like `append_all`, for a thread that must not wait. It stops before a batch that would take

@@ -57,6 +57,18 @@ fn a_thread_that_must_not_wait_decompresses_only_the_fast_codecs() {
     assert!(results.into_iter().map(outcome_of).eq([Ok((2, 3)), Ok((4, 5))]));
 }
 
+#[test]
+fn batches_that_grow_when_rebuilt_are_not_all_held_at_once() {
+    let node =
+        Node::new(LogConfig { compression: Some(Compression::None), ..LogConfig::default() });
+    node.fill(1);
+    let batches = vec![Batch::of_value(vec![0; 600_000]).in_codec(Compression::Zstd).encode(); 6];
+    let mut results = Vec::new();
+    let steps = node.disk.steps_of(|| results = node.log.append_all(&produced(&batches)));
+    assert!(results.into_iter().map(outcome_of).eq((2..8).map(|offset| Ok((offset, offset)))));
+    assert_eq!(steps.iter().filter(|step| **step == Step::Write).count(), 3);
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
@@ -86,7 +98,7 @@ proptest! {
             };
             let batches: Vec<_> = group.into_iter().map(make).collect();
             let all = produced(&batches);
-            let mut results = if tries_first { together.log.try_append_all(&all, all.len() % 2 == 0) } else { Vec::new() };
+            let mut results = if tries_first { together.log.try_append_all(&all, all.len().is_multiple_of(2)) } else { Vec::new() };
             results.extend(together.log.append_all(&all[results.len()..]));
             let expected = batches.iter().map(|batch| outcome_of(one_by_one.log.append(batch, PRODUCE)));
             prop_assert_eq!(results.into_iter().map(outcome_of).collect::<Vec<_>>(), expected.collect::<Vec<_>>());
