@@ -132,10 +132,9 @@ class FetchOperation implements FetchPlan {
     }
     const sessionId = session?.id ?? NO_SESSION
     const { exchange, broker } = this
-    const nodeEndpoints = this.hints?.endpoints(
-      broker.metadata.image,
-      exchange.connection.listenerName,
-    )
+    // As in Kafka, a replica is told the leader's id alone.
+    const hints = this.fromReplica ? undefined : this.hints
+    const nodeEndpoints = hints?.endpoints(broker.metadata.image, exchange.connection.listenerName)
     exchange.respond({
       throttleTimeMs: 0,
       errorCode: ErrorCode.NONE,

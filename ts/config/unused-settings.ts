@@ -4,8 +4,9 @@ import { ALL_BROKER_SETTINGS, namesOf, type Settings } from './broker-values.js'
 import { REFUSED_SETTINGS } from './refusals.js'
 import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS, type TopicSetting } from './topic-settings.js'
 
-/** At this distance no setting of Kafka's is taken for a misspelling of one of ours. */
+/** At this distance no setting of Kafka's is taken for a misspelling of one of ours, but for one. */
 const MISSPELLING_EDITS_MAX = 2
+const KAFKA_LOOKALIKE = 'replica.fetch.min.bytes'
 
 /** Kafka dropped these in 3.0. Older files give the broker's address by nothing else. */
 const SUCCESSORS: ReadonlyMap<string, string> = new Map([
@@ -50,6 +51,7 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
 }
 
 function likelyMeant(name: string): string | undefined {
+  if (name === KAFKA_LOOKALIKE) return undefined
   const topicSetting = Object.entries<TopicSetting>(TOPIC_SETTINGS).find(([key]) => key === name)
   if (topicSetting !== undefined) return topicSetting[1].brokerName
   // Container images spell a setting as KAFKA_NUM_IO_THREADS.

@@ -58,7 +58,8 @@ test("topic settings take their defaults from Kafka's broker settings, in its or
 test("a broker setting has Kafka's type, and its default or says what that is", (t) => {
   const sorted = (list) => list.split(',').toSorted()
   for (const [name, setting] of Object.entries(BROKER_SETTINGS)) {
-    if (name.startsWith('klamm.')) continue
+    // Kafka 4 has dropped ZooKeeper and its settings.
+    if (/^(klamm|zookeeper)\./.test(name)) continue
     t.is(setting.type.kind, kafka.broker[name].kind, name)
     // Kafka keeps the default of log.dirs under its synonym.
     const expected = kafka.broker[name === 'log.dirs' ? 'log.dir' : name].default
