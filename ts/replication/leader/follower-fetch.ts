@@ -34,6 +34,7 @@ export class FollowerFetch implements DelayedOperation {
   private readonly responses: FetchableTopicResponse[] = []
   private unread: Cursor[] = []
   private bytes = 0
+  private partitionsLeft = MAX_PARTITIONS_PER_RESPONSE
   private hasParked = false
   /** Whether it will be answered soon, even if no records come. */
   private isHurried = false
@@ -81,7 +82,7 @@ export class FollowerFetch implements DelayedOperation {
   /** Returns early when a partition is read on an I/O thread, and goes on when that has ended. */
   private readOn(): void {
     const { session, unread } = this
-    for (let count = 0; count < MAX_PARTITIONS_PER_RESPONSE; count++) {
+    while (this.partitionsLeft-- > 0) {
       const cursor =
         this.bytes < this.request.maxBytes || this.bytes === 0 ? unread.pop() : undefined
       if (cursor === undefined) break
