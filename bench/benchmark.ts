@@ -44,6 +44,7 @@ export async function runBenchmark(
     () => undefined,
     (error: Error) => error.message,
   )
+  run.close()
   const figures = options.loads.flatMap((load) => run.figures.filter((it) => it.load === load))
   const notes = [...run.notes]
   const formatVersion = FORMAT_VERSION

@@ -1,31 +1,15 @@
 import { execFile } from 'node:child_process'
-import { open, readdir, rm, stat, statfs } from 'node:fs/promises'
+import { open, readdir, stat, statfs } from 'node:fs/promises'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 
 import { formatNumber } from './progress.js'
 import type { Topic } from './topics.js'
 
-const CHUNK = Buffer.alloc(4 << 20, 1)
 /** To find the offset that a follower or consumer asks for next, a broker reads some batches before it. */
 export const KEPT_TAIL_BYTES = 256 << 10
 /** What a load leaves free for indexes, other files and other programs. */
 const SPARE_BYTES = 2e9
-
-/**
- * Writes and deletes a file. A virtual machine's first touch of a memory page is several times
- * slower than later ones, and the page cache takes the pages freed last.
- */
-export async function touchPages(folder: string, bytes: number): Promise<void> {
-  const path = join(folder, 'touched-pages')
-  const file = await open(path, 'w')
-  try {
-    await rm(path)
-    for (let written = 0; written < bytes; written += CHUNK.length) await file.write(CHUNK)
-  } finally {
-    await file.close()
-  }
-}
 
 /** Klamm makes a partition's folder only at its first write. */
 export async function listSegments(dataDir: string, topic: Topic): Promise<string[]> {

@@ -1,4 +1,5 @@
-import { execFile } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { resolve } from 'node:path'
 import { promisify } from 'node:util'
 
@@ -80,6 +81,18 @@ export class Generator {
 
   async runRound(address: string, job: RoundJob): Promise<RoundReport> {
     return JSON.parse(await this.#run(address, job)) as RoundReport
+  }
+
+  /** Keeps this much free memory touched (see generator/src/pages.rs), until the result is called. */
+  async touchPages(bytes: number): Promise<() => void> {
+    const child = spawn(this.#executable, ['', JSON.stringify({ job: 'touchPages', bytes })], {
+      stdio: ['pipe', 'pipe', 'inherit'],
+    })
+    await Promise.race([once(child.stdout, 'data'), once(child, 'exit')])
+    if (child.exitCode !== null || child.signalCode !== null) {
+      throw new Error(`The load generator could not touch ${bytes} bytes of memory`)
+    }
+    return () => child.stdin.end()
   }
 
   async #run(address: string, job: object): Promise<string> {

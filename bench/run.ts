@@ -13,6 +13,7 @@ export class Run {
   readonly figures: Figure[] = []
   /** Sentences for the report. */
   readonly notes = new Set<string>()
+  readonly #releases: (() => void)[] = []
 
   constructor(
     readonly options: Options,
@@ -32,6 +33,15 @@ export class Run {
 
   sleep(seconds: number): Promise<void> {
     return delay(seconds * 1000, undefined, { signal: this.signal })
+  }
+
+  /** The memory stays touched until `close`. */
+  async touchPages(bytes: number): Promise<void> {
+    this.#releases.push(await this.generator.touchPages(bytes))
+  }
+
+  close(): void {
+    for (const release of this.#releases.splice(0)) release()
   }
 
   /** The least that the next load warms a deployment. */

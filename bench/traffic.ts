@@ -1,7 +1,7 @@
-import { totalmem } from 'node:os'
+import { freemem, totalmem } from 'node:os'
 
 import type { Deployment } from './deployment.js'
-import { touchPages, writeBack } from './disk.js'
+import { writeBack } from './disk.js'
 import { formatReadings } from './figures.js'
 import type { RoundJob, RoundReport } from './generator.js'
 import type { TrafficLoad } from './loads.js'
@@ -18,8 +18,8 @@ const MAX_WARM_UP_ROUND_SECONDS = 1.5
 const FILL_TIMEOUT_MS = 60_000
 /** Reading takes no disk, so this only has to lie beyond what a round can reach. */
 export const MAX_FETCH_BYTES = 1e12
-/** Rounds differ, and a small record takes 1.7 times its value in the log. */
-const TOUCHED_PAGES_MARGIN = 2
+/** A JVM takes its heap from the touched memory, too. */
+const TOUCHED_SPARE_BYTES = 1.5e9
 
 export interface WarmUp {
   readonly rounds: readonly Round[]
@@ -74,7 +74,6 @@ export class Traffic {
   /** For each replica. */
   readonly #maxDiskBytes: number
   #topic: Topic
-  #lastRound: Round | undefined
 
   private constructor(run: Run, load: TrafficLoad, deployment: Deployment, topic: Topic) {
     this.#run = run
@@ -91,6 +90,9 @@ export class Traffic {
     if (load.job === 'fetch') {
       await traffic.#offer('produce', FILL_TIMEOUT_MS)
       await deployment.forEachSegment(traffic.#topic, writeBack)
+    } else if (deployment.brokers.length > 0) {
+      const bytes = traffic.#maxDiskBytes * (load.replicas ?? 1) + TOUCHED_SPARE_BYTES
+      await run.touchPages(Math.floor(Math.min(bytes, freemem() / 2)))
     }
     return traffic
   }
@@ -121,7 +123,6 @@ export class Traffic {
   /** `beside` gets the round's own work, without what prepares it and tidies after it. */
   async measure(beside?: (offer: () => Promise<RoundReport>) => Promise<RoundReport>) {
     const { roundSeconds } = this.#run.options
-    await this.#touchPages(roundSeconds)
     const round = await this.#runRound(roundSeconds, beside)
     // With a follower out of the ISR, the leader would have waited for fewer copies.
     if (!(await this.#deployment.topics.isInSync(this.#topic))) {
@@ -143,7 +144,7 @@ export class Traffic {
     const brokerBefore = deployment.cpuSeconds()
     const generatorBefore = childrenCpuSeconds()
     const report = await beside(() => this.#offer(this.#load.job, seconds * 1000))
-    this.#lastRound = {
+    const round = {
       ...report,
       megabytes: (report.records * this.#load.shape.recordBytes) / 1e6,
       brokerCpuSeconds: deployment.cpuSecondsSince(brokerBefore),
@@ -151,7 +152,7 @@ export class Traffic {
       threadSeconds: watches.map((watch) => watch()),
     }
     if (this.#load.job !== 'fetch') await this.#freeDisk()
-    return this.#lastRound
+    return round
   }
 
   async #freeDisk(): Promise<void> {
@@ -171,14 +172,6 @@ export class Traffic {
       maxBytes: job === 'fetch' ? MAX_FETCH_BYTES : this.#maxDiskBytes,
       stamps: job === 'deliver',
     })
-  }
-
-  async #touchPages(seconds: number): Promise<void> {
-    const [broker] = this.#deployment.brokers
-    if (broker === undefined || this.#lastRound === undefined || this.#load.job === 'fetch') return
-    const expectedBytes = (this.#lastRound.megabytes * 1e6 * seconds) / this.#lastRound.seconds
-    const bytes = Math.min(expectedBytes * TOUCHED_PAGES_MARGIN, this.#maxDiskBytes)
-    await touchPages(broker.server.folder, bytes * (this.#load.replicas ?? 1))
   }
 }
 

@@ -12,6 +12,7 @@ pub(crate) enum Job {
     Produce(Round),
     Deliver(Round),
     Fetch(Round),
+    TouchPages { bytes: usize },
 }
 
 /// Sending stops at `duration_ms` or after `max_bytes` of record batches, whichever comes first.

@@ -8,11 +8,13 @@ mod connection;
 mod delivery;
 mod fetch;
 mod job;
+mod pages;
 mod produce;
 mod round;
 mod schedule;
 mod wire;
 
+use std::io;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -45,5 +47,12 @@ fn run() -> Result<Value> {
         Job::Produce(round) => json!(produce::run(address, &round)?),
         Job::Deliver(round) => json!(delivery::run(address, &round)?),
         Job::Fetch(round) => json!(fetch::run(address, &round)?),
+        Job::TouchPages { bytes } => {
+            let _kept = pages::touch(bytes);
+            println!("touched");
+            // The input ends when the benchmark does, however that comes about.
+            io::copy(&mut io::stdin(), &mut io::sink())?;
+            json!({})
+        }
     })
 }
