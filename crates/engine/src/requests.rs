@@ -67,8 +67,10 @@ impl Requests {
 
     /// Drops what is queued, for when its connections are gone.
     pub(crate) fn discard_queued(&mut self) {
-        self.channel.take(usize::MAX, usize::MAX, &mut self.inbound);
-        self.inbound.clear();
+        while self.channel.has_entries(usize::MAX) {
+            self.channel.take(usize::MAX, usize::MAX, &mut self.inbound);
+            self.inbound.clear();
+        }
     }
 
     pub fn frame(&self, slot: usize) -> Result<&Arc<Frame>, EngineError> {

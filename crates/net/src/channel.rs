@@ -7,6 +7,8 @@ use klamm_runtime::Doorbell;
 use parking_lot::Mutex;
 
 use crate::capacity::{Capacity, QueueLimits};
+use crate::fair_queue::FairQueue;
+use crate::frame::moves_records;
 use crate::lane::Lane;
 use crate::{Frame, RequestMetrics, Responder};
 
@@ -53,7 +55,7 @@ pub struct RequestChannel {
 struct Queue {
     /// The requests of the brokers' lane.
     urgent: VecDeque<Inbound>,
-    entries: VecDeque<Inbound>,
+    entries: FairQueue<Inbound>,
     notices: usize,
 }
 
@@ -90,21 +92,19 @@ impl RequestChannel {
     /// Moves up to `max` entries into `taken`, which must be empty: first other brokers' requests,
     /// then up to `room` of the rest.
     pub fn take(&self, max: usize, room: usize, taken: &mut Vec<Inbound>) {
-        {
-            let mut queue = self.queue.lock();
-            let urgent = max.min(queue.urgent.len());
-            taken.extend(queue.urgent.drain(..urgent));
-            let count = room.min(max - urgent).min(queue.entries.len());
-            taken.extend(queue.entries.drain(..count));
-            if queue.notices > 0 {
-                let notices = taken.iter().filter(|entry| matches!(entry, Inbound::Notice(_)));
-                queue.notices -= notices.count();
-            }
-        }
-        if taken.is_empty() {
+        let mut queue = self.queue.lock();
+        if queue.urgent.is_empty() && queue.entries.is_empty() {
             return;
         }
         let now = Instant::now();
+        let urgent = max.min(queue.urgent.len());
+        taken.extend(queue.urgent.drain(..urgent));
+        queue.entries.take(room.min(max - urgent), now, taken);
+        if queue.notices > 0 {
+            let notices = taken.iter().filter(|entry| matches!(entry, Inbound::Notice(_)));
+            queue.notices -= notices.count();
+        }
+        drop(queue);
         let mut requests = [0; 2];
         for entry in taken {
             if let Inbound::Request(request) = entry {
@@ -132,7 +132,11 @@ impl RequestChannel {
                     Inbound::Request(Request { lane: Lane::Brokers, .. }) => {
                         queue.urgent.push_back(entry);
                     }
-                    _ => queue.entries.push_back(entry),
+                    Inbound::Request(Request { ref frame, .. }) => {
+                        let moves_records = moves_records(frame);
+                        queue.entries.push(entry, moves_records);
+                    }
+                    _ => queue.entries.push(entry, false),
                 }
             }
             drop(queue);
@@ -144,7 +148,7 @@ impl RequestChannel {
         let mut queue = self.queue.lock();
         if queue.notices < MAX_QUEUED_NOTICES {
             queue.notices += 1;
-            queue.entries.push_back(Inbound::Notice(notice));
+            queue.entries.push(Inbound::Notice(notice), false);
             drop(queue);
             self.doorbell.ring();
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::capacity::Capacity;
 
 pub const PRODUCE_API_KEY: i16 = 0;
+const FETCH_API_KEY: i16 = 1;
 
 /// A request or a response, without its size prefix. A request counts against
 /// `queued.max.request.bytes` until dropped.
@@ -28,6 +29,10 @@ impl Frame {
 /// The framer lets no request through that is too short for this.
 pub(crate) fn api_key_of(request: &[u8]) -> i16 {
     i16::from_be_bytes([request[0], request[1]])
+}
+
+pub(crate) fn moves_records(request: &[u8]) -> bool {
+    matches!(api_key_of(request), PRODUCE_API_KEY | FETCH_API_KEY)
 }
 
 impl Deref for Frame {

@@ -9,6 +9,7 @@ mod buffers;
 mod capacity;
 mod channel;
 mod connection;
+mod fair_queue;
 mod frame;
 mod framer;
 mod lane;
