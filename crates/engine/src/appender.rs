@@ -13,7 +13,7 @@ use crate::disk_speed::DiskSpeed;
 /// Checking and writing this much takes about as long as handing it to another thread and back.
 const MAX_INLINE_BATCH_BYTES: usize = 16 << 10;
 /// Of one write: several small batches, or a follower's, which walks no records.
-const MAX_INLINE_BYTES: usize = 64 << 10;
+const MAX_INLINE_BYTES: usize = 96 << 10;
 /// What an I/O thread takes of a partition's queue at once, unless one append alone is more.
 const MAX_TURN_BYTES: usize = 1 << 20;
 

@@ -12,7 +12,7 @@ use crate::completions::{Completion, Done};
 
 /// Of all appends in a call. Up to here a fast codec costs less than a hand-over. More means that
 /// the handlers are busy, and the I/O threads should decompress in parallel.
-const MAX_INLINE_COMPRESSED_BYTES: usize = 96 << 10;
+const MAX_INLINE_COMPRESSED_BYTES: usize = 512 << 10;
 
 /// The threads that a job runs on.
 #[derive(Clone, Copy, PartialEq)]

@@ -57,7 +57,7 @@ pub(super) trait Source {
         Ok((zigzag >> 1) as i32 ^ -((zigzag & 1) as i32))
     }
 
-    #[inline]
+    #[inline(always)]
     fn varlong(&mut self) -> Result<i64> {
         let zigzag = self.unsigned_varint(10)?;
         Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
