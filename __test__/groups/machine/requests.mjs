@@ -1,7 +1,7 @@
 // Requests to the group "g", as they are after decoding. A test names only the fields that matter.
 
-import { decodeAssignment, encodeAssignment } from '#dist/groups/records/consumer-protocol.js'
-import { encodeToScratch } from '#dist/groups/records/versioned.js'
+import { decodeAssignment, encodeAssignment } from '#dist/protocol/consumer-protocol.js'
+import { encodeToScratch } from '#dist/protocol/versioned.js'
 import { errorName } from '#dist/protocol/errors.js'
 import { ConsumerProtocolSubscriptionFormat } from '#dist/protocol/generated/consumer-protocol.js'
 import { ZERO_UUID } from '#dist/protocol/uuid.js'

@@ -1,6 +1,6 @@
 import type { Assignment } from '../assignors/index.js'
 import { ENTRY_OVERHEAD_BYTES, protocolBytes, ProtocolSupport } from '../classic/protocols.js'
-import { CONSUMER_PROTOCOL_TYPE } from '../records/consumer-protocol.js'
+import { CONSUMER_PROTOCOL_TYPE } from '../../protocol/consumer-protocol.js'
 import type { GroupRecord } from '../records/group-record.js'
 import { Tally } from '../tally.js'
 import {

@@ -15,7 +15,7 @@ import {
 } from '../consumer/membership.js'
 import type { Operation } from '../operation.js'
 import type { Call } from '../outcome.js'
-import { decodeSubscription } from '../records/consumer-protocol.js'
+import { decodeSubscription } from '../../protocol/consumer-protocol.js'
 import { checkMember } from '../refusals.js'
 import { downgrade, mayDowngrade } from './downgrade.js'
 import { byTopicId } from './embedded.js'

@@ -2,7 +2,7 @@
 
 import type { MetadataImage } from '../../metadata/image.js'
 import { listPartitions, type Holdings } from '../consumer/member-assignment.js'
-import { encodeAssignment } from '../records/consumer-protocol.js'
+import { encodeAssignment } from '../../protocol/consumer-protocol.js'
 import type { TopicPartition } from '../records/group-record.js'
 
 /** Leaves out topics that do not exist. */

@@ -15,7 +15,7 @@ import {
   CONSUMER_PROTOCOL_TYPE,
   decodeAssignment,
   decodeSubscription,
-} from '../records/consumer-protocol.js'
+} from '../../protocol/consumer-protocol.js'
 import type { GroupRecord, TopicPartition } from '../records/group-record.js'
 import { byTopicId } from './embedded.js'
 

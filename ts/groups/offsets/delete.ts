@@ -7,7 +7,7 @@ import type {
 } from '../../protocol/generated/offset-delete.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import type { Operation } from '../operation.js'
-import { CONSUMER_PROTOCOL_TYPE } from '../records/consumer-protocol.js'
+import { CONSUMER_PROTOCOL_TYPE } from '../../protocol/consumer-protocol.js'
 import { checkGroupId, groupNotFound } from '../refusals.js'
 import { offsetTombstone } from './offset-store.js'
 import { PartitionErrors } from './partition-errors.js'

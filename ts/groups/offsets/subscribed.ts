@@ -1,6 +1,6 @@
 import { metadataFor } from '../classic/protocols.js'
 import type { Operation } from '../operation.js'
-import { CONSUMER_PROTOCOL_TYPE, decodeSubscription } from '../records/consumer-protocol.js'
+import { CONSUMER_PROTOCOL_TYPE, decodeSubscription } from '../../protocol/consumer-protocol.js'
 import type { Group } from '../shard-state.js'
 
 const VERSION_0 = Buffer.alloc(2)

@@ -3,7 +3,7 @@ import { MalformedMessageError } from '../../protocol/reader.js'
 import type { GroupRecord, GroupRecordType, GroupRecordTypes } from './group-record.js'
 import { StoredReader } from './stored-reader.js'
 import { UnreadableRecordError } from './unreadable-record-error.js'
-import { encodeToScratch, type Format } from './versioned.js'
+import { encodeToScratch, type Format } from '../../protocol/versioned.js'
 
 export interface EncodedRecord {
   readonly key: Buffer

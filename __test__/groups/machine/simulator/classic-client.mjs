@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { decodeSubscription } from '#dist/groups/records/consumer-protocol.js'
+import { decodeSubscription } from '#dist/protocol/consumer-protocol.js'
 import * as ask from '../requests.mjs'
 import { Client, REBALANCE_MS, SESSION_MS, toSet, toTopics } from './client.mjs'
 

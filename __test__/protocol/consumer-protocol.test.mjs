@@ -5,7 +5,7 @@ import {
   decodeAssignment,
   decodeSubscription,
   encodeAssignment,
-} from '#dist/groups/records/consumer-protocol.js'
+} from '#dist/protocol/consumer-protocol.js'
 
 const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol
 const userData = Buffer.from('mine')

@@ -1,8 +1,8 @@
 // Record keys, record values and the consumer protocol all start with an int16 that says how to
 // read the rest.
 
-import type { Reader } from '../../protocol/reader.js'
-import { Writer } from '../../protocol/writer.js'
+import type { Reader } from './reader.js'
+import { Writer } from './writer.js'
 
 /** A generated codec. */
 export interface Format<Message> {

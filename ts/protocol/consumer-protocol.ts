@@ -6,8 +6,8 @@ import {
   ConsumerProtocolSubscriptionFormat,
   type ConsumerProtocolAssignment,
   type ConsumerProtocolSubscription,
-} from '../../protocol/generated/consumer-protocol.js'
-import { MalformedMessageError, Reader } from '../../protocol/reader.js'
+} from './generated/consumer-protocol.js'
+import { MalformedMessageError, Reader } from './reader.js'
 import { encodeToScratch, type Format } from './versioned.js'
 
 export type { ConsumerProtocolAssignment, ConsumerProtocolSubscription }
