@@ -24,6 +24,9 @@ export const ResourceType = {
   GROUP: 32,
 } as const
 
+/** By the numbers of Kafka's protocol (KIP-339). */
+export const ConfigOperation = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 } as const
+
 export function isResourceType(type: number): boolean {
   return Object.values<number>(ResourceType).includes(type)
 }

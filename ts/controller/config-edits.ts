@@ -1,12 +1,9 @@
 import type { Settings } from '../config/broker-values.js'
-import type { Setting } from '../config/setting.js'
+import { ConfigOperation, type Setting } from '../config/setting.js'
 import { quoted } from '../logging/printable.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { AlterableConfig } from '../protocol/generated/incremental-alter-configs.js'
 import { repeatedIn } from './decision.js'
-
-/** By the numbers of Kafka's protocol (KIP-339). */
-export const ConfigOperation = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 } as const
 
 /** Checks the form of one resource's edits, whatever they name. */
 export function checkEdits(edits: readonly AlterableConfig[]): void {

@@ -1,4 +1,4 @@
-import { ConfigOperation } from '../../controller/config-edits.js'
+import { ConfigOperation } from '../../config/setting.js'
 import { AlterConfigsApi } from '../../protocol/generated/apis.js'
 import type {
   AlterConfigsRequest,
