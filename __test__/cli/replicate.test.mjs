@@ -100,15 +100,15 @@ test.serial('a mistake gets one line, and changes nothing', async (t) => {
   const unused = await reservePort()
   t.teardown(unused.release)
   const { offset } = cluster.image
-  for (const [target, args, pattern] of [
-    [cluster, [2], /factor of 2 needs that many brokers, and the cluster has 1 running/],
-    [cluster, [1, '--topic', 'typo'], /no topic "typo"/],
-    [cluster, [0], /--replication-factor.*from 1/],
-    [{ bootstrapServers: ['nowhere'] }, [1], /host:port/],
-    [{ bootstrapServers: [`127.0.0.1:${unused.port}`] }, [1], /ECONNREFUSED.*--bootstrap-server/],
+  for (const [target, args, expected, pattern] of [
+    [cluster, [2], 1, /factor of 2 needs that many brokers, and the cluster has 1 running/],
+    [cluster, [1, '--topic', 'typo'], 4, /no topic "typo"/],
+    [cluster, [0], 2, /--replication-factor.*from 1/],
+    [{ bootstrapServers: ['nowhere'] }, [1], 2, /host:port/],
+    [{ bootstrapServers: [`127.0.0.1:${unused.port}`] }, [1], 3, /ECONNREFUSED.*--bootstrap-server/],
   ]) {
     const { code, stdout, stderr } = await replicate(t, target, ...args).ended
-    t.deepEqual({ code, stdout }, { code: 1, stdout: '' })
+    t.deepEqual({ code, stdout }, { code: expected, stdout: '' })
     t.regex(stderr, /^klamm: .+\n$/)
     t.regex(stderr, pattern)
   }

@@ -5,14 +5,47 @@ export interface OutputFlags {
   readonly json?: boolean
 }
 
+/** Whoever read standard output has gone, as `head` does. The command ends without a word. */
+export class OutputClosed extends Error {
+  override readonly name = 'OutputClosed'
+}
+
+let lastWrite: Promise<void> | undefined
+
+/** Writes as it is, and resolves once the reader has taken it. Rejects with OutputClosed. */
+export function writeOut(chunk: string | Uint8Array): Promise<void> {
+  // The callback gets the error too.
+  if (lastWrite === undefined) process.stdout.on('error', () => undefined)
+  lastWrite = new Promise((resolve, reject) => {
+    process.stdout.write(chunk, (error?: NodeJS.ErrnoException | null) => {
+      if (!error) resolve()
+      else if (error.code === 'EPIPE' || error.code === 'ECONNRESET') reject(new OutputClosed())
+      else reject(new Error(`Cannot write to standard output: ${error.message}`))
+    })
+  })
+  lastWrite.catch(() => undefined)
+  return lastWrite
+}
+
+/** Settles as the last write does. A pager may take its time. */
+export async function outputWritten(): Promise<void> {
+  await lastWrite
+}
+
 /** One JSON document for a script, or these lines for a person. */
 export function printResult({ json }: OutputFlags, data: object, lines: readonly string[]): void {
-  // The console ignores a closed pipe.
-  for (const line of json ? [JSON.stringify(data)] : lines) console.log('%s', printable(line))
+  // JSON's own escapes leave out DEL, the C1 controls and the marks that reverse text.
+  const shown = json ? [JSON.stringify(data)] : lines
+  if (shown.length > 0) void writeOut(shown.map((line) => `${printable(line)}\n`).join(''))
+}
+
+/** A line for a person, which stays out of a script's way. */
+export function printNote(line: string): void {
+  console.error('%s', printable(line))
 }
 
 export function printError(message: string): void {
-  console.error('%s', `klamm: ${printable(message.trim().replaceAll('\n', ' '))}`)
+  printNote(`klamm: ${message.trim().replaceAll('\n', ' ')}`)
 }
 
 export function table(

@@ -1,12 +1,14 @@
-import { Command, InvalidArgumentError } from 'commander'
+import { statSync } from 'node:fs'
+import { Command, CommanderError, InvalidArgumentError } from 'commander'
 import { PORT_MAX } from '../config/listener-address.js'
 import { BROKERS_MAX } from '../embed/options.js'
 import { messageOf } from '../logging/error-message.js'
-import { addClusterCommands } from './cluster/commands.js'
+import type * as Exit from './exit-code.js'
+import type * as Families from './families.js'
 import { integerFrom } from './flags.js'
-import { printError } from './output.js'
+import { OutputClosed, outputWritten, printError } from './output.js'
 import { start, type StartFlags } from './start.js'
-import { Interrupted } from './stop-signal.js'
+import { untilSignal } from './stop-signal.js'
 
 /** How long the last log lines may wait for a reader before the process ends without them. */
 const EXIT_DEADLINE_MS = 2000
@@ -31,12 +33,13 @@ export async function runProgram(
     .description(description)
     .version(version)
     .addHelpText('after', EXAMPLES)
+    .exitOverride()
     .configureOutput({
       outputError: (text) => printError(text.replace(/^error: /, '')),
     })
 
   program
-    .command('start', { isDefault: true })
+    .command('start')
     .description('run a broker until SIGTERM or SIGINT (the default command)')
     .argument('[server.properties]', "a file of settings, under Kafka's names")
     .option('--override <key=value>', 'a setting that wins over the file; repeatable', addOverride)
@@ -49,17 +52,47 @@ export async function runProgram(
     .option('--brokers <count>', 'run a cluster in this process', integerFrom(1, BROKERS_MAX))
     .addHelpText('after', EXAMPLES)
     .action((file: string | undefined, flags: StartFlags) => start(file, flags, stopSignal))
-  addClusterCommands(program, stopSignal)
+  const args = argv.slice(2)
+  const [first = 'start'] = args
+  if (first !== 'start') {
+    const { addFamilies }: typeof Families = require('./families.js')
+    addFamilies(program, stopSignal)
+  }
+  const isCommand = first === 'help' || program.commands.some((one) => one.name() === first)
+  const isStart = isCommand ? first === 'start' : isForStart(first)
 
   try {
-    await program.parseAsync(argv)
+    await program.parseAsync(isStart && args[0] !== 'start' ? ['start', ...args] : args, {
+      from: 'user',
+    })
   } catch (error) {
-    printError(messageOf(error))
-    process.exitCode = error instanceof Interrupted ? error.exitCode : 1
+    fail(error, isStart)
   }
+  await untilSignal(outputWritten(), stopSignal, '').catch((error: unknown) => {
+    if (process.exitCode === undefined) fail(error, isStart)
+  })
   // Node's own way out first restores the default handlers, where a repeated signal would kill.
   process.once('beforeExit', () => process.exit())
   setTimeout(() => process.exit(), EXIT_DEADLINE_MS).unref()
+  // An open standard input would keep the process until the deadline.
+  if (!isStart) process.stderr.on('error', () => undefined).write('', () => process.exit())
+}
+
+/** A flag or a file. Any other word is a mistyped command, and Commander names the nearest. */
+function isForStart(word: string): boolean {
+  if (['-h', '--help', '-V', '--version'].includes(word)) return false
+  return !/^\w[\w-]*$/.test(word) || statSync(word, { throwIfNoEntry: false })?.isFile() === true
+}
+
+function fail(error: unknown, isStart: boolean): void {
+  if (error instanceof OutputClosed) return
+  // Commander has printed its own errors, and also throws after help.
+  const isCommanders = error instanceof CommanderError
+  if (isCommanders && error.exitCode === 0) return
+  if (!isCommanders) printError(messageOf(error))
+  const { ExitCode, exitCodeOf }: typeof Exit = require('./exit-code.js')
+  if (isStart) process.exitCode = ExitCode.FAILED
+  else process.exitCode = isCommanders ? ExitCode.USAGE : exitCodeOf(error)
 }
 
 function addOverride(text: string, earlier: StartFlags['override']): StartFlags['override'] {

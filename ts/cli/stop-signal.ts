@@ -18,7 +18,7 @@ export class Interrupted extends Error {
   readonly exitCode: number
 
   constructor(signal: NodeJS.Signals, consequence: string) {
-    super(`Interrupted. ${consequence}`)
+    super(`Interrupted. ${consequence}`.trim())
     this.exitCode = 128 + constants.signals[signal]
   }
 }

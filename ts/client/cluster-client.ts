@@ -1,12 +1,14 @@
+import { setMaxListeners } from 'node:events'
 import { setTimeout } from 'node:timers/promises'
 import { formatAddress, type Address } from '../config/listener-address.js'
-import { messageOf } from '../logging/error-message.js'
+import { didYouMean } from '../logging/did-you-mean.js'
 import { quoted } from '../logging/printable.js'
-import { MetadataApi } from '../protocol/generated/apis.js'
+import { FindCoordinatorApi, MetadataApi } from '../protocol/generated/apis.js'
 import type { MetadataResponse } from '../protocol/generated/metadata.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { Connection, type Timeouts } from './connection.js'
-import { check, ConnectionError, isPassing } from './errors.js'
+import { check, ConnectionError, isPassing, NotFoundError, UnreachableError } from './errors.js'
+import { firstAnswer } from './first-answer.js'
 
 const TIMEOUTS: Timeouts = { connectMs: 5000, requestMs: 35_000 }
 /** What a request tells the broker, so that its answer comes before the client gives up. */
@@ -14,59 +16,101 @@ export const BROKER_TIMEOUT_MS = 30_000
 /** Longer than a failover takes, in Kafka too. */
 const RETRY_FOR_MS = 30_000
 const RETRY_DELAY_MS = 200
+/** How long one broker may be silent before another gets the same question. */
+const PATIENCE_MS = 1000
 
-/** Connections to a cluster's brokers, made on first use and made again after a failure. */
+const COORDINATOR_TYPES = { group: 0, transaction: 1 } as const
+
+/**
+ * Connections to a cluster's brokers, made on first use and made again after a failure. A broker
+ * answers a connection's requests in order, so one that it holds (a Fetch, a JoinGroup) belongs in
+ * a `lane`: each name has connections of its own.
+ */
 export class ClusterClient {
   readonly #bootstrap: readonly Address[]
   readonly #connections = new Map<string, Promise<Connection>>()
+  readonly #everReached = new Set<string>()
+  readonly #closing = new AbortController()
   #brokers: MetadataResponse['brokers'] = []
   #controllerId = -1
-  #isClosed = false
 
   constructor(bootstrap: readonly Address[]) {
     this.#bootstrap = bootstrap
+    setMaxListeners(Infinity, this.#closing.signal)
   }
 
-  /** Does not retry, so that a wrong address is told at once. */
+  /** Dials every address at once and does not retry, so that wrong ones are told soon. */
   async connect(): Promise<void> {
     try {
-      await this.metadata([])
+      await firstAnswer(this.#bootstrap, 0, async (address) => {
+        const connection = await this.#connectionTo(address)
+        const request = { topics: [], allowAutoTopicCreation: false }
+        return connection.send(MetadataApi, request, { timeoutMs: TIMEOUTS.connectMs })
+      }).then((response) => this.#learn(response))
     } catch (cause) {
       if (!(cause instanceof ConnectionError)) throw cause
-      throw new Error(`${cause.message}. Start a broker, or name one with --bootstrap-server.`, {
-        cause,
-      })
+      const cure = 'Start a broker, or name one with --bootstrap-server.'
+      throw new UnreachableError(`${cause.message}. ${cure}`, { cause })
     }
   }
 
   /** The live brokers and these topics, or all. It creates none, and throws if one is missing. */
   async metadata(names?: readonly string[]): Promise<MetadataResponse> {
-    const topics = names?.map((name) => ({ name })) ?? null
-    const response = await this.#askAny((connection) => {
-      return connection.send(MetadataApi, { topics, allowAutoTopicCreation: false })
-    })
-    this.#brokers = response.brokers
-    this.#controllerId = response.controllerId
+    const response = await this.uncheckedMetadata(names)
     for (const topic of response.topics) {
-      if (topic.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
-        throw new Error(`The cluster has no topic ${quoted(topic.name ?? '')}.`)
-      }
-      check(topic, `Cannot describe the topic ${quoted(topic.name ?? '')}`)
+      const name = topic.name ?? ''
+      if (topic.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) throw await this.noTopic(name)
+      check(topic, `Cannot describe the topic ${quoted(name)}`)
     }
     return response
   }
 
-  /** By the last metadata. */
-  async broker(id: number): Promise<Connection> {
-    const broker = this.#brokers.find(({ nodeId }) => nodeId === id)
-    if (broker === undefined) throw new ConnectionError(`Broker ${id} is down`)
-    return this.#connectionTo(broker)
+  /** Leaves each topic's error code to the caller. */
+  async uncheckedMetadata(names?: readonly string[]): Promise<MetadataResponse> {
+    const request = { topics: names?.map((name) => ({ name })) ?? null, allowAutoTopicCreation: false }
+    return this.#learn(await this.askAny((connection) => connection.send(MetadataApi, request)))
   }
 
-  /** Any broker forwards to the controller, so another serves where the listener lacks it. */
+  /** The error for a missing topic, which names the nearest that exists. */
+  async noTopic(name: string): Promise<NotFoundError> {
+    const names = (await this.uncheckedMetadata()).topics.map((topic) => topic.name ?? '')
+    return new NotFoundError(`The cluster has no topic ${quoted(name)}.${didYouMean(name, names)}`)
+  }
+
+  /** By the last metadata. */
+  async broker(id: number, lane?: string): Promise<Connection> {
+    const broker = this.#brokers.find(({ nodeId }) => nodeId === id)
+    if (broker === undefined) throw new ConnectionError(`Broker ${id} is down`)
+    return this.#advertised(broker, lane)
+  }
+
+  /** Any broker forwards to the controller, so another serves where that one cannot be reached. */
   controller(): Promise<Connection> {
-    const named = this.#brokers.find(({ nodeId }) => nodeId === this.#controllerId)
-    return this.broker((named ?? this.#brokers[0])?.nodeId ?? this.#controllerId)
+    return this.askAny((connection) => Promise.resolve(connection))
+  }
+
+  /** Asks anew at each call. Use it inside `retrying`: a coordinator moves, and takes time to load. */
+  async coordinator(
+    type: keyof typeof COORDINATOR_TYPES,
+    key: string,
+    lane?: string,
+  ): Promise<Connection> {
+    const request = { keyType: COORDINATOR_TYPES[type], key, coordinatorKeys: [key] }
+    const response = await this.askAny((connection) => connection.send(FindCoordinatorApi, request))
+    const [found = response] = response.coordinators
+    check(found, `Cannot find the coordinator of the ${type} ${quoted(key)}`)
+    return this.#advertised(found, lane)
+  }
+
+  /**
+   * For a question that any broker can answer, and that changes nothing: several may be asked. The
+   * controller comes first, since its metadata is the newest.
+   */
+  askAny<Answer>(ask: (connection: Connection) => Promise<Answer>): Promise<Answer> {
+    const controller = this.#brokers.filter(({ nodeId }) => nodeId === this.#controllerId)
+    const all = [...controller, ...this.#bootstrap, ...this.#brokers]
+    const candidates = [...new Map(all.map((one) => [formatAddress(one), one])).values()]
+    return firstAnswer(candidates, PATIENCE_MS, async (one) => ask(await this.#connectionTo(one)))
   }
 
   /** Repeats a step, with fresh metadata, while it fails as it would during a failover. */
@@ -78,7 +122,8 @@ export class ClusterClient {
         return await step()
       } catch (error) {
         deadlineMs ??= performance.now() + RETRY_FOR_MS
-        if (this.#isClosed || !isPassing(error) || performance.now() > deadlineMs) throw error
+        const isOver = this.#closing.signal.aborted || performance.now() > deadlineMs
+        if (isOver || !isPassing(error)) throw error
       }
       await setTimeout(RETRY_DELAY_MS)
     }
@@ -86,38 +131,50 @@ export class ClusterClient {
 
   /** Requests that wait, and all later ones, reject. */
   close(): void {
-    this.#isClosed = true
-    for (const opening of this.#connections.values()) {
-      opening.then((connection) => connection.close()).catch(() => undefined)
+    this.#closing.abort()
+  }
+
+  #learn(response: MetadataResponse): MetadataResponse {
+    this.#brokers = response.brokers
+    this.#controllerId = response.controllerId
+    return response
+  }
+
+  /** If no advertised address has ever worked, this is no failover: they are wrong from here. */
+  async #advertised(address: Address, lane: string | undefined): Promise<Connection> {
+    const isProven = this.#brokers.some((one) => this.#everReached.has(formatAddress(one)))
+    const wanted = this.#connectionTo(address, lane)
+    if (isProven) return wanted
+    // Dialled alongside, so that silent addresses cost one timeout in all.
+    const any = Promise.any([wanted, ...this.#brokers.map((one) => this.#connectionTo(one))])
+    const isAnyReached = any.then(Boolean, () => false)
+    try {
+      return await wanted
+    } catch (cause) {
+      if (!(cause instanceof ConnectionError) || (await isAnyReached)) throw cause
+      throw new UnreachableError(
+        `${cause.message}. The cluster gave that address: check its advertised.listeners.`,
+        { cause },
+      )
     }
   }
 
-  /** The controller comes first, since its metadata is the newest. */
-  async #askAny<Result>(ask: (connection: Connection) => Promise<Result>): Promise<Result> {
-    const controller = this.#brokers.filter(({ nodeId }) => nodeId === this.#controllerId)
-    const candidates = [...controller, ...this.#brokers, ...this.#bootstrap]
-    const failures: string[] = []
-    for (const address of new Map(candidates.map((one) => [formatAddress(one), one])).values()) {
-      try {
-        return await ask(await this.#connectionTo(address))
-      } catch (error) {
-        if (!(error instanceof ConnectionError)) throw error
-        failures.push(messageOf(error))
-      }
-    }
-    throw new ConnectionError(failures.join('. '))
-  }
-
-  async #connectionTo(address: Address): Promise<Connection> {
-    const key = formatAddress(address)
+  async #connectionTo(address: Address, lane = ''): Promise<Connection> {
+    const name = formatAddress(address)
+    const key = `${name} ${lane}`
+    const { signal } = this.#closing
+    if (signal.aborted) throw new Error('The client has been closed')
     const known = this.#connections.get(key)
-    const connection = await known?.catch(() => undefined)
-    if (this.#isClosed) throw new Error('The client has been closed')
-    if (connection?.isOpen) return connection
-    // Another caller may have dialled meanwhile.
-    const latest = this.#connections.get(key)
-    const opening = latest && latest !== known ? latest : Connection.open(address, TIMEOUTS)
+    const opening = known ?? Connection.open(address, TIMEOUTS, signal)
     this.#connections.set(key, opening)
-    return opening
+    const forget = () => this.#connections.get(key) === opening && this.#connections.delete(key)
+    const connection = await opening.catch((error: unknown) => {
+      forget()
+      throw error
+    })
+    this.#everReached.add(name)
+    if (connection.isOpen || known === undefined) return connection
+    forget()
+    return this.#connectionTo(address, lane)
   }
 }

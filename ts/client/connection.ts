@@ -11,11 +11,22 @@ import { check, ConnectionError } from './errors.js'
 import { FrameSplitter, SIZE_BYTES } from './frame-splitter.js'
 
 const CLIENT_ID = 'klamm'
+const CLOSED = 'it closed the connection'
+const DOUBT = 'is it a plaintext Kafka listener?'
+/** Metadata has seven for a partition of three replicas, so this is over two million partitions. */
+const RESPONSE_ELEMENTS_MAX = 20_000_000
 
 export interface Timeouts {
   /** For the dial and the first answer together. */
   readonly connectMs: number
   readonly requestMs: number
+}
+
+export interface SendOptions {
+  /** For a request that the broker holds for longer than usual. */
+  readonly timeoutMs?: number
+  /** For a request whose shape changes in later versions. */
+  readonly maxVersion?: number
 }
 
 interface Waiter {
@@ -36,9 +47,13 @@ export class Connection {
   #nextCorrelationId = 0
   #closeCause: ConnectionError | undefined
 
-  /** Resolves once the broker has said which versions it serves. */
-  static async open(address: Address, timeouts: Timeouts): Promise<Connection> {
-    const connection = new Connection(address, timeouts)
+  /** Resolves once the broker has said which versions it serves. `signal` closes it. */
+  static async open(
+    address: Address,
+    timeouts: Timeouts,
+    signal?: AbortSignal,
+  ): Promise<Connection> {
+    const connection = new Connection(address, timeouts, signal)
     try {
       // Every broker serves version 0, and later ones add nothing to the list.
       const answer = await connection.#exchange(ApiVersionsApi, 0, {}, timeouts.connectMs)
@@ -51,38 +66,55 @@ export class Connection {
     }
   }
 
-  private constructor(address: Address, timeouts: Timeouts) {
+  private constructor(address: Address, timeouts: Timeouts, signal: AbortSignal | undefined) {
     this.#name = formatAddress(address)
     this.#timeouts = timeouts
     this.#socket = connect({ host: address.host, port: address.port, noDelay: true })
       .on('data', (chunk) => this.#receive(chunk))
       // With several addresses for one name, the error has a code and no message.
       .on('error', (error: NodeJS.ErrnoException) => this.#end(error.code ?? error.message))
-      .on('close', () => this.#end('it closed the connection'))
+      .on('close', () => this.#end(this.#served.length > 0 ? CLOSED : `${CLOSED}; ${DOUBT}`))
+    const close = (): void => this.close()
+    signal?.addEventListener('abort', close)
+    this.#socket.on('close', () => signal?.removeEventListener('abort', close))
   }
 
   get isOpen(): boolean {
     return this.#closeCause === undefined
   }
 
-  /** Uses the newest version that both sides know. Fields that are left out get their defaults. */
+  serves(api: Api<unknown, unknown>): boolean {
+    return this.#commonVersion(api, api.maxVersion) !== undefined
+  }
+
+  /** The newest version that both sides know. Throws if there is none. */
+  versionOf(api: Api<unknown, unknown>, maxVersion = api.maxVersion): number {
+    const version = this.#commonVersion(api, maxVersion)
+    if (version !== undefined) return version
+    throw new Error(
+      `The broker at ${this.#name} serves no version of ${api.name} that this Klamm knows. ` +
+        'Upgrade the older of the two.',
+    )
+  }
+
+  /** Uses `versionOf` the API. Fields that are left out get their defaults. */
   async send<Request, Response>(
     api: Api<Request, Response>,
     request: DeepPartial<Request>,
+    { timeoutMs = this.#timeouts.requestMs, maxVersion }: SendOptions = {},
   ): Promise<Response> {
-    const served = this.#served.find(({ apiKey }) => apiKey === api.key)
-    const version = Math.min(api.maxVersion, served?.maxVersion ?? -1)
-    if (served === undefined || version < Math.max(api.minVersion, served.minVersion)) {
-      throw new Error(
-        `The broker at ${this.#name} serves no version of ${api.name} that this Klamm knows. ` +
-          'Upgrade the older of the two.',
-      )
-    }
-    return this.#exchange(api, version, request, this.#timeouts.requestMs)
+    return this.#exchange(api, this.versionOf(api, maxVersion), request, timeoutMs)
   }
 
   close(): void {
     this.#end('the client has closed')
+  }
+
+  #commonVersion(api: Api<unknown, unknown>, maxVersion: number): number | undefined {
+    const served = this.#served.find(({ apiKey }) => apiKey === api.key)
+    if (served === undefined) return undefined
+    const version = Math.min(api.maxVersion, maxVersion, served.maxVersion)
+    return version < Math.max(api.minVersion, served.minVersion) ? undefined : version
   }
 
   #exchange<Request, Response>(
@@ -103,7 +135,7 @@ export class Connection {
 
       const timer = setTimeout(() => this.#end(`nothing came for ${timeoutMs} ms`), timeoutMs)
       const accept = (frame: Buffer): void => {
-        const reader = new Reader(frame)
+        const reader = new Reader(frame, RESPONSE_ELEMENTS_MAX)
         if (decodeResponseHeader(reader, api, version) !== correlationId) {
           throw new Error('an answer belongs to another request')
         }
@@ -123,7 +155,7 @@ export class Connection {
         this.#waiters.shift()
       }
     } catch (error) {
-      this.#end(`${messageOf(error)}; is it a plaintext Kafka listener?`)
+      this.#end(`${messageOf(error)}; ${DOUBT}`)
     }
   }
 

@@ -22,11 +22,15 @@ export class Reader {
   private end: number
   private recordsCut = false
   private cutBytes = 0
-  private elementsLeft = MAX_MESSAGE_ELEMENTS
+  private elementsLeft: number
   private longStrings = 0
   private readonly view: DataView
 
-  constructor(readonly buffer: Buffer) {
+  constructor(
+    readonly buffer: Buffer,
+    private readonly elementsMax = MAX_MESSAGE_ELEMENTS,
+  ) {
+    this.elementsLeft = elementsMax
     this.view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length)
     this.end = buffer.length
   }
@@ -41,7 +45,7 @@ export class Reader {
     this.end = end
     this.recordsCut = recordsCut
     this.cutBytes = 0
-    this.elementsLeft = MAX_MESSAGE_ELEMENTS
+    this.elementsLeft = this.elementsMax
     this.longStrings = 0
   }
 
@@ -225,7 +229,7 @@ export class Reader {
     }
     this.elementsLeft -= count
     if (this.elementsLeft < 0) {
-      throw new MalformedMessageError(`the message has more than ${MAX_MESSAGE_ELEMENTS} elements`)
+      throw new MalformedMessageError(`the message has more than ${this.elementsMax} elements`)
     }
     return count
   }

@@ -1,13 +1,9 @@
 import type { Command } from 'commander'
 import { SHORT_MAX } from '../../config/value-types.js'
-import { bootstrapServerOption, collect, integerFrom, jsonOption } from '../flags.js'
+import { clientCommand, withClient } from '../client-command.js'
+import { collect, integerFrom, jsonOption } from '../flags.js'
 import type * as Replicate from './replicate.js'
 import type * as Restore from './restore.js'
-
-const REPLICATE_EXAMPLES = `
-Examples:
-  klamm cluster replicate --replication-factor 3
-  klamm cluster replicate --replication-factor 3 --topic orders --throttle 50000000`
 
 const RESTORE_EXAMPLES = `
 Examples:
@@ -18,9 +14,10 @@ Examples:
 export function addClusterCommands(program: Command, stopSignal: Promise<NodeJS.Signals>): void {
   const cluster = program.command('cluster').description('manage a cluster')
 
-  cluster
-    .command('replicate')
-    .description('raise topics to more replicas, and wait until those are in sync')
+  clientCommand(cluster, 'replicate', 'raise topics to more replicas, and wait for those', [
+    'klamm cluster replicate --replication-factor 3',
+    'klamm cluster replicate --replication-factor 3 --topic orders --throttle 50000000',
+  ])
     .requiredOption(
       '--replication-factor <count>',
       'replicas of each partition',
@@ -32,12 +29,13 @@ export function addClusterCommands(program: Command, stopSignal: Promise<NodeJS.
       'bytes a second that each broker may copy',
       integerFrom(1, Number.MAX_SAFE_INTEGER),
     )
-    .addOption(bootstrapServerOption())
-    .addOption(jsonOption())
-    .addHelpText('after', REPLICATE_EXAMPLES)
     .action((flags: Replicate.ReplicateFlags) => {
       const { replicate }: typeof Replicate = require('./replicate.js')
-      return replicate(flags, stopSignal)
+      return withClient(flags, stopSignal, (client) => replicate(client, flags), {
+        ifInterrupted:
+          'Copying that has begun goes on, under its throttle. ' +
+          'Run the command again to wait for it and to lift the throttle.',
+      })
     })
 
   cluster

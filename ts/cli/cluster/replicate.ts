@@ -1,9 +1,8 @@
-import { ClusterClient } from '../../client/cluster-client.js'
+import type { ClusterClient } from '../../client/cluster-client.js'
 import { Placer } from '../../controller/placement.js'
 import type { MetadataResponse } from '../../protocol/generated/metadata.js'
-import type { ClientFlags } from '../flags.js'
+import type { ClientFlags } from '../client-command.js'
 import { counted, printResult, table } from '../output.js'
-import { untilSignal } from '../stop-signal.js'
 import { awaitMoves, byTopic, listMoves, nameOf, startMoves, type Move } from './moves.js'
 import { clearThrottle, setThrottle } from './throttle.js'
 
@@ -14,25 +13,13 @@ export interface ReplicateFlags extends ClientFlags {
 }
 
 /** Raises partitions to a number of replicas. All its state is in the cluster, so it can be rerun. */
-export async function replicate(
-  flags: ReplicateFlags,
-  stopSignal: Promise<NodeJS.Signals>,
-): Promise<void> {
-  const client = new ClusterClient(flags.bootstrapServer)
-  const rerun =
-    'Copying that has begun goes on, under its throttle. ' +
-    'Run the command again to wait for it and to lift the throttle.'
-  try {
-    report(flags, await untilSignal(raise(client, flags), stopSignal, rerun))
-  } finally {
-    client.close()
-  }
+export async function replicate(client: ClusterClient, flags: ReplicateFlags): Promise<void> {
+  report(flags, await raise(client, flags))
 }
 
 async function raise(client: ClusterClient, flags: ReplicateFlags): Promise<Move[]> {
   const { replicationFactor, throttle } = flags
   const named = flags.topic && [...new Set(flags.topic)]
-  await client.connect()
   const running = await listMoves(client)
   const metadata = await client.retrying(() => client.metadata(named))
   const topics = new Set(metadata.topics.map(({ name }) => name ?? ''))

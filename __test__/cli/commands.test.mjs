@@ -1,0 +1,20 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import test from 'ava'
+import { TestBroker } from '../support/broker.mjs'
+import { allSuites, SUITE_SETTINGS } from './suites/all.mjs'
+
+let broker
+
+test.before(async () => {
+  broker = new TestBroker(mkdtempSync(join(tmpdir(), 'klamm-test-')), { config: SUITE_SETTINGS })
+  await broker.start()
+})
+
+test.after.always(async () => {
+  await broker.stop()
+  rmSync(broker.dataDir, { recursive: true })
+})
+
+allSuites(test, () => broker.address)

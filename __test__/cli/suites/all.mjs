@@ -1,0 +1,12 @@
+// The cases that must hold against Klamm and against Kafka alike.
+import { clusterSuite } from './cluster.mjs'
+
+/** Those of the one broker that all suites share. */
+export const SUITE_SETTINGS = {
+  'group.initial.rebalance.delay.ms': 0,
+  'offsets.topic.num.partitions': 1,
+}
+
+export function allSuites(test, addressOf) {
+  clusterSuite(test, addressOf)
+}
