@@ -105,7 +105,12 @@ test.serial('a mistake gets one line, and changes nothing', async (t) => {
     [cluster, [1, '--topic', 'typo'], 4, /no topic "typo"/],
     [cluster, [0], 2, /--replication-factor.*from 1/],
     [{ bootstrapServers: ['nowhere'] }, [1], 2, /host:port/],
-    [{ bootstrapServers: [`127.0.0.1:${unused.port}`] }, [1], 3, /ECONNREFUSED.*--bootstrap-server/],
+    [
+      { bootstrapServers: [`127.0.0.1:${unused.port}`] },
+      [1],
+      3,
+      /ECONNREFUSED.*--bootstrap-server/,
+    ],
   ]) {
     const { code, stdout, stderr } = await replicate(t, target, ...args).ended
     t.deepEqual({ code, stdout }, { code: expected, stdout: '' })

@@ -28,7 +28,9 @@ export function cliAt(t, address) {
     return stdout
   }
   const json = async (args, options) => {
-    return JSON.parse(await ok(typeof args === 'string' ? `${args} --json` : [...args, '--json'], options))
+    return JSON.parse(
+      await ok(typeof args === 'string' ? `${args} --json` : [...args, '--json'], options),
+    )
   }
   /** It must end with this code and one line that matches, and print no result. */
   const fails = async (args, code, pattern, options) => {

@@ -15,6 +15,8 @@ export interface ClientOptions {
   readonly ifInterrupted?: string
   /** The work watches the signal itself, and is waited for. */
   readonly handlesSignal?: boolean
+  /** By `performance.now()`: until then, a cluster that does not answer is dialled again. */
+  readonly connectUntilMs?: number
 }
 
 /** Adds a command with the flags of `ClientFlags`. `usage` is its name and its arguments. */
@@ -47,12 +49,12 @@ export async function withClient(
   flags: ClientFlags,
   stopSignal: Promise<NodeJS.Signals>,
   work: (client: Client.ClusterClient) => Promise<void>,
-  { ifInterrupted = '', handlesSignal = false }: ClientOptions = {},
+  { ifInterrupted = '', handlesSignal = false, connectUntilMs }: ClientOptions = {},
 ): Promise<void> {
   const { ClusterClient }: typeof Client = require('../client/cluster-client.js')
   const client = new ClusterClient(flags.bootstrapServer)
   try {
-    await untilSignal(client.connect(), stopSignal, '')
+    await untilSignal(client.connect(connectUntilMs), stopSignal, '')
     await (handlesSignal ? work(client) : untilSignal(work(client), stopSignal, ifInterrupted))
   } finally {
     client.close()

@@ -39,18 +39,25 @@ export class ClusterClient {
     setMaxListeners(Infinity, this.#closing.signal)
   }
 
-  /** Dials every address at once and does not retry, so that wrong ones are told soon. */
-  async connect(): Promise<void> {
-    try {
-      await firstAnswer(this.#bootstrap, 0, async (address) => {
-        const connection = await this.#connectionTo(address)
-        const request = { topics: [], allowAutoTopicCreation: false }
-        return connection.send(MetadataApi, request, { timeoutMs: TIMEOUTS.connectMs })
-      }).then((response) => this.#learn(response))
-    } catch (cause) {
-      if (!(cause instanceof ConnectionError)) throw cause
-      const cure = 'Start a broker, or name one with --bootstrap-server.'
-      throw new UnreachableError(`${cause.message}. ${cure}`, { cause })
+  /** Dials every address at once. It retries only until `untilMs`, so wrong ones are told soon. */
+  async connect(untilMs = 0): Promise<void> {
+    const request = { topics: [], allowAutoTopicCreation: false }
+    const ask = async (address: Address) => {
+      const connection = await this.#connectionTo(address)
+      return connection.send(MetadataApi, request, { timeoutMs: TIMEOUTS.connectMs })
+    }
+    for (;;) {
+      try {
+        this.#learn(await firstAnswer(this.#bootstrap, 0, ask))
+        return
+      } catch (cause) {
+        if (!(cause instanceof ConnectionError)) throw cause
+        if (performance.now() >= untilMs) {
+          const cure = 'Start a broker, or name one with --bootstrap-server.'
+          throw new UnreachableError(`${cause.message}. ${cure}`, { cause })
+        }
+      }
+      await setTimeout(RETRY_DELAY_MS)
     }
   }
 
@@ -67,7 +74,10 @@ export class ClusterClient {
 
   /** Leaves each topic's error code to the caller. */
   async uncheckedMetadata(names?: readonly string[]): Promise<MetadataResponse> {
-    const request = { topics: names?.map((name) => ({ name })) ?? null, allowAutoTopicCreation: false }
+    const request = {
+      topics: names?.map((name) => ({ name })) ?? null,
+      allowAutoTopicCreation: false,
+    }
     return this.#learn(await this.askAny((connection) => connection.send(MetadataApi, request)))
   }
 

@@ -1,10 +1,14 @@
 import type { ClusterClient } from '../../client/cluster-client.js'
+import { carryOut } from '../../client/cluster/carry-out.js'
+import { readLayout, type Layout } from '../../client/cluster/layout.js'
+import type { Move } from '../../client/cluster/moves.js'
+import { partitionsIn } from '../../client/cluster/partitions.js'
+import { planOf } from '../../client/cluster/plan.js'
+import { byTopic, nameOf } from '../../client/topic-partition.js'
 import { Placer } from '../../controller/placement.js'
-import type { MetadataResponse } from '../../protocol/generated/metadata.js'
-import type { ClientFlags } from '../client-command.js'
+import { withClient, type ClientFlags } from '../client-command.js'
 import { counted, printResult, table } from '../output.js'
-import { awaitMoves, byTopic, listMoves, nameOf, startMoves, type Move } from './moves.js'
-import { clearThrottle, setThrottle } from './throttle.js'
+import { IF_MOVES_INTERRUPTED, showMoveProgress } from './move-progress.js'
 
 export interface ReplicateFlags extends ClientFlags {
   readonly replicationFactor: number
@@ -12,47 +16,34 @@ export interface ReplicateFlags extends ClientFlags {
   readonly throttle?: number
 }
 
-/** Raises partitions to a number of replicas. All its state is in the cluster, so it can be rerun. */
-export async function replicate(client: ClusterClient, flags: ReplicateFlags): Promise<void> {
-  report(flags, await raise(client, flags))
+/** Raises partitions to a number of replicas. */
+export function replicate(
+  flags: ReplicateFlags,
+  stopSignal: Promise<NodeJS.Signals>,
+): Promise<void> {
+  const work = async (client: ClusterClient) => report(flags, await raise(client, flags))
+  return withClient(flags, stopSignal, work, { ifInterrupted: IF_MOVES_INTERRUPTED })
 }
 
-async function raise(client: ClusterClient, flags: ReplicateFlags): Promise<Move[]> {
-  const { replicationFactor, throttle } = flags
-  const named = flags.topic && [...new Set(flags.topic)]
-  const running = await listMoves(client)
-  const metadata = await client.retrying(() => client.metadata(named))
-  const topics = new Set(metadata.topics.map(({ name }) => name ?? ''))
-  const planned = plan(metadata, running, replicationFactor)
-  const resumed = running.filter(({ topic }) => topics.has(topic))
-  const moves = [...new Map([...resumed, ...planned].map((move) => [nameOf(move), move])).values()]
-  const isThrottled = throttle !== undefined && moves.length > 0
-  const lists = isThrottled ? await setThrottle(client, moves, throttle) : []
-  if (moves.length > 0) {
-    await startMoves(client, planned)
-    await awaitMoves(client, moves)
-  }
-  await clearThrottle(client, topics, lists)
+async function raise(client: ClusterClient, flags: ReplicateFlags): Promise<readonly Move[]> {
+  const { replicationFactor, topic: topics, throttle: throttleBytesPerSecond } = flags
+  const layout = await readLayout(client, topics)
+  const named = layout.partitions.filter(({ topic }) => topics?.includes(topic) ?? true)
+  const plan = planOf(layout, raised(layout, named, replicationFactor))
+  await carryOut(client, plan, { throttleBytesPerSecond, onProgress: showMoveProgress() })
 
-  const [short] = plan(await client.retrying(() => client.metadata(named)), [], replicationFactor)
-  if (short === undefined) return moves
+  const now = await partitionsIn(client, { topics })
+  const short = now.find(({ replicas }) => replicas.length < replicationFactor)
+  if (short === undefined) return plan.moves
   throw new Error(
-    `${nameOf(short)} has only ${counted(short.from.length, 'replica')}: it was created, or its ` +
-      'reassignment was changed, meanwhile. Run the command again.',
+    `${nameOf(short)} has only ${counted(short.replicas.length, 'replica')}: it was created or ` +
+      'reassigned meanwhile. Run the command again.',
   )
 }
 
-/** A partition that is moving already is raised from where it will end. */
-function plan(metadata: MetadataResponse, running: readonly Move[], factor: number): Move[] {
-  const runningByName = new Map(running.map((move) => [nameOf(move), move]))
-  const partitions = metadata.topics.flatMap(({ name, partitions: ofTopic }) =>
-    ofTopic.map(({ partitionIndex: partition, replicaNodes }) => {
-      const still = { topic: name ?? '', partition, from: replicaNodes, to: replicaNodes }
-      return runningByName.get(nameOf(still)) ?? still
-    }),
-  )
-  if (partitions.every(({ to }) => to.length >= factor)) return []
-  const brokers = metadata.brokers.map(({ nodeId, rack }) => ({ id: nodeId, rack }))
+function raised(layout: Layout, partitions: readonly Move[], factor: number): readonly Move[] {
+  if (partitions.every(({ to }) => to.length >= factor)) return partitions
+  const brokers = layout.brokers.filter(({ isUp }) => isUp)
   if (brokers.length < factor) {
     throw new Error(
       `A replication factor of ${factor} needs that many brokers, and the cluster has ` +
@@ -61,16 +52,14 @@ function plan(metadata: MetadataResponse, running: readonly Move[], factor: numb
   }
   const placer = new Placer(
     brokers,
-    partitions.map(({ to }) => to),
+    layout.partitions.map(({ to }) => to),
   )
   return byTopic(partitions).flatMap(([, ofTopic]) => {
     const targets = placer.raise(
       ofTopic.map(({ to }) => to),
       factor,
     )
-    return ofTopic.flatMap((move, at) => {
-      return move.to.length < factor ? [{ ...move, to: targets[at] ?? move.to }] : []
-    })
+    return ofTopic.map((move, at) => ({ ...move, to: targets[at] ?? move.to }))
   })
 }
 
