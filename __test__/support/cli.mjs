@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { runInProcess } from './cli-in-process.mjs'
 import { spawnKlamm } from './node-process.mjs'
 
 const AS_TERMINAL = ['--require', join(import.meta.dirname, 'cli-terminal.cjs')]
@@ -6,20 +7,26 @@ const AS_TERMINAL = ['--require', join(import.meta.dirname, 'cli-terminal.cjs')]
 /**
  * The command line, aimed at the cluster at `address`. `args` is an array, or a string that is cut
  * at spaces. Options: `input` for standard input, and `terminal` to make it believe in one.
+ * With `inProcess`, a run that has no options starts no process.
  */
-export function cliAt(t, address) {
+export function cliAt(t, address, { inProcess = false } = {}) {
+  const wordsOf = (args) => {
+    return [...(typeof args === 'string' ? args.split(' ') : args), '--bootstrap-server', address]
+  }
   /** Leaves standard input open, unless there is `input`. Gives `{ child, ended, line }`. */
   const spawn = (args, { input, terminal, ...options } = {}) => {
-    const words = typeof args === 'string' ? args.split(' ') : args
     const nodeArgs = terminal ? AS_TERMINAL : []
-    const klamm = spawnKlamm(t, [...words, '--bootstrap-server', address], { nodeArgs, ...options })
+    const klamm = spawnKlamm(t, wordsOf(args), { nodeArgs, ...options })
     // A command may end without reading it.
     klamm.child.stdin.on('error', () => {})
     if (input !== undefined) klamm.child.stdin.end(input)
     return klamm
   }
   /** Gives `{ code, stdout, stderr }`. */
-  const run = (args, options) => spawn(args, { input: '', ...options }).ended
+  const run = (args, options) => {
+    if (inProcess && options === undefined) return runInProcess(wordsOf(args))
+    return spawn(args, { input: '', ...options }).ended
+  }
 
   /** It must succeed. Gives its standard output. */
   const ok = async (args, options) => {

@@ -1,3 +1,4 @@
+import { UnknownSettingError } from '../client/admin/setting-names.js'
 import { ConnectionError, NotFoundError, UnreachableError } from '../client/errors.js'
 import { Interrupted } from './stop-signal.js'
 
@@ -19,7 +20,7 @@ export class UsageError extends Error {
 
 export function exitCodeOf(error: unknown): number {
   if (error instanceof Interrupted) return error.exitCode
-  if (error instanceof UsageError) return ExitCode.USAGE
+  if (error instanceof UsageError || error instanceof UnknownSettingError) return ExitCode.USAGE
   if (error instanceof NotFoundError) return ExitCode.NOT_FOUND
   const isUnreachable = error instanceof ConnectionError || error instanceof UnreachableError
   return isUnreachable ? ExitCode.UNREACHABLE : ExitCode.FAILED

@@ -1,7 +1,13 @@
 import type { Command } from 'commander'
 import { addClusterCommands } from './cluster/commands.js'
+import { addConfigsCommands } from './configs/commands.js'
+import { addGroupsCommands } from './groups/commands.js'
+import { addTopicsCommands } from './topics/commands.js'
 
 /** Declares every command but `start`. The code of each loads only when it runs. */
 export function addFamilies(program: Command, stopSignal: Promise<NodeJS.Signals>): void {
+  addTopicsCommands(program, stopSignal)
+  addGroupsCommands(program, stopSignal)
+  addConfigsCommands(program, stopSignal)
   addClusterCommands(program, stopSignal)
 }

@@ -1,5 +1,8 @@
 // The cases that must hold against Klamm and against Kafka alike.
 import { clusterSuite } from './cluster.mjs'
+import { configsSuite } from './configs.mjs'
+import { groupsSuite } from './groups.mjs'
+import { topicsSuite } from './topics.mjs'
 
 /** Those of the one broker that all suites share. */
 export const SUITE_SETTINGS = {
@@ -9,4 +12,7 @@ export const SUITE_SETTINGS = {
 
 export function allSuites(test, addressOf) {
   clusterSuite(test, addressOf)
+  topicsSuite(test, addressOf)
+  configsSuite(test, addressOf)
+  groupsSuite(test, addressOf)
 }

@@ -1,0 +1,89 @@
+// Where partitions start and end, and where a time falls in them.
+import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ListOffsetsApi } from '../../protocol/generated/apis.js'
+import { BROKER_TIMEOUT_MS, type ClusterClient } from '../cluster-client.js'
+import { check } from '../errors.js'
+import { byTopic, nameOf, type TopicPartition } from '../topic-partition.js'
+
+/** In place of a time. */
+export const LATEST = -1
+export const EARLIEST = -2
+/** The answer for a time after the last record. */
+export const NO_OFFSET = -1
+
+const CONSUMER_REPLICA_ID = -1
+
+/** Asks each leader, and gives the offsets by `nameOf`. Partitions without a leader are left out. */
+export function listOffsets(
+  client: ClusterClient,
+  partitions: readonly TopicPartition[],
+  timestamp: number,
+): Promise<Map<string, number>> {
+  return client.retrying(async () => {
+    const ledBy = await byLeader(client, partitions)
+    const answers = ledBy.map(([id, led]) => askLeader(client, id, led, timestamp))
+    return new Map((await Promise.all(answers)).flat())
+  })
+}
+
+async function byLeader(client: ClusterClient, partitions: readonly TopicPartition[]) {
+  const wanted = new Set(partitions.map(nameOf))
+  const { brokers, topics } = await client.uncheckedMetadata(
+    byTopic(partitions).map(([name]) => name),
+  )
+  const ledBy = new Map<number, TopicPartition[]>(brokers.map(({ nodeId }) => [nodeId, []]))
+  for (const { name, partitions: ofTopic } of topics) {
+    for (const { partitionIndex, leaderId } of ofTopic) {
+      const one = { topic: name ?? '', partition: partitionIndex }
+      if (wanted.has(nameOf(one))) ledBy.get(leaderId)?.push(one)
+    }
+  }
+  return [...ledBy].filter(([, led]) => led.length > 0)
+}
+
+async function askLeader(
+  client: ClusterClient,
+  brokerId: number,
+  led: readonly TopicPartition[],
+  timestamp: number,
+): Promise<[name: string, offset: number][]> {
+  const topics = byTopic(led).map(([name, some]) => ({
+    name,
+    partitions: some.map(({ partition }) => ({ partitionIndex: partition, timestamp })),
+  }))
+  const request = { replicaId: CONSUMER_REPLICA_ID, topics, timeoutMs: BROKER_TIMEOUT_MS }
+  const response = await (await client.broker(brokerId)).send(ListOffsetsApi, request)
+  return response.topics.flatMap(({ name: topic, partitions }) =>
+    partitions.map((answer): [string, number] => {
+      const name = nameOf({ topic, partition: answer.partitionIndex })
+      const failure = `Cannot read the offsets of ${name}`
+      // Either the leader or the broker that named it is behind, which passes.
+      if (answer.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
+        throw new ApiError(ErrorCode.LEADER_NOT_AVAILABLE, `${failure}: its leader lacks it.`)
+      }
+      check(answer, failure)
+      return [name, answer.offset]
+    }),
+  )
+}
+
+export interface OffsetRange {
+  /** Null, like `endOffset`, while the partition has no leader. */
+  readonly startOffset: number | null
+  /** The high watermark: the offset after the last record that a consumer may read. */
+  readonly endOffset: number | null
+}
+
+export async function withOffsetRanges<Partition extends TopicPartition>(
+  client: ClusterClient,
+  partitions: readonly Partition[],
+): Promise<(Partition & OffsetRange)[]> {
+  // In this order, a start is never beyond its end.
+  const starts = await listOffsets(client, partitions, EARLIEST)
+  const ends = await listOffsets(client, partitions, LATEST)
+  return partitions.map((partition) => ({
+    ...partition,
+    startOffset: starts.get(nameOf(partition)) ?? null,
+    endOffset: ends.get(nameOf(partition)) ?? null,
+  }))
+}
