@@ -7,7 +7,7 @@ use klamm_log::AppendOptions;
 use napi::Result;
 use napi_derive::napi;
 
-use super::borrowed::Float64Array;
+use super::borrowed::{self, Float64Array};
 use super::results::{RESULT_FIELDS, write_append};
 use super::{NativeEngine, js_error};
 
@@ -24,8 +24,8 @@ impl NativeEngine {
     /// Each has a row in `results`.
     #[napi(catch_unwind)]
     pub fn append(&self, fields: &[i32], count: u32, results: Float64Array) -> Result<()> {
-        let rows = &fields.as_chunks::<APPEND_FIELDS>().0[..count as usize];
-        let results = results.as_chunks_mut::<RESULT_FIELDS>().0;
+        let rows = borrowed::rows::<_, APPEND_FIELDS>(fields, count as usize)?;
+        let results = borrowed::rows_mut::<_, RESULT_FIELDS>(results, rows.len())?;
         self.with(|engine| {
             let mut appends = Vec::with_capacity(rows.len());
             for (row, result) in rows.iter().zip(&mut *results) {

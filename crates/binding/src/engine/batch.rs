@@ -5,10 +5,13 @@ use klamm_engine::Malformed;
 use napi::Result;
 use napi::bindgen_prelude::Buffer;
 
+use super::borrowed::rows_mut;
 use super::js_error;
 
 /// Kind, slot, connection id, and the start and end of the envelope in the arena.
 const ENTRY_FIELDS: usize = 5;
+/// One for a message, and one for the notices.
+const MIN_ENTRIES: usize = 2;
 
 pub(super) enum Entry {
     Message = 0,
@@ -26,18 +29,18 @@ type Walked = std::result::Result<(), Malformed>;
 
 pub(super) struct Batch<'call> {
     arena: &'call mut [u8],
-    entries: &'call mut [f64],
+    entries: &'call mut [[f64; ENTRY_FIELDS]],
     used_bytes: usize,
     pub(super) count: usize,
 }
 
 impl<'call> Batch<'call> {
-    pub(super) fn new(arena: &'call mut [u8], entries: &'call mut [f64]) -> Self {
-        Self { arena, entries, used_bytes: 0, count: 0 }
+    pub(super) fn new(arena: &'call mut [u8], entries: &'call mut [f64]) -> Result<Self> {
+        Ok(Self { arena, entries: rows_mut(entries, MIN_ENTRIES)?, used_bytes: 0, count: 0 })
     }
 
     pub(super) fn max_entries(&self) -> usize {
-        self.entries.len() / ENTRY_FIELDS
+        self.entries.len()
     }
 
     pub(super) fn add(&mut self, kind: Entry, slot: usize, connection_id: u64) {
@@ -67,8 +70,7 @@ impl<'call> Batch<'call> {
 
     fn describe(&mut self, kind: Entry, slot: usize, connection_id: u64, end: usize) {
         let fields = [kind as u64, slot as u64, connection_id, self.used_bytes as u64, end as u64];
-        let entry = &mut self.entries[self.count * ENTRY_FIELDS..][..ENTRY_FIELDS];
-        entry.copy_from_slice(&fields.map(|field| field as f64));
+        self.entries[self.count] = fields.map(|field| field as f64);
         self.used_bytes = end;
         self.count += 1;
     }

@@ -8,7 +8,7 @@ use klamm_log::{Isolation, ReadOptions};
 use napi::Result;
 use napi_derive::napi;
 
-use super::borrowed::Float64Array;
+use super::borrowed::{Float64Array, row_mut};
 use super::options::LogOptions;
 use super::{NativeEngine, js_error};
 
@@ -34,6 +34,7 @@ impl NativeEngine {
     /// in the background. Throws if a thread has panicked.
     #[napi(catch_unwind)]
     pub fn next_completion(&self, results: Float64Array) -> Result<i32> {
+        let results = row_mut(results)?;
         self.with(|engine| {
             let (token, result) = match engine.storage.next_completion() {
                 None => return Ok(NO_COMPLETION),
@@ -118,6 +119,7 @@ impl NativeEngine {
         isolation: u32,
         results: Float64Array,
     ) -> Result<bool> {
+        let results = row_mut(results)?;
         let isolation = match isolation {
             0 => Isolation::HighWatermark,
             1 => Isolation::LastStable,

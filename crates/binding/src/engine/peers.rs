@@ -7,7 +7,7 @@ use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
 use super::batch::{Batch, Entry, large_envelope};
-use super::borrowed::{Float64Array, Uint8Array};
+use super::borrowed::{Float64Array, Uint8Array, part};
 use super::{NativeEngine, js_error};
 
 #[napi(object, object_from_js = false)]
@@ -27,8 +27,10 @@ impl NativeEngine {
 
     /// The first `length` of `bytes` are a request, with its size.
     #[napi(catch_unwind)]
-    pub fn send_to_peer(&self, peer: i64, bytes: &[u8], length: u32) {
-        self.with_dialer(|dialer| dialer.send(peer as PeerId, &bytes[..length as usize]));
+    pub fn send_to_peer(&self, peer: i64, bytes: &[u8], length: u32) -> Result<()> {
+        let request = part(bytes, 0..length as usize)?;
+        self.with_dialer(|dialer| dialer.send(peer as PeerId, request));
+        Ok(())
     }
 
     #[napi(catch_unwind)]
@@ -40,7 +42,7 @@ impl NativeEngine {
     #[napi(catch_unwind)]
     pub fn take_responses(&self, arena: Uint8Array, entries: Float64Array) -> Result<u32> {
         self.with(|engine| {
-            let mut batch = Batch::new(arena, entries);
+            let mut batch = Batch::new(arena, entries)?;
             engine.peers.take(batch.max_entries(), |peer, event| match event {
                 TakenEvent::Opened => batch.add(Entry::Opened, 0, peer as u64),
                 TakenEvent::Response { slot, api, frame } => {

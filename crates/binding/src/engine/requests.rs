@@ -8,7 +8,7 @@ use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
 use super::batch::{Batch, Entry, large_envelope};
-use super::borrowed::{Float64Array, Uint8Array};
+use super::borrowed::{Float64Array, Uint8Array, part};
 use super::{NativeEngine, js_error};
 
 const SEND: u32 = 0;
@@ -44,7 +44,7 @@ impl NativeEngine {
     ) -> Result<u32> {
         self.with(|engine| {
             let (mut batch, room) =
-                (Batch::new(arena, entries), engine.room().saturating_sub(in_hand as usize));
+                (Batch::new(arena, entries)?, engine.room().saturating_sub(in_hand as usize));
             // One entry is kept for the notices.
             engine.requests.take(batch.max_entries() - 1, room, |taken| match taken {
                 Taken::Request { slot, connection_id, frame } => {
@@ -125,11 +125,11 @@ impl NativeEngine {
     #[napi(catch_unwind)]
     pub fn send_replies(&self, arena: &[u8], fields: &[u32], length: u32) -> Result<()> {
         self.with(|engine| {
-            let mut fields = &fields[..length as usize];
+            let mut fields = part(fields, 0..length as usize)?;
             while let Some((&[slot, action, start, end, ranges], rest)) = fields.split_first_chunk()
             {
-                let splices;
-                (splices, fields) = rest.split_at(2 * ranges as usize);
+                let splices = part(rest, 0..2 * ranges as usize)?;
+                fields = &rest[splices.len()..];
                 let action = match action {
                     SEND => Action::Send(response(engine, arena, [start, end], splices)?),
                     NO_OP => Action::NoOp,
@@ -150,9 +150,10 @@ fn response(
     splices: &[u32],
 ) -> Result<Response> {
     let [start, end] = span.map(|offset| offset as usize);
+    let bytes = part(arena, start..end)?.to_vec();
     let ranges = splices.as_chunks().0.iter().map(|&[offset, range]| {
         let range = engine.storage.take_range(range as usize).map_err(js_error)?;
         Ok((offset as usize - start, range))
     });
-    Ok(Response { bytes: arena[start..end].to_vec(), ranges: ranges.collect::<Result<_>>()? })
+    Ok(Response { bytes, ranges: ranges.collect::<Result<_>>()? })
 }

@@ -12,12 +12,14 @@ const OFFSETS: usize = 1;
 const DETAILS: usize = 7;
 pub(super) const RESULT_FIELDS: usize = 12;
 
+type ResultRow = [f64; RESULT_FIELDS];
+
 impl NativeEngine {
     pub(super) fn write_result(
         &self,
         result: Result<Done, LogError>,
         storage: &mut Storage,
-        results: &mut [f64],
+        results: &mut ResultRow,
     ) {
         results[ERROR_CODE] = result.as_ref().err().map_or(0, LogError::code).into();
         match result {
@@ -40,7 +42,7 @@ impl NativeEngine {
     }
 }
 
-pub(super) fn write_append(results: &mut [f64], info: &AppendInfo) {
+pub(super) fn write_append(results: &mut ResultRow, info: &AppendInfo) {
     let AppendInfo { base_offset, last_offset, log_append_time_ms, sync_due, write_end, .. } =
         *info;
     results[ERROR_CODE] = 0.0;
@@ -52,7 +54,7 @@ pub(super) fn write_append(results: &mut [f64], info: &AppendInfo) {
     );
 }
 
-fn write_offsets(results: &mut [f64], offsets: &Offsets) {
+fn write_offsets(results: &mut ResultRow, offsets: &Offsets) {
     let Offsets { log_start, log_end, high_watermark, last_stable, synced, last_epoch } = *offsets;
     write(
         results,
@@ -61,6 +63,6 @@ fn write_offsets(results: &mut [f64], offsets: &Offsets) {
     );
 }
 
-fn write<const N: usize>(results: &mut [f64], at: usize, values: [i64; N]) {
+fn write<const N: usize>(results: &mut ResultRow, at: usize, values: [i64; N]) {
     results[at..][..N].copy_from_slice(&values.map(|value| value as f64));
 }
