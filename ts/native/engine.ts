@@ -33,6 +33,7 @@ type EngineControl = Pick<
   | 'clusterId'
   | 'isOffline'
   | 'requestTimes'
+  | 'scannedBytes'
   | 'setDiskFaults'
   | 'sleep'
   | 'startNetwork'

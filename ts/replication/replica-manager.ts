@@ -14,6 +14,7 @@ import { InternalLog } from './internal-log.js'
 import { LocalTopic } from './local-topic.js'
 import { NO_LEADER_EPOCH, Partition } from './partition.js'
 import type { Purgatory } from './purgatory.js'
+import { RecoveryProgress } from './recovery-progress.js'
 import { ReplicaLogs } from './replica-logs.js'
 import { ReplicaRepair } from './replica-repair.js'
 import { ReplicaRoles, type ReplicaServices } from './replica-roles.js'
@@ -89,7 +90,8 @@ export class ReplicaManager implements MetadataPublisher {
       const gone = ids.filter((id) => image.topicById(id) === undefined)
       await this.clearAway(gone.flatMap((id) => this.forget(id)))
       const topics = ids.flatMap((id) => image.topicById(id) ?? [])
-      await this.reconcileAll(topics.flatMap((topic) => this.track(topic, image)))
+      const replicas = topics.flatMap((topic) => this.track(topic, image))
+      await (this.hasStarted ? this.reconcileAll(replicas) : this.recoverAll(replicas))
       if (image.brokers !== brokersBefore) this.roles.reviewIsrs()
       if (this.hasStarted) return
       this.hasStarted = true
@@ -150,8 +152,15 @@ export class ReplicaManager implements MetadataPublisher {
     return inParallel(items, this.services.config.get('num.io.threads'), run)
   }
 
-  private async reconcileAll(replicas: readonly Replica[]): Promise<void> {
-    await this.forEach(replicas, (replica) => this.reconcile(replica))
+  private recoverAll(replicas: readonly Replica[]): Promise<void> {
+    const { engine, clock, logger } = this.services
+    const scannedBytes = () => engine.control.scannedBytes()
+    const progress = new RecoveryProgress(replicas.length, scannedBytes, clock, logger)
+    return this.reconcileAll(replicas, () => progress.opened++).finally(() => progress.end())
+  }
+
+  private async reconcileAll(replicas: readonly Replica[], onEach?: () => void): Promise<void> {
+    await this.forEach(replicas, (replica) => this.reconcile(replica).then(onEach))
     if (this.isClosed) this.roles.fetchers.close()
   }
 

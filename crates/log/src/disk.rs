@@ -2,6 +2,7 @@
 
 use std::io::{self, IoSlice};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Once, OnceLock};
 
 use klamm_runtime::Clock;
@@ -36,6 +37,8 @@ pub(crate) struct Disk {
     pub(crate) indexes: Cache<Index>,
     /// Held while a shelf in `stray/` is made and filled, or found empty and removed.
     pub(crate) shelving: Mutex<()>,
+    /// By all recoveries so far.
+    pub(crate) scanned_bytes: AtomicU64,
     failed_sync: OnceLock<LogError>,
     reserve: Once,
 }
@@ -55,6 +58,7 @@ impl Disk {
             open_files: Cache::new(options.max_open_files),
             indexes: Cache::new(INDEX_CACHE_BYTES),
             shelving: Mutex::new(()),
+            scanned_bytes: AtomicU64::new(0),
             failed_sync: OnceLock::new(),
             reserve: Once::new(),
         }

@@ -44,6 +44,12 @@ impl NativeEngine {
         })
     }
 
+    /// What all recoveries have scanned, those that are still running included.
+    #[napi(catch_unwind)]
+    pub fn scanned_bytes(&self) -> Result<f64> {
+        self.with(|engine| Ok(engine.storage.dir.scanned_bytes() as f64))
+    }
+
     #[napi(catch_unwind)]
     pub fn size_of(&self, log: u32) -> Result<f64> {
         self.ask(log, |log| log.size_bytes() as f64)

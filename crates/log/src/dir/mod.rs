@@ -8,6 +8,7 @@ mod marker;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use klamm_runtime::Clock;
 use parking_lot::{Mutex, MutexGuard};
@@ -134,6 +135,11 @@ impl LogDir {
     /// Whether an fsync has failed. From then on every log refuses every call. Does not block.
     pub fn is_offline(&self) -> bool {
         self.disk.check_online().is_err()
+    }
+
+    /// What all recoveries have scanned, those that are still running included. Does not block.
+    pub fn scanned_bytes(&self) -> u64 {
+        self.disk.scanned_bytes.load(Ordering::Relaxed)
     }
 
     /// Recovers a partition's log, or starts an empty one, which costs no I/O. A log that is open

@@ -5,6 +5,7 @@ use std::io::IoSlice;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::marks::Marks;
 use super::state::{IndexPlace, SegmentEntry};
@@ -221,6 +222,7 @@ impl Log {
             state.offsets.log_end = header.last_offset() + 1;
             appender.producers.record(&header, now_ms);
             self.recovery.scanned_bytes += u64::from(header.size());
+            self.disk.scanned_bytes.fetch_add(header.size().into(), Ordering::Relaxed);
         }
         Ok(())
     }
