@@ -1,19 +1,13 @@
+import * as apis from '../protocol/generated/apis.js'
 import { ADMIN_HANDLERS } from './admin/index.js'
 import { apiVersionsHandler } from './api-versions.js'
 import { controllerChannelHandler } from './controller-channel.js'
-import { createTopicsHandler } from './create-topics.js'
-import { deleteRecordsHandler } from './delete-records.js'
-import { describeClusterHandler } from './describe-cluster.js'
-import { describeLogDirsHandler } from './describe-log-dirs.js'
-import { describeProducersHandler } from './describe-producers.js'
 import { fetchHandler } from './fetch.js'
-import { findCoordinatorHandler } from './find-coordinator.js'
 import { GROUP_HANDLERS } from './groups/index.js'
 import type { ApiHandler } from './handler.js'
 import { initProducerIdHandler } from './init-producer-id.js'
-import { listOffsetsHandler } from './list-offsets.js'
 import { metadataHandler } from './metadata.js'
-import { offsetForLeaderEpochHandler } from './offset-for-leader-epoch.js'
+import { onFirstUse } from './on-first-use.js'
 import { produceHandler } from './produce.js'
 
 export type AnyHandler = ApiHandler<unknown, unknown>
@@ -22,17 +16,32 @@ export type AnyHandler = ApiHandler<unknown, unknown>
 const HANDLERS: readonly AnyHandler[] = [
   ...ADMIN_HANDLERS,
   ...GROUP_HANDLERS,
-  createTopicsHandler,
-  deleteRecordsHandler,
-  describeClusterHandler,
-  describeLogDirsHandler,
-  describeProducersHandler,
+  onFirstUse(apis.CreateTopicsApi, () => require('./create-topics.js').createTopicsHandler),
+  onFirstUse(apis.DeleteRecordsApi, () => require('./delete-records.js').deleteRecordsHandler),
+  onFirstUse(
+    apis.DescribeClusterApi,
+    () => require('./describe-cluster.js').describeClusterHandler,
+  ),
+  onFirstUse(
+    apis.DescribeLogDirsApi,
+    () => require('./describe-log-dirs.js').describeLogDirsHandler,
+  ),
+  onFirstUse(
+    apis.DescribeProducersApi,
+    () => require('./describe-producers.js').describeProducersHandler,
+  ),
   fetchHandler,
-  findCoordinatorHandler,
+  onFirstUse(
+    apis.FindCoordinatorApi,
+    () => require('./find-coordinator.js').findCoordinatorHandler,
+  ),
   initProducerIdHandler,
-  listOffsetsHandler,
+  onFirstUse(apis.ListOffsetsApi, () => require('./list-offsets.js').listOffsetsHandler),
   metadataHandler,
-  offsetForLeaderEpochHandler,
+  onFirstUse(
+    apis.OffsetForLeaderEpochApi,
+    () => require('./offset-for-leader-epoch.js').offsetForLeaderEpochHandler,
+  ),
   produceHandler,
 ]
 

@@ -6,7 +6,7 @@ import { replicationThrottleRate } from '../metadata/throttles.js'
 import type { Engine } from '../native/engine.js'
 import type { QueueServices } from './controller-link.js'
 import { ReplicaFetchers } from './follower/replica-fetchers.js'
-import { FollowerSessions } from './leader/follower-sessions.js'
+import type * as Sessions from './leader/follower-sessions.js'
 import { IsrUpdater } from './leader/isr-updater.js'
 import type { LocalTopic } from './local-topic.js'
 import type { Partition, PartitionServices } from './partition.js'
@@ -30,18 +30,18 @@ interface Replicas {
 /** Makes replicas lead or follow, and holds what all leaders and all followers share. */
 export class ReplicaRoles {
   readonly partitionServices: PartitionServices
-  readonly followerSessions: FollowerSessions
   readonly fetchers: ReplicaFetchers
   /** The one that is being applied, which handlers may not see yet. */
   image = MetadataImage.empty('')
   /** Those that have other replicas. */
   private readonly leaders = new Set<Partition>()
   private readonly throttles: Record<'leader' | 'follower', Throttle>
+  private sessions: Sessions.FollowerSessions | undefined
   private isReviewDue = false
 
   constructor(
     private readonly services: ReplicaServices,
-    replicas: Replicas,
+    private readonly replicas: Replicas,
   ) {
     const { config, clock, purgatory, logger, engine } = services
     const { nodeId } = config
@@ -59,13 +59,6 @@ export class ReplicaRoles {
       onProposal: (partition) => isrUpdater.submit(partition),
       onDamage: (partition) => replicas.onDamage(partition),
     }
-    this.followerSessions = new FollowerSessions({
-      nodeId,
-      clock,
-      purgatory,
-      throttle: this.throttles.leader,
-      topicById: (topicId) => replicas.topicById(topicId),
-    })
     this.fetchers = new ReplicaFetchers({
       ...services,
       nodeId,
@@ -74,6 +67,20 @@ export class ReplicaRoles {
       maxBackoffMs: config.get('replica.fetch.backoff.ms'),
       endpointOf: (brokerId) => endpointOf(this.image, brokerId, config.interBrokerListenerName),
     })
+  }
+
+  /** Loaded with the first follower, which a lone node never has. */
+  get followerSessions(): Sessions.FollowerSessions {
+    if (this.sessions !== undefined) return this.sessions
+    const { FollowerSessions }: typeof Sessions = require('./leader/follower-sessions.js')
+    const { config, clock, purgatory } = this.services
+    return (this.sessions = new FollowerSessions({
+      nodeId: config.nodeId,
+      clock,
+      purgatory,
+      throttle: this.throttles.leader,
+      topicById: (topicId) => this.replicas.topicById(topicId),
+    }))
   }
 
   /** Before the replicas take their states from it. */

@@ -1,26 +1,41 @@
+import * as apis from '../../protocol/generated/apis.js'
 import type { ApiHandler } from '../handler.js'
-import { alterConfigsHandler } from './alter-configs.js'
-import { alterPartitionReassignmentsHandler } from './alter-partition-reassignments.js'
-import { createPartitionsHandler } from './create-partitions.js'
-import { deleteTopicsHandler } from './delete-topics.js'
-import { describeConfigsHandler } from './describe-configs.js'
-import { describeTopicPartitionsHandler } from './describe-topic-partitions.js'
-import { electLeadersHandler } from './elect-leaders.js'
-import { incrementalAlterConfigsHandler } from './incremental-alter-configs.js'
-import { listConfigResourcesHandler } from './list-config-resources.js'
-import { listPartitionReassignmentsHandler } from './list-partition-reassignments.js'
-import { unregisterBrokerHandler } from './unregister-broker.js'
+import { onFirstUse } from '../on-first-use.js'
 
 export const ADMIN_HANDLERS: readonly ApiHandler<unknown, unknown>[] = [
-  alterConfigsHandler,
-  alterPartitionReassignmentsHandler,
-  createPartitionsHandler,
-  deleteTopicsHandler,
-  describeConfigsHandler,
-  describeTopicPartitionsHandler,
-  electLeadersHandler,
-  incrementalAlterConfigsHandler,
-  listConfigResourcesHandler,
-  listPartitionReassignmentsHandler,
-  unregisterBrokerHandler,
+  onFirstUse(apis.AlterConfigsApi, () => require('./alter-configs.js').alterConfigsHandler),
+  onFirstUse(
+    apis.AlterPartitionReassignmentsApi,
+    () => require('./alter-partition-reassignments.js').alterPartitionReassignmentsHandler,
+  ),
+  onFirstUse(
+    apis.CreatePartitionsApi,
+    () => require('./create-partitions.js').createPartitionsHandler,
+  ),
+  onFirstUse(apis.DeleteTopicsApi, () => require('./delete-topics.js').deleteTopicsHandler),
+  onFirstUse(
+    apis.DescribeConfigsApi,
+    () => require('./describe-configs.js').describeConfigsHandler,
+  ),
+  onFirstUse(
+    apis.DescribeTopicPartitionsApi,
+    () => require('./describe-topic-partitions.js').describeTopicPartitionsHandler,
+  ),
+  onFirstUse(apis.ElectLeadersApi, () => require('./elect-leaders.js').electLeadersHandler),
+  onFirstUse(
+    apis.IncrementalAlterConfigsApi,
+    () => require('./incremental-alter-configs.js').incrementalAlterConfigsHandler,
+  ),
+  onFirstUse(
+    apis.ListConfigResourcesApi,
+    () => require('./list-config-resources.js').listConfigResourcesHandler,
+  ),
+  onFirstUse(
+    apis.ListPartitionReassignmentsApi,
+    () => require('./list-partition-reassignments.js').listPartitionReassignmentsHandler,
+  ),
+  onFirstUse(
+    apis.UnregisterBrokerApi,
+    () => require('./unregister-broker.js').unregisterBrokerHandler,
+  ),
 ]

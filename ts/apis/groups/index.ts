@@ -1,28 +1,24 @@
+import * as apis from '../../protocol/generated/apis.js'
 import type { ApiHandler } from '../handler.js'
-import { consumerGroupDescribeHandler } from './consumer-group-describe.js'
-import { consumerGroupHeartbeatHandler } from './consumer-group-heartbeat.js'
-import { deleteGroupsHandler } from './delete-groups.js'
-import { describeGroupsHandler } from './describe-groups.js'
-import { heartbeatHandler } from './heartbeat.js'
-import { joinGroupHandler } from './join-group.js'
-import { leaveGroupHandler } from './leave-group.js'
-import { listGroupsHandler } from './list-groups.js'
-import { offsetCommitHandler } from './offset-commit.js'
-import { offsetDeleteHandler } from './offset-delete.js'
-import { offsetFetchHandler } from './offset-fetch.js'
-import { syncGroupHandler } from './sync-group.js'
+import { onFirstUse } from '../on-first-use.js'
 
 export const GROUP_HANDLERS: readonly ApiHandler<unknown, unknown>[] = [
-  consumerGroupDescribeHandler,
-  consumerGroupHeartbeatHandler,
-  deleteGroupsHandler,
-  describeGroupsHandler,
-  heartbeatHandler,
-  joinGroupHandler,
-  leaveGroupHandler,
-  listGroupsHandler,
-  offsetCommitHandler,
-  offsetDeleteHandler,
-  offsetFetchHandler,
-  syncGroupHandler,
+  onFirstUse(
+    apis.ConsumerGroupDescribeApi,
+    () => require('./consumer-group-describe.js').consumerGroupDescribeHandler,
+  ),
+  onFirstUse(
+    apis.ConsumerGroupHeartbeatApi,
+    () => require('./consumer-group-heartbeat.js').consumerGroupHeartbeatHandler,
+  ),
+  onFirstUse(apis.DeleteGroupsApi, () => require('./delete-groups.js').deleteGroupsHandler),
+  onFirstUse(apis.DescribeGroupsApi, () => require('./describe-groups.js').describeGroupsHandler),
+  onFirstUse(apis.HeartbeatApi, () => require('./heartbeat.js').heartbeatHandler),
+  onFirstUse(apis.JoinGroupApi, () => require('./join-group.js').joinGroupHandler),
+  onFirstUse(apis.LeaveGroupApi, () => require('./leave-group.js').leaveGroupHandler),
+  onFirstUse(apis.ListGroupsApi, () => require('./list-groups.js').listGroupsHandler),
+  onFirstUse(apis.OffsetCommitApi, () => require('./offset-commit.js').offsetCommitHandler),
+  onFirstUse(apis.OffsetDeleteApi, () => require('./offset-delete.js').offsetDeleteHandler),
+  onFirstUse(apis.OffsetFetchApi, () => require('./offset-fetch.js').offsetFetchHandler),
+  onFirstUse(apis.SyncGroupApi, () => require('./sync-group.js').syncGroupHandler),
 ]

@@ -8,7 +8,7 @@ import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { MemberBudget } from '../member-budget.js'
 import type { Operation } from './operation.js'
-import { PartitionCoordinator, type CoordinatorServices } from './partition-coordinator.js'
+import type { CoordinatorServices, PartitionCoordinator } from './partition-coordinator.js'
 import { groupSettingsOf } from './settings.js'
 
 /** After this long, requests get their turn. */
@@ -77,6 +77,10 @@ export class GroupCoordinator implements MetadataPublisher {
       const lastWrite = known?.close()
       this.partitions.delete(index)
       if (leader !== this.nodeId) continue
+      // Loaded here, so that a broker without groups starts sooner.
+      const {
+        PartitionCoordinator,
+      }: typeof import('./partition-coordinator.js') = require('./partition-coordinator.js')
       this.partitions.set(
         index,
         new PartitionCoordinator(this.services, index, leaderEpoch, image, lastWrite),

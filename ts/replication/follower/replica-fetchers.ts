@@ -1,15 +1,18 @@
 import { type MetadataImage, NO_LEADER, type PartitionImage } from '../../metadata/image.js'
 import type { LocalTopic } from '../local-topic.js'
 import type { Partition } from '../partition.js'
-import { Following } from './following.js'
-import { type FetcherServices, ReplicaFetcher } from './replica-fetcher.js'
+import type { Following } from './following.js'
+import type { FetcherServices, ReplicaFetcher } from './replica-fetcher.js'
 
 interface Role {
   readonly following: Following
   readonly fetcher: ReplicaFetcher
 }
 
-/** The replicas that this broker does not lead, each with the fetcher of its leader. */
+/**
+ * The replicas that this broker does not lead, each with the fetcher of its leader. The code for
+ * both loads with the first of them, which a lone node never has.
+ */
 export class ReplicaFetchers {
   private readonly byLeader = new Map<number, ReplicaFetcher>()
   private readonly roles = new Map<Partition, Role>()
@@ -33,6 +36,7 @@ export class ReplicaFetchers {
     partition.tombstoneLimit = 0
     const fetcher = this.fetcherFor(leader)
     const { lastEpoch } = offsets
+    const { Following }: typeof import('./following.js') = require('./following.js')
     const following = new Following(
       topic,
       partition,
@@ -62,6 +66,9 @@ export class ReplicaFetchers {
   }
 
   private fetcherFor(leaderId: number): ReplicaFetcher {
+    const {
+      ReplicaFetcher,
+    }: typeof import('./replica-fetcher.js') = require('./replica-fetcher.js')
     const fetcher = this.byLeader.get(leaderId) ?? new ReplicaFetcher(leaderId, this.services)
     this.byLeader.set(leaderId, fetcher)
     return fetcher
