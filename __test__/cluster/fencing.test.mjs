@@ -107,6 +107,20 @@ test('an outage of the store fences nobody and deposes nobody', async (t) => {
   t.is((await world.image()).offset, offset)
 })
 
+test('a broker that reaches neither store nor controller takes itself for fenced', async (t) => {
+  const world = await startWorld()
+  const fencedIds = () => [1, 2, 3].filter((id) => world.node(id).member.isFenced)
+  for (const node of world.nodes.values()) node.session.cutOff()
+  await world.pass(3 * SESSION_MS)
+  t.deepEqual(fencedIds(), [])
+  world.fate = (from, to) => (from === 3 || to === 3 ? 'lost' : undefined)
+  await world.pass(2 * SESSION_MS)
+  t.deepEqual(fencedIds(), [3])
+  world.fate = () => undefined
+  for (const node of world.nodes.values()) await node.session.reconnect()
+  await world.until(() => fencedIds().length === 0)
+})
+
 test('silence while the store is down does not count', async (t) => {
   const world = await startWorld()
   world.node(1).session.cutOff()

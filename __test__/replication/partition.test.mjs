@@ -5,6 +5,7 @@ import { BrokerConfig } from '#dist/config/broker-config.js'
 import { TopicConfig } from '#dist/config/topic-config.js'
 import { ErrorCode, errorName } from '#dist/protocol/errors.js'
 import { ACKS_ALL, DelayedProduce } from '#dist/replication/delayed-produce.js'
+import { Traffic } from '#dist/metrics/traffic.js'
 import { Partition } from '#dist/replication/partition.js'
 import { Purgatory } from '#dist/replication/purgatory.js'
 import { SystemClock } from '#dist/time/system-clock.js'
@@ -37,7 +38,7 @@ async function leaderWith(t, isr, overrides = {}) {
   t.teardown(() => clock.stop())
   const purgatory = new Purgatory(clock, () => queueMicrotask(() => purgatory.resumeReady()))
   const config = TopicConfig.resolve(BrokerConfig.from({}), overrides)
-  const partition = new Partition({}, new LogStandIn(), config, {
+  const partition = new Partition({ traffic: new Traffic() }, new LogStandIn(), config, {
     nodeId: 1,
     clock,
     purgatory,

@@ -116,10 +116,11 @@ class FetchOperation implements FetchPlan {
     let current: FetchableTopicResponse | undefined
     let currentTopic: string | undefined
     for (const [index, target] of this.targets.entries()) {
-      const data = reads[index]?.data
-      if (data === undefined || (session?.noteResponse(target, data) === false && incremental)) {
-        continue
-      }
+      const read = reads[index]
+      if (read === undefined) continue
+      const { data, partition, bytes } = read
+      if (session?.noteResponse(target, data) === false && incremental) continue
+      if (partition !== undefined) partition.traffic.bytesOut += bytes
       if (data.errorCode !== ErrorCode.NONE) this.describeError(target, data)
       if (current === undefined || currentTopic !== target.topic) {
         currentTopic = target.topic

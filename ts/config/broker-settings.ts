@@ -5,6 +5,7 @@ import {
   listenerAddresses,
   listenerNames,
   listenerProtocols,
+  optionalAddress,
   parseAddress,
 } from './listener-address.js'
 import type { Setting } from './setting.js'
@@ -49,6 +50,13 @@ const NODE_SETTINGS = {
     kafkaDefault: '/tmp/kafka-logs',
     synonyms: [{ name: 'log.dir' }],
     meaning: 'The data folder, made if missing. Several folders are refused.',
+  },
+  'klamm.http.listener': {
+    type: optionalAddress,
+    default: '',
+    meaning:
+      '`host:port` at which to serve `/metrics`, `/healthz` and `/readyz`. ' +
+      'An empty host means every interface, and port 0 a free port.',
   },
   'klamm.log.level': {
     type: oneOf(...LOG_LEVELS),

@@ -1,4 +1,4 @@
-import { listOf } from './value-types.js'
+import { listOf, type ValueType } from './value-types.js'
 
 export interface Address {
   readonly host: string
@@ -20,6 +20,12 @@ export function parseAddress(text: string): Address | undefined {
   const match = /^(?:\[([\w%.:-]+)\]|([\w%.:-]*)):(\d{1,5})$/.exec(text)
   if (match === null || Number(match[3]) > PORT_MAX) return undefined
   return { host: match[1] ?? match[2] ?? '', port: Number(match[3]) }
+}
+
+export const optionalAddress: ValueType<Address | null> = {
+  kind: 'string',
+  expected: 'host:port, with a port up to 65535',
+  parse: (text) => (text === '' ? null : parseAddress(text)),
 }
 
 export function formatAddress({ host, port }: Address): string {

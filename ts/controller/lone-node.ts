@@ -28,6 +28,8 @@ export async function loneNode(
   const controller = new ControllerClient(localChannel(active), loader)
   return {
     controller,
+    isController: true,
+    isFenced: false,
     async join(publishers: readonly MetadataPublisher[]) {
       const life = { clusterId: store.clusterId, incarnationId: randomUuid(), isLone: true }
       await controller.registerBroker(registrationRequest(config, { ...application, ...life }))

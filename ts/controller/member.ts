@@ -15,6 +15,9 @@ export interface Application {
 /** A broker's part in its cluster, from its start to its stop, in this order. */
 export interface Member {
   readonly controller: ControllerClient
+  readonly isController: boolean
+  /** As far as this broker can tell. */
+  readonly isFenced: boolean
   /** Answers a message of the controller channel. A lone node has none. */
   readonly serveChannel?: (message: Buffer) => Promise<Buffer>
   /**

@@ -1,10 +1,11 @@
 import type { Broker } from './broker.js'
 import type { BrokerThread } from './member.js'
+import type { BrokerAddresses } from './messages.js'
 
 /** What the user holds. `cleanUp` runs at the first stop, once the thread has ended. */
 export function brokerOf(
   thread: BrokerThread,
-  bootstrapServers: string[],
+  { bootstrapServers, httpAddress }: BrokerAddresses,
   cleanUp: () => Promise<void>,
 ): Broker {
   let stopping: Promise<void> | undefined
@@ -23,5 +24,5 @@ export function brokerOf(
   }
   const stop = (): Promise<void> => (stopping ??= stopOnce())
   const metrics = () => thread.calls.call('metrics')
-  return { bootstrapServers, metrics, stop, [Symbol.asyncDispose]: stop }
+  return { bootstrapServers, httpAddress, metrics, stop, [Symbol.asyncDispose]: stop }
 }

@@ -7,14 +7,14 @@ import { createLogger } from '../logging/stream-logger.js'
 import { NO_LEADER, type MetadataImage, type PartitionImage } from '../metadata/image.js'
 import { BrokerServer } from '../server/broker-server.js'
 import { refuseClusterFolder } from './cluster-folder.js'
-import type { BrokerCalls, BrokerPlan } from './messages.js'
+import type { BrokerAddresses, BrokerCalls, BrokerPlan } from './messages.js'
 import { RemoteSession } from './remote-session.js'
 import { runService, type Service } from './run-service.js'
 
 async function start(
   plan: BrokerPlan,
   signal: AbortSignal,
-): Promise<Service<string[], BrokerCalls>> {
+): Promise<Service<BrokerAddresses, BrokerCalls>> {
   const config = BrokerConfig.from(plan.settings, plan)
   const { nodeId, dataDir } = config
   refuseClusterFolder(dataDir)
@@ -27,7 +27,7 @@ async function start(
   const bootstrapServers = bootstrapServersOf(server.endpoints)
   logger.info({ bootstrapServers, dataDir }, store ? 'The broker is ready' : 'Klamm is ready')
   return {
-    ready: bootstrapServers,
+    ready: { bootstrapServers, httpAddress: server.httpAddress },
     failure: server.failure,
     stop: (isWithOthers) => server.stop(isWithOthers ? { controlled: false } : {}),
     calls: {

@@ -4,6 +4,8 @@ import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 /** Calls take effect in the order in which they are made. */
 export interface ClusterBroker {
   readonly id: number
+  /** `host:port` of its `/metrics`, if `klamm.http.listener` is set. It never changes. */
+  readonly httpAddress: string | null
   /** Ends it as a crash would: no flush, no handover and no word to the others. */
   kill(): Promise<void>
   /** Hands its partitions to other leaders, and stops it cleanly. */

@@ -69,7 +69,8 @@ export class LocalCluster {
     for (let id = 1; id <= brokers; id++) members.push(await this.#addMember(id, clusterId))
 
     const threads = await Promise.all(members.map((member) => member.start()))
-    this.bootstrapServers = (await Promise.all(threads.map(({ ready }) => ready))).flat()
+    const addresses = await Promise.all(threads.map(({ ready }) => ready))
+    this.bootstrapServers = addresses.flatMap(({ bootstrapServers }) => bootstrapServers)
     await Promise.all(threads.map((thread) => untilAllKnow(members, thread)))
     // Only now, so that replicas are spread over all the brokers.
     await threads[0]?.calls.call('createTopics', topics)

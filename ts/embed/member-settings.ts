@@ -1,7 +1,12 @@
 // From the settings of a cluster to those of each of its brokers.
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { Settings } from '../config/broker-values.js'
-import { formatAddress, PORT_MAX, type ListenerAddress } from '../config/listener-address.js'
+import {
+  type Address,
+  formatAddress,
+  PORT_MAX,
+  type ListenerAddress,
+} from '../config/listener-address.js'
 import { StartError } from '../config/start-error.js'
 
 const DEFAULT_REPLICAS_MAX = 3
@@ -19,7 +24,9 @@ export function checkCommonSettings(config: BrokerConfig, brokers: number): void
       'A cluster in one process numbers its brokers from 1. Remove node.id and broker.id.',
     )
   }
-  const fixed = config.listeners.filter(({ port }) => port !== 0)
+  const http = config.get('klamm.http.listener')
+  const all = [...config.listeners, ...(http ? [{ name: 'klamm.http.listener', ...http }] : [])]
+  const fixed = all.filter(({ port }) => port !== 0)
   for (const listener of fixed) {
     const lastPort = listener.port + brokers - 1
     const needs = `The listener ${listener.name} needs the ports ${listener.port} to ${lastPort}, one for each broker`
@@ -40,11 +47,11 @@ export async function settingsOfMember(
   freePort: () => Promise<number>,
 ): Promise<Record<string, string>> {
   const shifted = (port: number): number => (port === 0 ? 0 : port + id - 1)
-  const listeners = await Promise.all(
-    config.listeners.map(async (listener) => {
-      return { ...listener, port: shifted(listener.port) || (await freePort()) }
-    }),
-  )
+  const placed = async <Placed extends Address>(address: Placed): Promise<Placed> => {
+    return { ...address, port: shifted(address.port) || (await freePort()) }
+  }
+  const listeners = await Promise.all(config.listeners.map(placed))
+  const http = config.get('klamm.http.listener')
   const advertised = config
     .advertise(config.listeners.map(({ name }) => ({ name, port: 0 })))
     .map(({ listenerName: name, host, port }) => ({ name, host, port: shifted(port) }))
@@ -53,6 +60,7 @@ export async function settingsOfMember(
     ...settings,
     'node.id': String(id),
     listeners: asSetting(listeners),
+    ...(http && { 'klamm.http.listener': formatAddress(await placed(http)) }),
     ...(config.isSet('advertised.listeners') && { 'advertised.listeners': asSetting(advertised) }),
   }
 }

@@ -1,9 +1,9 @@
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 import type { ClusterBroker } from './cluster.js'
-import type { BrokerCalls } from './messages.js'
+import type { BrokerAddresses, BrokerCalls } from './messages.js'
 import type { ServiceThread } from './service-thread.js'
 
-export type BrokerThread = ServiceThread<string[], BrokerCalls>
+export type BrokerThread = ServiceThread<BrokerAddresses, BrokerCalls>
 
 export interface MemberHooks {
   /** Throws once the cluster is stopping. */
@@ -17,6 +17,7 @@ export interface MemberHooks {
 export class Member {
   /** What the user holds. */
   readonly handle: ClusterBroker
+  #httpAddress: string | null = null
   readonly #hooks: MemberHooks
   #thread: BrokerThread | undefined
   /** The same thread, from when it is ready until it is asked to end or fails. */
@@ -29,8 +30,12 @@ export class Member {
   ) {
     this.#hooks = hooks
     const stop = () => this.end((thread) => thread.stop())
+    const httpAddress = () => this.#httpAddress
     this.handle = {
       id,
+      get httpAddress() {
+        return httpAddress()
+      },
       kill: () => this.#inTurn(() => this.end((thread) => thread.kill())),
       stop: () => this.#inTurn(stop),
       restart: () =>
@@ -48,7 +53,7 @@ export class Member {
 
   async start(): Promise<BrokerThread> {
     const thread = (this.#thread = this.#hooks.spawn())
-    await thread.ready
+    this.#httpAddress = (await thread.ready).httpAddress
     if (!thread.isEnding) this.#serving = thread
     void thread.ended.then((failure) => {
       if (failure !== undefined && this.#serving === thread) this.#hooks.onFailure(failure)

@@ -27,7 +27,12 @@ export interface Lease {
   readonly timeoutMs: number
 }
 
-/** The `workerData` of a broker's thread, which is ready with its bootstrap servers. */
+export interface BrokerAddresses {
+  readonly bootstrapServers: string[]
+  readonly httpAddress: string | null
+}
+
+/** The `workerData` of a broker's thread, which is ready with its addresses. */
 export interface BrokerPlan extends CheckedOptions {
   readonly logFormat: LogFormat
   /** For a member of a cluster. */

@@ -6,31 +6,34 @@ const SAMPLES_KEPT = 5
 
 interface Sample {
   readonly atMs: number
-  readonly javaScriptBusyMs: number
-  readonly ioBusyMs: number
+  readonly busyMs: readonly number[]
+  readonly idleMs: number
 }
 
-/** Measures how idle the handlers have been over the last few seconds. */
+/** Measures how idle threads are. Of several kinds, any can be the bottleneck: the busiest counts. */
 export class IdleMeter {
   private readonly samples: Sample[] = []
+  private latest: Sample
 
-  /** `ioBusyMs` gives the time that an I/O thread has worked so far, on average. */
+  /** `busyMs` gives, for each kind of thread, the time that one has worked so far, on average. */
   constructor(
     private readonly clock: Clock,
-    private readonly ioBusyMs: () => number,
+    private readonly busyMs: () => readonly number[],
   ) {
+    this.latest = { atMs: performance.now(), busyMs: busyMs(), idleMs: 0 }
     this.keepSampling()
   }
 
-  /** From 0 to 1. Either kind of thread can be the bottleneck, so the busier one counts. */
+  /** From 0 to 1, over the last few seconds. */
   idleShare(): number {
     const now = this.sample()
     const [then = now] = this.samples
-    const busyMs = Math.max(
-      now.javaScriptBusyMs - then.javaScriptBusyMs,
-      now.ioBusyMs - then.ioBusyMs,
-    )
-    return now.atMs > then.atMs ? Math.max(0, 1 - busyMs / (now.atMs - then.atMs)) : 1
+    return now.atMs > then.atMs ? idleMsBetween(then, now) / (now.atMs - then.atMs) : 1
+  }
+
+  /** Since the start. It never falls. */
+  idleMs(): number {
+    return this.sample().idleMs
   }
 
   private keepSampling(): void {
@@ -39,7 +42,13 @@ export class IdleMeter {
   }
 
   private sample(): Sample {
-    const javaScriptBusyMs = performance.eventLoopUtilization().active
-    return { atMs: performance.now(), javaScriptBusyMs, ioBusyMs: this.ioBusyMs() }
+    const now = { atMs: performance.now(), busyMs: this.busyMs() }
+    this.latest = { ...now, idleMs: this.latest.idleMs + idleMsBetween(this.latest, now) }
+    return this.latest
   }
+}
+
+function idleMsBetween(then: Sample, now: Omit<Sample, 'idleMs'>): number {
+  const busyMs = Math.max(0, ...now.busyMs.map((ms, kind) => ms - (then.busyMs[kind] ?? 0)))
+  return Math.max(0, now.atMs - then.atMs - busyMs)
 }

@@ -32,6 +32,7 @@ type EngineControl = Pick<
   | 'close'
   | 'clusterId'
   | 'isOffline'
+  | 'markRequestTimes'
   | 'requestTimes'
   | 'scannedBytes'
   | 'setDiskFaults'

@@ -1,5 +1,6 @@
 import type { TopicConfig } from '../config/topic-config.js'
 import type { TopicImage } from '../metadata/image.js'
+import { Traffic } from '../metrics/traffic.js'
 import type { LogName } from '../native/engine.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { PartitionId } from './controller-link.js'
@@ -17,6 +18,7 @@ export class LocalTopic {
   readonly partitions: (Partition | undefined)[] = []
   /** Partitions whose log cannot be used. */
   readonly offline = new Map<number, OfflineReplica>()
+  readonly traffic = new Traffic()
 
   constructor(
     private readonly nodeId: number,

@@ -1,6 +1,7 @@
 import type { TopicConfig } from '../config/topic-config.js'
 import type { PartitionImage } from '../metadata/image.js'
 import { effectiveMinIsr } from '../metadata/min-isr.js'
+import type { Traffic } from '../metrics/traffic.js'
 import type { AppendResult, LogOffsets } from '../native/job-result.js'
 import type { KeyValue } from '../native/key-values.js'
 import type { AppendSource, NativeLog } from '../native/native-log.js'
@@ -31,6 +32,8 @@ export interface PartitionServices extends IsrRules {
 
 export interface ReplicaId extends PartitionId {
   readonly topic: string
+  /** The topic's, which outlives a replica that moves away. */
+  readonly traffic: Traffic
 }
 
 /** This broker's replica of a partition: its log, its leadership and its high watermark. */
@@ -39,6 +42,7 @@ export class Partition implements Watched, PartitionId {
   readonly index: number
   /** For log lines. */
   readonly name: { readonly topic: string; readonly partition: number }
+  readonly traffic: Traffic
   readonly waiters = new Waiters()
   readonly flusher: LogFlusher
   leaderEpoch = NO_LEADER_EPOCH
@@ -57,13 +61,14 @@ export class Partition implements Watched, PartitionId {
   private deposedEpoch = NO_LEADER_EPOCH
 
   constructor(
-    { topic, topicId, index }: ReplicaId,
+    { topic, topicId, index, traffic }: ReplicaId,
     readonly log: NativeLog,
     public config: TopicConfig,
     private readonly services: PartitionServices,
   ) {
     this.topicId = topicId
     this.index = index
+    this.traffic = traffic
     this.name = { topic, partition: index }
     this.flusher = new LogFlusher(log, services.clock, () => this.noteProgress())
     this.flusher.configure(config)
@@ -182,11 +187,13 @@ export class Partition implements Watched, PartitionId {
   }
 
   append(source: AppendSource, records: RecordsRef, done: (result: AppendResult) => void): void {
-    this.log.append(source, records, this.leaderEpoch, this.afterAppend(done))
+    this.log.append(source, records, this.leaderEpoch, this.afterAppend(records.length, done))
   }
 
   appendRecords(records: readonly KeyValue[], done: (result: AppendResult) => void): void {
-    this.log.appendRecords(records, this.leaderEpoch, this.afterAppend(done))
+    let bytes = 0
+    for (const { key, value } of records) bytes += (key?.length ?? 0) + (value?.length ?? 0)
+    this.log.appendRecords(records, this.leaderEpoch, this.afterAppend(bytes, done))
   }
 
   noteFollowerFetch(follower: Follower, position: FollowerPosition, nowMs: number): void {
@@ -218,11 +225,18 @@ export class Partition implements Watched, PartitionId {
     this.services.purgatory.noteChange(this)
   }
 
-  private afterAppend(done: (result: AppendResult) => void): (result: AppendResult) => void {
+  private afterAppend(
+    bytes: number,
+    done: (result: AppendResult) => void,
+  ): (result: AppendResult) => void {
     const { leaderEpoch } = this
     return (result) => {
       const { errorCode } = result
-      if (errorCode === ErrorCode.NONE && leaderEpoch === this.leaderEpoch) this.noteAppend(result)
+      if (errorCode === ErrorCode.NONE) {
+        this.traffic.messagesIn += result.lastOffset - result.baseOffset + 1
+        this.traffic.bytesIn += bytes
+        if (leaderEpoch === this.leaderEpoch) this.noteAppend(result)
+      }
       done(result)
       if (errorCode === ErrorCode.KAFKA_STORAGE_ERROR) this.checkForDamage()
     }

@@ -6,6 +6,7 @@ import {
   type TopicImage,
 } from '../metadata/image.js'
 import type { MetadataPublisher } from '../metadata/publisher.js'
+import { Traffic } from '../metrics/traffic.js'
 import type { LogName } from '../native/engine.js'
 import { DamagedLogError } from '../native/jobs.js'
 import { asApiError, ErrorCode } from '../protocol/errors.js'
@@ -31,6 +32,8 @@ type Replica = readonly [topic: LocalTopic, index: number, before?: PartitionIma
 /** Keeps this broker's replicas in line with the metadata, and finds them for requests. */
 export class ReplicaManager implements MetadataPublisher {
   readonly roles: ReplicaRoles
+  /** So that the broker's totals never fall. */
+  readonly trafficOfDeleted = new Traffic()
   private readonly byId = new Map<string, LocalTopic>()
   private readonly byName = new Map<string, LocalTopic>()
   private readonly logs: ReplicaLogs
@@ -113,6 +116,7 @@ export class ReplicaManager implements MetadataPublisher {
     const { name, partitions } = topic.image
     this.byId.delete(topicId)
     this.byName.delete(name)
+    this.trafficOfDeleted.add(topic.traffic)
     return partitions.flatMap(({ replicas }, index) => {
       this.closeReplica(topic, index)
       return replicas.includes(this.nodeId) ? [topic.logName(index)] : []
@@ -199,7 +203,7 @@ export class ReplicaManager implements MetadataPublisher {
     } else if (offline?.isDamaged) {
       return
     }
-    const id = { topic: topic.image.name, topicId: topic.image.id, index }
+    const id = { topic: topic.image.name, topicId: topic.image.id, index, traffic: topic.traffic }
     const partition = (topic.partitions[index] ??= new Partition(
       id,
       await this.logs.open(topic, index),

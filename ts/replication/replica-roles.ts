@@ -33,6 +33,8 @@ export class ReplicaRoles {
   readonly fetchers: ReplicaFetchers
   /** The one that is being applied, which handlers may not see yet. */
   image = MetadataImage.empty('')
+  isrShrinks = 0
+  isrExpands = 0
   /** Those that have other replicas. */
   private readonly leaders = new Set<Partition>()
   private readonly throttles: Record<'leader' | 'follower', Throttle>
@@ -109,11 +111,7 @@ export class ReplicaRoles {
     if (before?.leaderEpoch !== state.leaderEpoch || state.adding !== undefined) {
       this.followerSessions.expectPartitions()
     }
-    if (before?.isr.some((id) => !state.isr.includes(id))) {
-      this.services.logger.info({ ...partition.name, isr: state.isr }, 'The ISR has shrunk')
-    } else if (before !== undefined && before.isr.length < state.isr.length) {
-      this.services.logger.info({ ...partition.name, isr: state.isr }, 'The ISR has grown')
-    }
+    if (before !== undefined) this.noteIsr(partition, before.isr, state.isr)
     partition.reviewIsr(this.services.clock.monotonicMs())
     this.reviewLater()
   }
@@ -128,6 +126,16 @@ export class ReplicaRoles {
   reviewIsrs(): void {
     const nowMs = this.services.clock.monotonicMs()
     for (const partition of this.leaders) partition.reviewIsr(nowMs)
+  }
+
+  private noteIsr(partition: Partition, before: readonly number[], isr: readonly number[]): void {
+    const hasShrunk = before.some((id) => !isr.includes(id))
+    const hasGrown = isr.some((id) => !before.includes(id))
+    if (hasShrunk) this.isrShrinks++
+    if (hasGrown) this.isrExpands++
+    if (!hasShrunk && !hasGrown) return
+    const message = hasShrunk ? 'The ISR has shrunk' : 'The ISR has grown'
+    this.services.logger.info({ ...partition.name, isr }, message)
   }
 
   private reviewLater(): void {

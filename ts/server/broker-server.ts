@@ -1,4 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.js'
+import type { Address } from '../config/listener-address.js'
 import type { Endpoint, Listener } from '../config/listeners.js'
 import { StartError } from '../config/start-error.js'
 import { peersDialler } from '../controller/runtime/channel-api.js'
@@ -17,9 +18,12 @@ import { SystemClock } from '../time/system-clock.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
+import type * as Http from './http/listener.js'
+import { routesOf } from './http/routes.js'
 import { createInitialTopics, type InitialTopics } from './initial-topics.js'
-import { measure } from './measure.js'
+import { RequestMeters } from './measure.js'
 import { RequestLoop } from './request-loop.js'
+import type { BrokerState, Recovered } from './scrape/observed.js'
 
 export interface BrokerServerOptions {
   readonly config: BrokerConfig
@@ -37,10 +41,13 @@ export interface BrokerServerOptions {
 export class BrokerServer {
   /** The advertised addresses, one for each listener. */
   endpoints: Endpoint[] = []
+  /** `host:port` of `klamm.http.listener`, as bound. */
+  httpAddress: string | null = null
   /** Resolves after the broker has stopped itself, over a failed disk or a broken invariant. */
   readonly failure: Promise<Error>
   readonly engine: Engine
-  readonly metrics: () => BrokerMetrics
+  readonly metrics = (): BrokerMetrics => this.meters.summary()
+  private readonly meters: RequestMeters
   private readonly config: BrokerConfig
   private readonly logger: Logger
   private readonly clock = new SystemClock((error) => this.fail(error))
@@ -50,10 +57,13 @@ export class BrokerServer {
   private readonly ending = new AbortController()
   /** What the data folder said of the last life, until this one has registered. */
   private readonly previousBrokerEpoch: number | null
+  private http: Promise<Http.HttpListener> | undefined
   private opening: Promise<ControlPlane> | undefined
   private controlPlane: ControlPlane | undefined
   private replicas: ReplicaManager | undefined
   private groups: GroupCoordinator | undefined
+  private recovered: Recovered | undefined
+  private hasStarted = false
   private stopping: Promise<void> | undefined
   private isKilled = false
   private fault: Error | undefined
@@ -97,7 +107,7 @@ export class BrokerServer {
     this.engine = orStartError(() => new Engine(config, events, faultyDisk))
     this.previousBrokerEpoch = this.engine.control.cleanShutdownEpoch()
     this.loop = new RequestLoop(this.engine, this.purgatory, (error) => this.fail(error))
-    this.metrics = measure(this.engine, this.clock, config.get('num.io.threads'))
+    this.meters = new RequestMeters(this.engine.control, this.clock, config.get('num.io.threads'))
   }
 
   get metadata(): MetadataCache {
@@ -135,12 +145,24 @@ export class BrokerServer {
     return this.controlPlane
   }
 
+  private get state(): BrokerState {
+    if (this.stopping !== undefined) return 'stopping'
+    if (!this.hasStarted) return 'starting'
+    return this.plane.isFenced ? 'fenced' : 'ready'
+  }
+
   private async serve(topics: InitialTopics): Promise<void> {
     const { config, logger, clock, engine, purgatory, previousBrokerEpoch } = this
     const { control } = engine
     const { signal } = this.ending
     // First, because a port in use is the commonest reason not to start.
     this.endpoints = config.advertise(config.listeners.map((listener) => this.bind(listener)))
+    // Before all that can take long, so that a probe can tell a recovery from a hang.
+    const httpAddress = config.get('klamm.http.listener')
+    if (httpAddress !== null) {
+      this.httpAddress = (await (this.http = this.openHttp(httpAddress))).address
+      signal.throwIfAborted()
+    }
 
     const onFailure = (error: unknown) => this.fail(error)
     const folderClusterId = control.clusterId() ?? undefined
@@ -169,6 +191,7 @@ export class BrokerServer {
     const groups = new GroupCoordinator({ ...services, replicas })
     this.groups = groups
     await plane.join([{ publish: async () => bindFolder() }, replicas, groups])
+    this.recovered = { plane, replicas, groups }
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
     if (plane.isLone) await this.createTopics(topics)
     signal.throwIfAborted()
@@ -182,6 +205,16 @@ export class BrokerServer {
     orStartError(() => control.startNetwork())
     await plane.beginServing()
     if (!plane.isLone) await this.createTopics(topics)
+    this.hasStarted = true
+  }
+
+  private openHttp(address: Address): Promise<Http.HttpListener> {
+    // Loaded here, so that a broker without the listener does not wait for node:http.
+    const { HttpListener }: typeof Http = require('./http/listener.js')
+    const { config, clock, engine, meters } = this
+    const now = { state: () => this.state, recovered: () => this.recovered }
+    const routes = routesOf({ config, clock, engine, meters, ...now })
+    return HttpListener.open(address, routes, this.logger)
   }
 
   private bind({ name, host, port }: Listener): { name: string; port: number } {
@@ -223,6 +256,11 @@ export class BrokerServer {
     } finally {
       this.loop.stop()
       this.clock.stop()
+      // A scrape needs the engine, so the listener ends first.
+      await this.http?.then(
+        (listener) => listener.close(),
+        () => undefined,
+      )
       this.closeFolder(plane?.controller.identity?.brokerEpoch)
     }
   }

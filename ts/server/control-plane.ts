@@ -80,6 +80,14 @@ export class ControlPlane {
     return this.#loader
   }
 
+  get isController(): boolean {
+    return this.#member.isController
+  }
+
+  get isFenced(): boolean {
+    return this.#member.isFenced
+  }
+
   /** Registers this broker and publishes the first image. */
   async join(publishers: readonly MetadataPublisher[]): Promise<void> {
     try {

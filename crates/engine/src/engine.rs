@@ -175,6 +175,14 @@ impl Engine {
         self.server.as_ref().map_or(0, SocketServer::open_connections)
     }
 
+    pub fn queued_responses(&self) -> usize {
+        self.server.as_ref().map_or(0, SocketServer::queued_responses)
+    }
+
+    pub fn network_busy_time(&self) -> Duration {
+        self.server.as_ref().map_or(Duration::ZERO, SocketServer::mean_busy_time)
+    }
+
     pub fn io_busy_time(&self) -> Duration {
         self.pools.first().map_or(Duration::ZERO, Pool::busy_time)
     }

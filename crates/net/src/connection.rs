@@ -272,6 +272,7 @@ impl Session {
                     times: RequestTimes::enqueued_at(
                         *now.get_or_insert_with(Instant::now),
                         api_key,
+                        lane,
                     ),
                 },
             }));

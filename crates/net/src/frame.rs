@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::capacity::Capacity;
 
 pub const PRODUCE_API_KEY: i16 = 0;
-const FETCH_API_KEY: i16 = 1;
+pub(crate) const FETCH_API_KEY: i16 = 1;
 
 /// A request or a response, without its size prefix. A request counts against
 /// `queued.max.request.bytes` until dropped.

@@ -28,7 +28,7 @@ pub use capacity::QueueLimits;
 pub use channel::{Inbound, Notice, Request, RequestChannel};
 pub use frame::{Frame, PRODUCE_API_KEY};
 pub use listener::{BindError, Listener, SocketOptions};
-pub use metrics::{ApiTimes, RequestMetrics};
+pub use metrics::{ApiTimes, RequestMetrics, Stages};
 pub use outbound::{Closure, Dialer, PeerEvent, PeerId};
 pub use reply::{Action, FileRange, Reply, Responder, Response, send_replies};
 pub use server::{NetworkConfig, SocketServer};

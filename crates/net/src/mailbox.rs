@@ -1,6 +1,7 @@
 use std::mem;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use klamm_runtime::Doorbell;
 use mio::Waker;
@@ -27,13 +28,15 @@ pub(crate) struct Mailbox {
     /// `None` once the processor has ended.
     commands: Mutex<Option<Vec<Command>>>,
     pub(crate) doorbell: Doorbell,
+    /// The time that its processor has spent outside the wait for events.
+    pub(crate) busy_ns: AtomicU64,
 }
 
 impl Mailbox {
     pub(crate) fn new(waker: Waker) -> Self {
         // Waking fails only when the descriptor is bad, and the waker owns it.
         let doorbell = Doorbell::new(move || drop(waker.wake()));
-        Self { commands: Mutex::new(Some(Vec::new())), doorbell }
+        Self { commands: Mutex::new(Some(Vec::new())), doorbell, busy_ns: AtomicU64::new(0) }
     }
 
     /// Queues without waking the processor, so that a batch costs one wake-up.
@@ -56,6 +59,11 @@ impl Mailbox {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.commands.lock().as_ref().is_none_or(Vec::is_empty)
+    }
+
+    pub(crate) fn queued_replies(&self) -> usize {
+        let commands = self.commands.lock();
+        commands.iter().flatten().filter(|command| matches!(command, Command::Reply(_))).count()
     }
 
     /// Swaps the waiting commands into `taken`, which must be empty.

@@ -108,6 +108,7 @@ impl Processor {
             while self.ask_for_room() {}
             self.sweep();
             self.shared.channel.publish(&mut self.inbound);
+            self.mailbox.busy_ns.fetch_add(self.woke_at.elapsed().as_nanos() as u64, Relaxed);
         }
     }
 

@@ -2,6 +2,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use klamm_runtime::{Clock, Supervisor};
 use mio::Waker;
@@ -68,6 +69,17 @@ impl SocketServer {
 
     pub fn open_connections(&self) -> usize {
         self.shared.open_connections.load(SeqCst)
+    }
+
+    /// Answers that wait for a processor to take them.
+    pub fn queued_responses(&self) -> usize {
+        self.processors.iter().map(|mailbox| mailbox.queued_replies()).sum()
+    }
+
+    /// The time that a processor has worked so far, on average.
+    pub fn mean_busy_time(&self) -> Duration {
+        let total_ns: u64 = self.processors.iter().map(|it| it.busy_ns.load(SeqCst)).sum();
+        Duration::from_nanos(total_ns / self.processors.len().max(1) as u64)
     }
 
     fn serve(

@@ -8,6 +8,6 @@ mod threads;
 
 pub use clock::Clock;
 pub use doorbell::Doorbell;
-pub use histogram::{Histogram, Summary};
+pub use histogram::{Counts, Histogram, Snapshot};
 pub use pool::{Pool, Submitter};
 pub use threads::Supervisor;

@@ -64,6 +64,18 @@ export class ClusterMember implements Member {
     })
   }
 
+  get isController(): boolean {
+    return this.#election.active?.hasStopped === false
+  }
+
+  /** One that reaches neither the store nor the controller cannot read of its fencing. */
+  get isFenced(): boolean {
+    const { image, loaded } = this.#loader
+    const timeoutMs = this.#services.config.get('broker.session.timeout.ms')
+    const isCutOff = !this.#election.isStoreReachable && this.#heartbeats.silentMs >= timeoutMs
+    return isCutOff || !this.#isUnfencedIn(image) || !this.#isUnfencedIn(loaded.image)
+  }
+
   readonly serveChannel = (message: Buffer): Promise<Buffer> =>
     serveMessage(message, this.#services.store.clusterId, this.#election.active)
 

@@ -7,6 +7,7 @@ import type { MetadataPublisher } from '../../metadata/publisher.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { MemberBudget } from '../member-budget.js'
+import type { ShardState } from '../shard-state.js'
 import type { Operation } from './operation.js'
 import type { CoordinatorServices, PartitionCoordinator } from './partition-coordinator.js'
 import { groupSettingsOf } from './settings.js'
@@ -34,6 +35,11 @@ export class GroupCoordinator implements MetadataPublisher {
   /** The offsets partitions that may have groups here. */
   get occupiedPartitions(): number[] {
     return [...this.partitions].filter(([, { isVacant }]) => !isVacant).map(([index]) => index)
+  }
+
+  /** For metrics alone: these may be ahead of what is committed, so no client is answered from them. */
+  get loadedShards(): ShardState[] {
+    return [...this.partitions.values()].flatMap(({ shardState }) => shardState ?? [])
   }
 
   run<Response>(groupId: string, operation: Operation<Response>): void {

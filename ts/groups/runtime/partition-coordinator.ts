@@ -8,6 +8,7 @@ import type { Clock } from '../../time/clock.js'
 import type { GroupSettings } from '../group-settings.js'
 import type { MemberBudget } from '../member-budget.js'
 import { UnreadableRecordError } from '../records/unreadable-record-error.js'
+import type { ShardState } from '../shard-state.js'
 import { Alarm } from './alarm.js'
 import type { Operation } from './operation.js'
 import type * as Running from './running-shard.js'
@@ -65,6 +66,11 @@ export class PartitionCoordinator {
 
   get isVacant(): boolean {
     return this.state.name === 'vacant'
+  }
+
+  /** Undefined unless it is loaded and has had groups. */
+  get shardState(): ShardState | undefined {
+    return this.state.name === 'running' ? this.state.shard.state : undefined
   }
 
   run(operation: Operation<unknown>): void {

@@ -10,6 +10,7 @@ import { GroupShard } from '../group-shard.js'
 import type { MemberBudget } from '../member-budget.js'
 import type { Now, Outcome, Reply, ReplyToken } from '../outcome.js'
 import { decodeRecord } from '../records/record-codec.js'
+import type { ShardState } from '../shard-state.js'
 import type { Alarm } from './alarm.js'
 import type { Operation } from './operation.js'
 import { WriteQueue } from './write-queue.js'
@@ -56,6 +57,10 @@ export class RunningShard {
     this.writes = new WriteQueue(log, onCommit, (error, replies) =>
       this.noteFailedWrite(error, replies),
     )
+  }
+
+  get state(): ShardState {
+    return this.shard.state
   }
 
   replay({ key, value }: KeyValue): void {

@@ -112,6 +112,7 @@ export class Following {
   private noteAppend(result: AppendResult, data: PartitionData, bytes: number): void {
     const { partition, owner } = this
     partition.logEndOffset = result.logEndOffset
+    partition.traffic.replicationBytesIn += bytes
     this.lastEpoch = result.lastEpoch
     partition.flusher.noteAppend(result)
     this.retryDelayMs = FIRST_RETRY_DELAY_MS

@@ -135,6 +135,7 @@ export class FollowerFetch implements DelayedOperation {
         // No file could be opened. A follower that has not moved will not ask again.
         else session.pending.add(cursor)
         this.bytes += records.length
+        partition.traffic.replicationBytesOut += records.length
         if (isLimited) services.throttle.spend(records.length)
         this.add(topicId, data)
       } else {
