@@ -10,6 +10,7 @@ import { hollow, listSegments } from './disk.js'
 import { FETCH_VERSION, type Generator, PRODUCE_VERSION } from './generator.js'
 import { ask } from './link.js'
 import { showProgress } from './progress.js'
+import { HTTP_LISTENER, Scraper } from './scraper.js'
 import { type Topic, Topics } from './topics.js'
 import { cpuSeconds } from './usage.js'
 
@@ -29,6 +30,7 @@ export class Deployment {
   isWarm = false
   /** For one process, from its start to the first acknowledged record. */
   startMs = NaN
+  scraper: Scraper | undefined
 
   constructor(
     readonly contender: Contender,
@@ -70,7 +72,9 @@ export class Deployment {
   }
 
   async close(): Promise<void> {
-    if (this.contender.kind !== 'address') return (this.cluster ?? this.first).close()
+    if (this.contender.kind !== 'address') {
+      return (this.cluster ?? this.first).close().finally(() => this.scraper?.stop())
+    }
     // Only a failed run leaves any, and its own error must not be hidden.
     await this.topics.deleteAll().catch((error: Error) => showProgress(error.message))
   }
@@ -79,7 +83,7 @@ export class Deployment {
 /** The caller closes it. */
 export async function deploy(
   contender: Contender,
-  { isCluster, settings }: Layout,
+  layout: Layout,
   generator: Generator,
   signal?: AbortSignal,
 ): Promise<Deployment> {
@@ -88,15 +92,38 @@ export async function deploy(
     await checkVersions(name)
     return new Deployment(contender, name, [], undefined, signal)
   }
+  const isScraped = kind === 'klamm' && !(HTTP_LISTENER in contender.settings)
+  const brokers = layout.isCluster ? CLUSTER_BROKERS : 1
+  const scraper = isScraped ? await Scraper.start(brokers) : undefined
+  try {
+    const ownSettings = scraper?.settings ?? Array.from({ length: brokers }, () => ({}))
+    const deployment = await launch(contender, layout, ownSettings, generator, signal)
+    deployment.scraper = scraper
+    return deployment
+  } catch (error) {
+    scraper?.stop()
+    throw error
+  }
+}
+
+/** `ownSettings` has those of each broker. */
+async function launch(
+  contender: Contender,
+  { isCluster, settings }: Layout,
+  ownSettings: readonly Settings[],
+  generator: Generator,
+  signal?: AbortSignal,
+): Promise<Deployment> {
+  const { kind } = contender
   const config = { ...settings?.(contender), ...contender.settings }
   if (isCluster) {
     const start = kind === 'klamm' ? startKlammCluster : startKafkaCluster
-    const cluster = await start({ brokers: CLUSTER_BROKERS, config })
+    const cluster = await start({ brokers: ownSettings, config })
     return new Deployment(contender, cluster.broker(1).address, cluster.brokers, cluster, signal)
   }
   const program = kind === 'klamm' ? KLAMM : await kafkaProgram(1)
   const [port = 0] = await freePorts(1)
-  const broker = new BrokerProcess(program, 1, port, config)
+  const broker = new BrokerProcess(program, 1, port, { ...config, ...ownSettings[0] })
   try {
     const launchedAt = await broker.launch()
     await generator.produceFirstRecord(broker.address, 'first', START_TIMEOUT_MS).catch((error) => {

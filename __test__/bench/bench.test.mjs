@@ -12,6 +12,7 @@ import { MetadataApi } from '#dist/protocol/generated/apis.js'
 import { parseBatches } from '../support/batches.mjs'
 import { connect } from '../support/client.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
+import { until as eventually } from '../support/until.mjs'
 
 const run = promisify(execFile)
 
@@ -43,6 +44,7 @@ async function startKlamm(t, shape, klammSet = {}) {
   const topic = await topics.create('load', { partitions: shape.partitions })
   return {
     broker,
+    scraper: deployment.scraper,
     topics,
     topic,
     segments: () => listSegments(broker.dataDir, topic),
@@ -272,4 +274,9 @@ test('a rate has levelled only after it has stopped rising', (t) => {
   t.false(hasLevelled([8, 20, 30, 40, 45, 50]))
   t.false(hasLevelled([40, 42, 44, 46, 10, 50]))
   t.true(hasLevelled([8, 20, 50, 52, 51, 50, 53, 51]))
+})
+
+test.serial('Klamm is scraped while it runs', async (t) => {
+  const { scraper } = await startKlamm(t, BULK)
+  await t.notThrowsAsync(eventually(() => scraper.scrapes > 0))
 })
