@@ -1,4 +1,7 @@
 import test from 'ava'
+import { createTopic, deleteTopic, raisePartitionCount } from '#dist/client/admin/topics.js'
+import { ClusterClient } from '#dist/client/cluster-client.js'
+import { ConnectionError } from '#dist/client/errors.js'
 import { startGroupBroker } from '../apis/groups/group-requests.mjs'
 import { cliAt } from '../support/cli.mjs'
 import { until } from '../support/until.mjs'
@@ -57,4 +60,41 @@ test.serial('a group that starts while the question waits keeps its offsets', as
   t.is(code, 1)
   t.regex(stderr, /has members/)
   t.deepEqual(await committed('racer', 'raced'), [1])
+})
+
+async function clientOfFreshBroker(t) {
+  const { server } = await startGroupBroker(t, { topics: {} })
+  const client = new ClusterClient(server.endpoints)
+  t.teardown(() => client.close())
+  await client.connect()
+  return { client, server }
+}
+
+test.serial('of two who create a topic at once, one is told that it exists', async (t) => {
+  const { client } = await clientOfFreshBroker(t)
+  const both = await Promise.all([1, 2].map(() => createTopic(client, { name: 'wanted' })))
+  t.deepEqual(
+    both.map((topic) => topic?.name),
+    ['wanted', undefined],
+  )
+})
+
+test.serial('a change whose answer is lost still counts as made', async (t) => {
+  const { client, server } = await clientOfFreshBroker(t)
+  const controller = await client.controller()
+  const asked = new Set()
+  client.controller = async () => ({
+    async send(api, request) {
+      const answer = await controller.send(api, request)
+      if (asked.has(api)) return answer
+      asked.add(api)
+      throw new ConnectionError('lost')
+    },
+  })
+  const topic = await createTopic(client, { name: 'once' })
+  await raisePartitionCount(client, topic, 2)
+  t.is(server.metadata.image.topicByName('once').partitions.length, 2)
+  await deleteTopic(client, topic)
+  t.deepEqual(server.metadata.image.topics(), [])
+  t.is(asked.size, 3)
 })

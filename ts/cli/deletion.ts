@@ -1,4 +1,5 @@
 // How topics and groups are deleted: check them all, ask once, and tell what went.
+import { NotFoundError } from '../client/errors.js'
 import { quoted } from '../logging/printable.js'
 import { confirm, type ConfirmFlags } from './confirm.js'
 import { printResult, type OutputFlags } from './output.js'
@@ -13,6 +14,7 @@ export interface Deletable<Found> {
   readonly contents: string
   /** Undefined if there is none. Throws if it exists but cannot be deleted. */
   find(name: string): Promise<Found | undefined>
+  /** Why `find` gave none: a NotFoundError, unless the name is that of something else. */
   missing(name: string): Promise<Error>
   delete(found: Found): Promise<void>
 }
@@ -25,8 +27,12 @@ export async function deleteAll<Found>(
   const doomed = new Map<string, Found>()
   for (const name of names) {
     const found = await kind.find(name)
-    if (found !== undefined) doomed.set(name, found)
-    else if (!flags.ifExists) throw await kind.missing(name)
+    if (found !== undefined) {
+      doomed.set(name, found)
+      continue
+    }
+    const error = await kind.missing(name)
+    if (!(flags.ifExists && error instanceof NotFoundError)) throw error
   }
   if (doomed.size === 0) return printResult(flags, { deleted: [] }, ['There is nothing to delete.'])
   const [noun, their] = doomed.size === 1 ? [kind.noun, 'its'] : [`${kind.noun}s`, 'their']

@@ -32,6 +32,7 @@ export function topicsSuite(test, addressOf) {
       await trim('shown', 2)
       const [{ nodeId }] = (await admin.describeCluster()).brokers
       const placed = {
+        topic: 'shown',
         leader: nodeId,
         leaderEpoch: 0,
         replicas: [nodeId],

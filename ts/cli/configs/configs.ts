@@ -76,7 +76,7 @@ export async function set(
   printResult(flags, { configs }, table(['SETTING', 'SOURCE', 'BEFORE', 'NOW'], rows))
 }
 
-function shown({ value, isSensitive }: Config): string {
-  if (value === null) return isSensitive ? '(secret)' : '-'
+function shown({ value, source, isSensitive }: Config): string {
+  if (value === null) return isSensitive && source !== 'default' ? '(secret)' : '-'
   return value === '' ? '""' : value
 }

@@ -41,7 +41,7 @@ export function addGroupsCommands(program: Command, stopSignal: Promise<NodeJS.S
     .option('--to-offset <offset>', 'to this offset', integerFrom(0, MAX_SAFE_INTEGER))
     .option(
       '--to-time <time>',
-      'to the first record since 2030-01-31T12:00Z, since 13 digits of epoch milliseconds, or in the last 90s, 15m, 2h or 7d',
+      'to 2030-01-31T12:00Z, to epoch milliseconds, or to 90s, 15m, 2h or 7d ago',
       parseTime,
     )
     .option(

@@ -10,6 +10,7 @@ import type { MetadataResponseTopic } from '../../protocol/generated/metadata.js
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import { BROKER_TIMEOUT_MS, type ClusterClient } from '../cluster-client.js'
 import { check } from '../errors.js'
+import type { TopicPartition } from '../topic-partition.js'
 import { changeOnce, isRefusal, liveBrokerIds, untilKnown } from './changes.js'
 import { readConfigs } from './configs.js'
 import { withOffsetRanges, type OffsetRange } from './list-offsets.js'
@@ -27,8 +28,7 @@ export interface Topic {
   readonly replicationFactor: number
 }
 
-export interface PartitionDescription extends OffsetRange {
-  readonly partition: number
+export interface PartitionDescription extends TopicPartition, OffsetRange {
   readonly leader: number | null
   readonly leaderEpoch: number
   readonly replicas: readonly number[]
@@ -92,7 +92,7 @@ export async function describeTopic(
   return {
     ...summaryOf(topic),
     configs: Object.fromEntries(own.map((config) => [config.name, config.value])),
-    partitions: partitions.map(({ topic: _, ...partition }) => partition),
+    partitions,
   }
 }
 
@@ -111,14 +111,16 @@ export async function createTopic(
   const request = { topics: [topic], timeoutMs: BROKER_TIMEOUT_MS }
   const { TOPIC_ALREADY_EXISTS, INVALID_CONFIG } = ErrorCode
   const failure = `Cannot create the topic ${quoted(name)}`
+  let isTaken = false
   try {
     await changeOnce(client, failure, [TOPIC_ALREADY_EXISTS], async () => {
       return (await (await client.controller()).send(CreateTopicsApi, request)).topics
     })
   } catch (error) {
-    if (isRefusal(error, TOPIC_ALREADY_EXISTS)) return undefined
     if (isRefusal(error, INVALID_CONFIG)) checkTopicSettingNames(configs.keys())
-    throw error
+    if (!isRefusal(error, TOPIC_ALREADY_EXISTS)) throw error
+    // Another client was quicker, and its topic is just as new to the brokers.
+    isTaken = true
   }
   let created: Topic | undefined
   await untilSeen(client, name, (seen) => {
@@ -126,6 +128,7 @@ export async function createTopic(
     created = summaryOf(seen)
     return seen.partitions.every(({ leaderId }) => leaderId >= 0)
   })
+  if (isTaken) return undefined
   return created ?? existingTopic(client, name)
 }
 
