@@ -99,7 +99,7 @@ test.serial('a broker that stops itself ends the process with one line', async (
     BrokerServer.start = async (options) => {
       const server = await start(options)
       const failure = server.stop().then(() => new Error('The disk is gone'))
-      return { endpoints: server.endpoints, failure }
+      return Object.assign(server, { failure })
     }`
   writeFileSync(join(cwd, 'fail.cjs'), failAtOnce)
   const klamm = spawnKlamm(t, ['--port', '0'], { cwd, nodeArgs: ['--require', './fail.cjs'] })

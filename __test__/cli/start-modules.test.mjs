@@ -17,7 +17,7 @@ const NOT_NEEDED = [
   /dist\/groups\/(?!runtime\/(group-coordinator|settings)|member-budget|limits)/,
   /dist\/replication\/follower\/(?!replica-fetchers)/,
   /dist\/replication\/leader\/follower-/,
-  /zookeeper/,
+  /zookeeper|dot-properties|prom-client/,
 ]
 
 test("a lone node's first acknowledgement waits for no code of clusters, groups or tools", async (t) => {

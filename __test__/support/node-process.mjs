@@ -4,12 +4,17 @@ import { join } from 'node:path'
 
 export const ROOT = join(import.meta.dirname, '../..')
 
+/** The settings in a developer's shell must not reach the brokers under test. */
+const INHERITED = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(KAFKA_|KLAMM_|CLUSTER_ID$)/.test(name)),
+)
+
 /**
  * Runs Node in a child process, which is killed if it outlives the test. `ended` gives
  * `{ code, signal, stdout, stderr }`, and `line(pattern)` the first such line of standard output.
  */
 export function spawnNode(t, args, { cwd, env } = {}) {
-  const child = spawn(process.execPath, args, { cwd, env: { ...process.env, ...env } })
+  const child = spawn(process.execPath, args, { cwd, env: { ...INHERITED, ...env } })
   const output = { stdout: '', stderr: '' }
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text))

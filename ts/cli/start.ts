@@ -1,23 +1,19 @@
-import { BrokerConfig } from '../config/broker-config.js'
-import type { Settings } from '../config/broker-values.js'
-import { bootstrapServersOf } from '../config/listener-address.js'
-import { readPropertiesFile } from '../config/properties-file.js'
+import type { BrokerConfig } from '../config/broker-config.js'
+import { bootstrapServersOf, formatAddress } from '../config/listener-address.js'
 import { refuseClusterFolder } from '../embed/cluster-folder.js'
 import type * as Local from '../embed/local-cluster.js'
 import type { CheckedClusterOptions } from '../embed/options.js'
 import type { Logger } from '../logging/logger.js'
 import { createLogger, logFormatFor } from '../logging/stream-logger.js'
 import type * as Server from '../server/broker-server.js'
+import { type Addresses, type ListenerSummary, showBanner } from './start-banner.js'
+import type * as Http from './start-http.js'
+import { type StartFlags, StartSettings } from './start-settings.js'
 
-export interface StartFlags {
-  readonly override?: Settings
-  readonly port?: number
-  readonly dataDir?: string
-  readonly brokers?: number
-}
+export type { StartFlags }
 
 interface Running {
-  readonly bootstrapServers: readonly string[]
+  readonly addresses: Addresses
   /** Resolves when all of it has stopped over a failure. */
   readonly failure: Promise<Error>
   stop(): Promise<void>
@@ -26,17 +22,20 @@ interface Running {
 /** Runs a broker or a cluster until the signal comes. Rejects if it cannot start, or fails. */
 export async function start(
   file: string | undefined,
-  { override, port, dataDir, brokers }: StartFlags,
+  flags: StartFlags,
   stopSignal: Promise<NodeJS.Signals>,
 ): Promise<void> {
-  const inFile = file === undefined ? {} : readPropertiesFile(file)
-  const settings = { ...inFile, ...override }
-  const config = BrokerConfig.from(settings, { port, dataDir })
+  const { port, dataDir, brokers } = flags
+  const given = new StartSettings(file, flags, process.env)
+  const settings = given.isBare ? await defaultHttpListener(brokers) : given.settings
+  const config = given.config(settings)
   const level = config.get('klamm.log.level')
   const logger = createLogger(level, process.stdout, logFormatFor(process.stdout))
-  if (file !== undefined && Object.keys(inFile).length === 0) {
-    logger.warn({ file }, 'The file holds no settings')
-  }
+  if (given.isFileEmpty) logger.warn({ file }, 'The file holds no settings')
+  for (const warning of given.warnings) logger.warn({}, warning)
+  // In a cluster, the first broker logs them.
+  if (brokers === undefined)
+    for (const text of config.warnings) logger.warn({}, given.explain(text))
 
   const starting = new AbortController()
   let running: Running | undefined
@@ -50,16 +49,21 @@ export async function start(
       ? runBroker(config, logger, starting.signal)
       : runCluster({ settings, port, dataDir, brokers, topics: {} }, starting.signal))
   } catch (error) {
-    if (!starting.signal.aborted) throw error
+    if (!starting.signal.aborted) throw given.explainError(error)
   }
   if (running !== undefined) {
-    const { bootstrapServers } = running
-    logger.info({ bootstrapServers, dataDir: config.dataDir }, 'Klamm is ready')
+    const { environment } = given
+    showBanner({ ...running.addresses, dataDir: config.dataDir, environment }, logger, level)
     const failure = await Promise.race([stopAsked, running.failure])
     if (failure !== undefined) throw failure
     await running.stop()
   }
   logger.info({}, 'Klamm has stopped')
+}
+
+function defaultHttpListener(brokers = 1): ReturnType<typeof Http.loopbackHttpListener> {
+  const { loopbackHttpListener }: typeof Http = require('./start-http.js')
+  return loopbackHttpListener(brokers)
 }
 
 /** On this thread. */
@@ -69,17 +73,30 @@ async function runBroker(
   signal: AbortSignal,
 ): Promise<Running> {
   refuseClusterFolder(config.dataDir)
-  for (const warning of config.warnings) logger.warn({}, warning)
   // Loaded here, so that --help needs no addon and one that cannot load is a failed start.
   const { BrokerServer }: typeof Server = require('../server/broker-server.js')
   const server = await BrokerServer.start({ config, logger, signal })
   return {
-    bootstrapServers: bootstrapServersOf(server.endpoints),
+    addresses: {
+      bootstrapServers: bootstrapServersOf(server.endpoints),
+      httpAddress: server.httpAddress,
+      nodeId: config.nodeId,
+      clusterId: server.metadata.image.clusterId,
+      listeners: summariseListeners(server),
+    },
     failure: server.failure.then((cause) => {
       return new Error(`The broker stopped itself: ${cause.message}`, { cause })
     }),
     stop: () => server.stop(),
   }
+}
+
+function summariseListeners({ listeners, endpoints }: Server.BrokerServer): ListenerSummary[] {
+  return listeners.map(({ name, host, port }) => {
+    const endpoint = endpoints.find(({ listenerName }) => listenerName === name)
+    const advertised = endpoint === undefined ? null : formatAddress(endpoint)
+    return { name, address: formatAddress({ host: host || '*', port }), advertised }
+  })
 }
 
 /** Nobody could restart a broker that fails, so the whole cluster ends with it. */
@@ -92,7 +109,10 @@ async function runCluster(options: CheckedClusterOptions, signal: AbortSignal): 
   signal.addEventListener('abort', () => void stopQuietly())
   await cluster.start()
   return {
-    bootstrapServers: cluster.bootstrapServers,
+    addresses: {
+      bootstrapServers: cluster.bootstrapServers,
+      httpAddress: cluster.members[0]?.handle.httpAddress ?? null,
+    },
     failure: firstFailure.then((error) => stopQuietly().then(() => error)),
     stop: () => cluster.stop(),
   }

@@ -8,15 +8,18 @@ import { refuseKraftCluster, refuseMissingProtection } from './refusals.js'
 import { StartError } from './start-error.js'
 import { warnOfUnusedSettings } from './unused-settings.js'
 
-/** What `--port` and `--data-dir` say. They win over the settings. */
+/** What `--port`, `--data-dir` and `CLUSTER_ID` say. They win over the settings. */
 export interface Shortcuts {
   readonly port?: number | undefined
   readonly dataDir?: string | undefined
+  readonly clusterId?: string | undefined
 }
 
 /** A broker's settings, checked one by one and against each other. */
 export class BrokerConfig extends BrokerValues {
   readonly nodeId: number
+  /** The id that a lone node's cluster must have. Without one, a new cluster gets a random id. */
+  readonly clusterId: string | undefined
   /** An absolute path. */
   readonly dataDir: string
   /** The listeners for clients. A KRaft file's controller listeners are left out. */
@@ -32,8 +35,9 @@ export class BrokerConfig extends BrokerValues {
     return new BrokerConfig(settings, shortcuts)
   }
 
-  private constructor(settings: Settings, { port, dataDir }: Shortcuts) {
+  private constructor(settings: Settings, { port, dataDir, clusterId }: Shortcuts) {
     super(settings)
+    this.clusterId = clusterId
     this.nodeId = this.get('node.id')
     if (Number(settings['broker.id'] ?? this.nodeId) !== this.nodeId) {
       throw new StartError('node.id and broker.id mean the same but differ. Remove broker.id.')

@@ -35,9 +35,9 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
   const mistakes: string[] = []
   const others: string[] = []
   for (const name of Object.keys(settings)) {
-    const isKnown = KNOWN_NAMES.includes(name)
+    const isKnown = isKnownSetting(name)
     if (isKnown && !STORED_ONLY_NAMES.includes(name)) continue
-    const meant = isKnown ? undefined : (SUCCESSORS.get(name) ?? likelyMeant(name))
+    const meant = isKnown ? undefined : likelyMeant(name)
     if (meant !== undefined) {
       mistakes.push(
         `${quoted(name)} is not a broker setting and is ignored. Did you mean ${meant}?`,
@@ -50,7 +50,14 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
   return [...mistakes, `These settings have no effect in Klamm: ${others.join(', ')}.`]
 }
 
-function likelyMeant(name: string): string | undefined {
+/** Klamm reads it, if only to refuse it. */
+export function isKnownSetting(name: string): boolean {
+  return KNOWN_NAMES.includes(name)
+}
+
+/** For a name that Klamm does not know. */
+export function likelyMeant(name: string): string | undefined {
+  if (SUCCESSORS.has(name)) return SUCCESSORS.get(name)
   if (name === KAFKA_LOOKALIKE) return undefined
   const topicSetting = Object.entries<TopicSetting>(TOPIC_SETTINGS).find(([key]) => key === name)
   if (topicSetting !== undefined) return topicSetting[1].brokerName

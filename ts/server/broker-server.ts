@@ -39,6 +39,8 @@ export interface BrokerServerOptions {
 
 /** One broker, on the calling thread: its wiring, its start and its stop. */
 export class BrokerServer {
+  /** With the ports that were bound. */
+  listeners: Listener[] = []
   /** The advertised addresses, one for each listener. */
   endpoints: Endpoint[] = []
   /** `host:port` of `klamm.http.listener`, as bound. */
@@ -156,13 +158,17 @@ export class BrokerServer {
     const { control } = engine
     const { signal } = this.ending
     // First, because a port in use is the commonest reason not to start.
-    this.endpoints = config.advertise(config.listeners.map((listener) => this.bind(listener)))
     // Before all that can take long, so that a probe can tell a recovery from a hang.
     const httpAddress = config.get('klamm.http.listener')
     if (httpAddress !== null) {
       this.httpAddress = (await (this.http = this.openHttp(httpAddress))).address
       signal.throwIfAborted()
     }
+    this.listeners = config.listeners.map((listener) => ({
+      ...listener,
+      port: this.bind(listener),
+    }))
+    this.endpoints = config.advertise(this.listeners)
 
     const onFailure = (error: unknown) => this.fail(error)
     const folderClusterId = control.clusterId() ?? undefined
@@ -217,9 +223,9 @@ export class BrokerServer {
     return HttpListener.open(address, routes, this.logger)
   }
 
-  private bind({ name, host, port }: Listener): { name: string; port: number } {
+  private bind({ name, host, port }: Listener): number {
     const bind = () => this.engine.control.bind(host, port)
-    return { name, port: orStartError(bind, `The listener ${name} cannot start: `) }
+    return orStartError(bind, `The listener ${name} cannot start: `)
   }
 
   /** Opening the logs can take long, so that is cut short. Afterwards they are closed cleanly. */

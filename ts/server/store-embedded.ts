@@ -25,7 +25,8 @@ export async function openLoneStore(
   const path = join(config.dataDir, file)
   const name = `The metadata store ${JSON.stringify(path)}`
   const describe = (error: unknown) => describeFailure(error, name, config)
-  const newClusterId = folderClusterId === undefined ? randomUuid() : undefined
+  const newClusterId =
+    folderClusterId === undefined ? (config.clusterId ?? randomUuid()) : undefined
   const store = await EmbeddedStore.open(path, newClusterId).catch((error: unknown) =>
     Promise.reject(describe(error)),
   )
@@ -35,6 +36,12 @@ export async function openLoneStore(
     await close()
     throw new StartError(
       `${name} belongs to cluster ${session.clusterId}, but its folder to cluster ${folderClusterId}: ${RESTORE}`,
+    )
+  }
+  if (config.clusterId !== undefined && session.clusterId !== config.clusterId) {
+    await close()
+    throw new StartError(
+      `The data folder ${JSON.stringify(config.dataDir)} belongs to cluster ${session.clusterId}, but CLUSTER_ID is ${config.clusterId}: correct or unset that variable, or choose another folder`,
     )
   }
   return { session, isLone: true, publisher: NO_SNAPSHOTS, describe, close, abandon: close }

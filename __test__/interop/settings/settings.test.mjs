@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import test from 'ava'
 import { BROKER_SETTINGS } from '#dist/config/broker-settings.js'
+import { KAFKA_ONLY_SETTINGS } from '#dist/config/kafka-only-settings.js'
 import { TOPIC_SETTINGS } from '#dist/config/topic-settings.js'
-import { warnOfUnusedSettings } from '#dist/config/unused-settings.js'
+import { isKnownSetting, warnOfUnusedSettings } from '#dist/config/unused-settings.js'
 import { runJava } from '#scripts/jvm/tools.js'
 
 const LIMITS = [
@@ -69,4 +70,12 @@ test("a broker setting has Kafka's type, and its default or says what that is", 
 
 test("none of Kafka's broker settings is taken for a misspelling", (t) => {
   t.notRegex(warnOfUnusedSettings(mapValues(kafka.broker, () => '')).join('\n'), /Did you mean/)
+})
+
+test("the list of Kafka's other broker settings is complete", (t) => {
+  const others = Object.keys(kafka.broker).filter((name) => !isKnownSetting(name))
+  t.deepEqual(
+    KAFKA_ONLY_SETTINGS.filter((name) => !isKnownSetting(name)),
+    others.toSorted(),
+  )
 })

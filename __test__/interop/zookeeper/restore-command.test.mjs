@@ -3,7 +3,9 @@ import { join } from 'node:path'
 import test from 'ava'
 
 import { produceOne } from '../../support/ask.mjs'
+import { checkBothListeners } from '../../support/compose.mjs'
 import { spawnKlamm } from '../../support/node-process.mjs'
+import { reservePorts } from '../../support/ports.mjs'
 import { scratchFolder } from '../../support/scratch-folder.mjs'
 import { until } from '../../support/until.mjs'
 import { NumberedTopic } from '../../support/consuming.mjs'
@@ -28,6 +30,7 @@ test('klamm cluster restore refills an empty path, from a file or from folders',
   for (const [args, pattern] of [
     [['server.properties'], /holds cluster .* already/],
     [['lone.properties'], /has no zookeeper\.connect/],
+    [[], /The environment has no zookeeper\.connect/],
     [['data'], /is a folder\. Add --zookeeper/],
     [['data', 'server.properties'], /Name one server\.properties/],
     [['--zookeeper', path.connect, 'missing'], /"missing" gives no snapshot/],
@@ -50,4 +53,28 @@ test('klamm cluster restore refills an empty path, from a file or from folders',
     })
     t.is(baseOffset, 10)
   })
+})
+
+test("the environment for Confluent's image on ZooKeeper starts a broker, and restores it", async (t) => {
+  const path = newPath(t)
+  const outside = await reservePorts(t, 2)
+  const env = {
+    KAFKA_ADVERTISED_LISTENERS: `PLAINTEXT://kafka:${outside + 1},PLAINTEXT_HOST://localhost:${outside}`,
+    KAFKA_BROKER_ID: '4',
+    KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: '0',
+    KAFKA_INTER_BROKER_LISTENER_NAME: 'PLAINTEXT',
+    KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: 'PLAINTEXT:PLAINTEXT,PLAINTEXT_HOST:PLAINTEXT',
+    KAFKA_LOG_DIRS: scratchFolder(t),
+    KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: '1',
+    KAFKA_ZOOKEEPER_CONNECT: path.connect,
+  }
+  const klamm = spawnKlamm(t, ['start'], { env })
+  const { clusterId } = await klamm.ready()
+  await checkBothListeners(t, outside, outside + 1)
+  klamm.child.kill('SIGTERM')
+  t.like(await klamm.ended, { code: 0 })
+
+  await path.delete()
+  const { stdout } = await spawnKlamm(t, ['cluster', 'restore', '--json'], { env }).ended
+  t.like(JSON.parse(stdout), { clusterId, brokerIds: [4], topics: 2 })
 })

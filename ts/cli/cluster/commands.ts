@@ -121,8 +121,8 @@ function addRestore(cluster: Command, stopSignal: StopSignal): void {
     .command('restore')
     .description("refill a ZooKeeper that lost its data from the brokers' newest snapshot")
     .argument(
-      '<source...>',
-      'a server.properties; with --zookeeper, data folders or snapshot files',
+      '[source...]',
+      'a server.properties, unless KAFKA_* variables suffice; with --zookeeper, data folders or snapshot files',
     )
     .option('--zookeeper <connect>', 'the ensemble, as in zookeeper.connect')
     .addOption(jsonOption())

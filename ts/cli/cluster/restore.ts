@@ -1,9 +1,8 @@
 import { statSync } from 'node:fs'
-import { BrokerConfig } from '../../config/broker-config.js'
-import { readPropertiesFile } from '../../config/properties-file.js'
 import { quoted } from '../../logging/printable.js'
 import { restoreStore, type RestoreOptions } from '../../server/restore-store.js'
 import { counted, printResult, type OutputFlags } from '../output.js'
+import { StartSettings } from '../start-settings.js'
 import { untilSignal } from '../stop-signal.js'
 
 export interface RestoreFlags extends OutputFlags {
@@ -17,7 +16,7 @@ export async function restore(
 ): Promise<void> {
   const { zookeeper } = flags
   const options =
-    zookeeper === undefined ? fromFile(sources) : { zookeeperConnect: zookeeper, sources }
+    zookeeper === undefined ? fromSettings(sources) : { zookeeperConnect: zookeeper, sources }
   const outcome = 'ZooKeeper has all of the metadata or none of it. Run the command again.'
   const summary = await untilSignal(restoreStore(options), stopSignal, outcome)
   const { clusterId, source, offset, brokerIds, topics, partitions } = summary
@@ -28,20 +27,22 @@ export async function restore(
   ])
 }
 
-function fromFile([file, ...others]: readonly string[]): RestoreOptions {
-  if (file === undefined || others.length > 0) {
+/** Those that `klamm start` would have here: the file's and the environment's. */
+function fromSettings([file, ...others]: readonly string[]): RestoreOptions {
+  if (others.length > 0) {
     throw new Error(
       'Name one server.properties, or add --zookeeper to restore from several sources.',
     )
   }
-  if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
+  if (file !== undefined && statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`${quoted(file)} is a folder. Add --zookeeper to restore from it.`)
   }
-  const config = BrokerConfig.from(readPropertiesFile(file))
+  const config = new StartSettings(file, {}, process.env).config()
   const zookeeperConnect = config.get('zookeeper.connect')
   if (zookeeperConnect === null) {
+    const source = file === undefined ? 'The environment' : quoted(file)
     throw new Error(
-      `${quoted(file)} has no zookeeper.connect. Name the file of a cluster's broker.`,
+      `${source} has no zookeeper.connect. Name the file of a cluster's broker, or set KAFKA_ZOOKEEPER_CONNECT.`,
     )
   }
   const timeoutMs = config.get('zookeeper.connection.timeout.ms')
