@@ -40,7 +40,12 @@ test('a new broker gets its share of replicas and leaders, and nothing else is c
 })
 
 test('topics of one partition are spread too', (t) => {
-  const moves = spread(jobOf(Array(6).fill([[1]]), [1, 2, 3]))
+  const moves = spread(
+    jobOf(
+      IDS.map(() => [[1]]),
+      [1, 2, 3],
+    ),
+  )
   t.deepEqual(
     counts(
       moves.flatMap(({ to }) => to),

@@ -42,7 +42,7 @@ const Entry = v.object(
 
 const File = v.object(
   {
-    version: v.optional(v.literal(1, 'must be 1')),
+    version: v.optional(v.literal(1, 'must be 1, without quotes')),
     partitions: v.array(Entry, 'must be a list'),
   },
   missingOrNoObject,

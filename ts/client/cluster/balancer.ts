@@ -112,7 +112,8 @@ class Balancer {
     this.#untilStill((drafts) => {
       this.#replicas.beginTopic(drafts.flatMap(({ to }) => to))
       let isChanged = this.#spreadOverRacks(drafts)
-      while (this.#shiftOneReplica(drafts)) isChanged = true
+      const searched = new Map<string, number>()
+      while (this.#shiftOneReplica(drafts, searched)) isChanged = true
       return isChanged
     })
     const leadersOf = (moves: readonly Move[]) => moves.flatMap(({ to }) => to.slice(0, 1))
@@ -142,22 +143,31 @@ class Balancer {
     return isChanged
   }
 
-  /** From the fullest broker to the emptiest, so that none gives a replica and gets another. */
-  #shiftOneReplica(drafts: readonly Draft[]): boolean {
+  /**
+   * From the fullest broker to the emptiest, so that none gives a replica and gets another.
+   * `searched` is how far each pair of brokers has come, which keeps a pass linear in the partitions.
+   */
+  #shiftOneReplica(drafts: readonly Draft[], searched: Map<string, number>): boolean {
     const lightestFirst = this.#targets.toSorted(this.#replicas.compare)
     for (const from of lightestFirst.toReversed()) {
       for (const to of lightestFirst.filter((id) => this.#replicas.isEvenedBy(from, id))) {
-        const draft = drafts.find(({ to: replicas }) => {
-          if (!replicas.includes(from) || replicas.includes(to)) return false
-          const rest = replicas.filter((id) => id !== from)
-          return this.#crowding(to, rest) <= this.#crowding(from, rest)
-        })
+        const pair = `${from} ${to}`
+        let at = searched.get(pair) ?? 0
+        let draft = drafts[at]
+        while (draft !== undefined && !this.#mayShift(draft, from, to)) draft = drafts[++at]
+        searched.set(pair, at)
         if (draft === undefined) continue
         this.#replace(draft, from, to)
         return true
       }
     }
     return false
+  }
+
+  #mayShift({ to: replicas }: Draft, from: number, to: number): boolean {
+    if (!replicas.includes(from) || replicas.includes(to)) return false
+    const rest = replicas.filter((id) => id !== from)
+    return this.#crowding(to, rest) <= this.#crowding(from, rest)
   }
 
   #bestBeside(replicas: readonly number[]): number | undefined {
