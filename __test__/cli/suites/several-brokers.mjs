@@ -122,6 +122,17 @@ export function severalBrokersSuite(test, clusterOf) {
     await untilOn('ordered', '1')
   })
 
+  test.serial('replicate raises a topic, and lifts its throttle', async (t) => {
+    const cli = cliOf(t)
+    await create('raised', [[1], [1]])
+    const raise = 'cluster replicate --topic raised --replication-factor 2 --throttle 1000000'
+    t.regex(await cli.ok(raise), /^raised +2$/m)
+    await untilShown('raised', (all) => all.every(({ isrNodes }) => isrNodes.length === 2))
+    await untilUnthrottled('raised')
+    await cli.ok('cluster reassign --topic raised --partition 0,1 --replicas 1 --yes')
+    await untilOn('raised', '1 1')
+  })
+
   test.serial('health follows two failures, and an unclean election asks first', async (t) => {
     const cli = cliOf(t)
     await create('fragile', [[3, 2]])
