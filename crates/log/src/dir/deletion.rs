@@ -44,7 +44,8 @@ impl LogDir {
     /// id. Calls on the log then fail with `Closed`, and what readers hold stays readable.
     pub fn delete_log(&self, topic: &str, partition: i32, topic_id: &str) -> Result<Remains> {
         let name = folder_name(topic, partition, topic_id)?;
-        let slot = self.partition(&name)?;
+        // A name whose twin has the folder can have files only under `stray/`.
+        let slot = self.partition(&name)?.unwrap_or_default();
         let mut held = self.lock_partition(&slot)?;
         if let Some(log) = held.log.take_if(|log| log.topic_id() == topic_id) {
             log.discard();
@@ -92,7 +93,8 @@ impl LogDir {
         topic_id: &str,
     ) -> Result<Option<PathBuf>> {
         let name = folder_name(topic, partition, topic_id)?;
-        let (slot, folder) = (self.partition(&name)?, self.disk.root.join(&name));
+        let Ok(slot) = self.partition(&name)? else { return Ok(None) };
+        let folder = self.disk.root.join(&name);
         let mut held = self.lock_partition(&slot)?;
         if let Some(log) = held.log.take_if(|log| log.topic_id() == topic_id) {
             log.discard();
@@ -107,7 +109,7 @@ impl LogDir {
     /// The topic, partition and topic id of each folder that has no open log, `stray/` included.
     pub fn unopened_logs(&self) -> Result<Vec<(String, i32, String)>> {
         let slots = self.partitions.lock().clone().ok_or(LogError::Closed)?;
-        let unopened = slots.iter().filter(|(_, slot)| slot.lock().log.is_none());
+        let unopened = slots.into_named().filter(|(_, slot)| slot.lock().log.is_none());
         let mut folders: Vec<_> = unopened.map(|(name, _)| self.disk.root.join(name)).collect();
         for shelf in shelves(&self.disk)? {
             folders.extend(names_in(&self.disk, &shelf)?.iter().map(|name| shelf.join(name)));

@@ -4,8 +4,8 @@ mod deletion;
 mod error;
 mod identity;
 mod marker;
+mod slots;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -23,6 +23,7 @@ use crate::fs::{File, FileSystem, OpenMode};
 use crate::log::Log;
 use identity::Identity;
 use marker::CleanMarker;
+use slots::{Partition, Slot, Slots, Twin};
 
 const LOCK_FILE: &str = "klamm.lock";
 
@@ -48,17 +49,10 @@ pub struct LogDir {
     disk: Arc<Disk>,
     identity: Mutex<Identity>,
     last_stop: Mutex<CleanMarker>,
-    /// By folder name. `None` once the data folder is closed.
-    partitions: Mutex<Option<HashMap<String, Arc<Mutex<Partition>>>>>,
+    /// `None` once the data folder is closed.
+    partitions: Mutex<Option<Slots>>,
     /// Held throughout closing.
     lock_file: Mutex<Option<Arc<dyn File>>>,
-}
-
-/// Locked while its log is opened or deleted, so that different logs can be recovered at the same time.
-#[derive(Default)]
-struct Partition {
-    log: Option<Arc<Log>>,
-    may_be_on_disk: bool,
 }
 
 impl std::fmt::Debug for LogDir {
@@ -93,12 +87,12 @@ impl LogDir {
             Some(identity) => identity,
             None => Identity::new(options.node_id).save(&disk)?,
         };
-        let on_disk = || Arc::new(Mutex::new(Partition { log: None, may_be_on_disk: true }));
+        let ignores_case = disk.size(&path.join(LOCK_FILE.to_uppercase()))?.is_some();
         Ok(Arc::new(Self {
             disk: Arc::new(disk),
             identity: Mutex::new(identity),
             last_stop: Mutex::new(last_stop),
-            partitions: Mutex::new(Some(names.into_iter().map(|name| (name, on_disk())).collect())),
+            partitions: Mutex::new(Some(Slots::new(names, ignores_case))),
             lock_file: Mutex::new(Some(lock_file)),
         }))
     }
@@ -153,7 +147,14 @@ impl LogDir {
         config: LogConfig,
     ) -> Result<Arc<Log>> {
         let name = folder_name(topic, partition, topic_id)?;
-        let (slot, dir) = (self.partition(&name)?, self.disk.root.join(&name));
+        let dir = self.disk.root.join(&name);
+        let slot = self.partition(&name)?.map_err(|Twin(owner)| LogError::Foreign {
+            path: dir.clone(),
+            reason: format!(
+                "is the same folder as {owner:?} on a file system that ignores case. Delete one \
+                 of the two topics, or move the data folder to a case-sensitive volume"
+            ),
+        })?;
         let mut partition = self.lock_partition(&slot)?;
         if let Some(replaced) = partition.log.take_if(|log| log.topic_id() != topic_id) {
             replaced.discard();
@@ -172,11 +173,9 @@ impl LogDir {
         Ok(Arc::clone(partition.log.insert(Arc::new(log))))
     }
 
-    fn partition(&self, name: &str) -> Result<Arc<Mutex<Partition>>> {
+    fn partition(&self, name: &str) -> Result<Result<Slot, Twin>> {
         self.disk.check_online()?;
-        let mut partitions = self.partitions.lock();
-        let partitions = partitions.as_mut().ok_or(LogError::Closed)?;
-        Ok(Arc::clone(partitions.entry(name.to_owned()).or_default()))
+        Ok(self.partitions.lock().as_mut().ok_or(LogError::Closed)?.claim(name))
     }
 
     /// While the guard is held, the data folder stays locked.
@@ -209,7 +208,7 @@ impl LogDir {
         let mut lock_file = self.lock_file.lock();
         let Some(partitions) = self.partitions.lock().take() else { return Ok(()) };
         let logs: Vec<_> = partitions
-            .into_iter()
+            .into_named()
             .filter_map(|(name, it)| Some((name, it.lock().log.take()?)))
             .collect();
         let stopped = stop_logs(&logs);

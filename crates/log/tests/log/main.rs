@@ -16,6 +16,7 @@ mod following;
 mod histories;
 mod idempotence;
 mod key_values;
+mod letter_case;
 mod reads;
 mod replica_histories;
 mod retention;
