@@ -9,6 +9,7 @@ import { randomUuid } from '#dist/protocol/uuid.js'
 import { LAYOUTS, SEED } from '../protocol/messages.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 import { batchOf, fetchRequest, MIB, produce } from '../support/requests.mjs'
+import { onLinux } from '../support/on-linux.mjs'
 import { ourThreads } from '../support/threads.mjs'
 import { until } from '../support/until.mjs'
 import { dial, sized, startScriptedPeer } from './peer-rig.mjs'
@@ -24,7 +25,7 @@ async function startPair(t) {
   return { broker, remote, port: remote.server.endpoints[0].port }
 }
 
-test.serial('the first dial starts one thread, which ends with the broker', async (t) => {
+onLinux(test.serial)('the first dial starts one thread, which ends with the broker', async (t) => {
   const pollers = () => ourThreads().filter((name) => name === 'klamm-peers').length
   const { broker, remote, port } = await startPair(t)
   t.is(pollers(), 0)

@@ -11,6 +11,7 @@ import {
   readAll,
   valuesOf,
 } from '../support/requests.mjs'
+import { onLinux } from '../support/on-linux.mjs'
 import { ourThreads } from '../support/threads.mjs'
 import { until } from '../support/until.mjs'
 
@@ -115,7 +116,7 @@ test('beyond max.connections a client waits until another leaves', async (t) => 
   t.is((await third).brokers.length, 1)
 })
 
-test.serial('threads have names that say their job, and end with the broker', async (t) => {
+onLinux(test.serial)('threads are named for their job, and end with the broker', async (t) => {
   const config = { 'num.network.threads': 2, 'num.io.threads': 3 }
   const broker = await startTestBroker(t, { config })
   const names = [

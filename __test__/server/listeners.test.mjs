@@ -5,6 +5,7 @@ import {
   MetadataApi,
 } from '#dist/protocol/generated/apis.js'
 import { startTestBroker } from '../support/broker.mjs'
+import { onLinux } from '../support/on-linux.mjs'
 
 const addressOf = ({ host, port }) => `${host}:${port}`
 
@@ -36,11 +37,11 @@ test('a client sees only the address of the listener that it came in on', async 
   }
 })
 
-test('localhost is loopback only', async (t) => {
+onLinux(test)('localhost is loopback only', async (t) => {
   const broker = await startTestBroker(t, { config: { listeners: 'PLAINTEXT://localhost:0' } })
   const [{ port }] = broker.server.endpoints
   await t.notThrowsAsync(broker.connect(`127.0.0.1:${port}`))
-  // Any other address of the machine would be refused alike; this one exists everywhere.
+  // Any other address of the machine would be refused alike; every Linux has this one.
   await t.throwsAsync(broker.connect(`127.0.0.2:${port}`), { code: 'ECONNREFUSED' })
 })
 

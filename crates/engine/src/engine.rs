@@ -10,12 +10,11 @@ use klamm_net::{
     SocketServer,
 };
 use klamm_runtime::{Clock, Doorbell, Pool, Supervisor};
-use nix::sys::resource::{Resource, getrlimit};
 
 use crate::appender::Workers;
 use crate::completions::{Completion, Completions};
 use crate::disk_speed::DiskSpeed;
-use crate::{Peers, Requests, Storage};
+use crate::{Peers, Requests, Storage, open_files};
 
 /// Enough to keep an I/O thread busy while the handlers wake. Beyond it requests stay in the
 /// request queue, where the operator can see them.
@@ -77,8 +76,7 @@ impl Engine {
         wake: impl Fn() + Send + Sync + 'static,
     ) -> Result<Self, EngineError> {
         // Clients get what segments do not, so that no number of them can make a roll fail.
-        let (limit, _) = getrlimit(Resource::RLIMIT_NOFILE).map_err(io::Error::from)?;
-        let descriptors = (limit as usize).saturating_sub(RESERVED_DESCRIPTORS).max(8);
+        let descriptors = open_files::limit()?.saturating_sub(RESERVED_DESCRIPTORS).max(8);
         let max_open_files = (descriptors / 2).min(MAX_OPEN_SEGMENT_FILES);
         let network = &mut config.network;
         network.spare_broker_connections = (descriptors / 16).min(MAX_SPARE_BROKER_CONNECTIONS);

@@ -6,6 +6,7 @@ mod completions;
 mod disk_speed;
 mod engine;
 mod envelope;
+mod open_files;
 mod peers;
 mod requests;
 mod storage;

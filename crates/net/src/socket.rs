@@ -34,6 +34,7 @@ impl Sink for TcpStream {
     }
 }
 
+/// SIGPIPE needs no flag here: accepted sockets inherit the SO_NOSIGPIPE that socket2 sets.
 #[cfg(target_os = "macos")]
 impl Sink for TcpStream {
     fn send(&mut self, bytes: &[u8], _more_follows: bool) -> io::Result<usize> {
@@ -46,8 +47,9 @@ impl Sink for TcpStream {
         position: u64,
         bytes: usize,
     ) -> io::Result<usize> {
+        debug_assert!(bytes > 0, "a count of 0 would send the rest of the file");
         let count = Some(bytes as _);
-        // Here an error can come with bytes sent; it comes again at the next call.
+        // An error, such as a full socket, can come with bytes sent. The next call meets it again.
         match nix::sys::sendfile::sendfile(file, &*self, position as _, count, None, None) {
             (Err(error), 0) => Err(error.into()),
             (_, sent) => Ok(sent as usize),

@@ -1,5 +1,8 @@
 //! What every native part of the broker shares: its clock and its threads.
 
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+compile_error!("Klamm builds only on Linux and macOS; on Windows, build it inside WSL 2.");
+
 mod clock;
 mod doorbell;
 mod histogram;

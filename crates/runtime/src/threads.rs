@@ -45,11 +45,11 @@ impl Supervisor {
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "nix does not wrap the scheduling policy")]
 fn let_others_finish() {
-    use nix::libc::{SCHED_BATCH, SCHED_OTHER, pthread_self, pthread_setschedparam};
+    use nix::libc::{self, SCHED_BATCH, SCHED_OTHER, pthread_self, pthread_setschedparam};
     // SAFETY: zero is a valid `sched_param`, and it outlives the call. A refusal does no harm.
     unsafe {
-        // Any other policy was chosen by the operator.
-        if nix::libc::sched_getscheduler(0) == SCHED_OTHER {
+        // Any other policy was chosen by the operator. musl's wrapper of this call always fails.
+        if libc::syscall(libc::SYS_sched_getscheduler, 0) == SCHED_OTHER.into() {
             pthread_setschedparam(pthread_self(), SCHED_BATCH, &std::mem::zeroed());
         }
     }

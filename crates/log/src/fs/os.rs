@@ -72,6 +72,7 @@ impl File for OsFile {
         platform::allocate(&self.file, size)
     }
 
+    /// On macOS both calls are F_FULLFSYNC, since a plain fsync there stops at the drive's cache.
     fn sync(&self) -> io::Result<()> {
         if self.mode == OpenMode::Directory { self.file.sync_all() } else { self.file.sync_data() }
     }

@@ -103,7 +103,8 @@ fn is_connected(stream: &TcpStream) -> io::Result<bool> {
     Ok(true)
 }
 
-#[cfg(test)]
+/// They lean on how Linux answers a dial: macOS ignores one to a port that is only bound.
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
     use mio::{Events, Poll};
@@ -119,7 +120,6 @@ mod tests {
     }
 
     /// Linux ignores a dial while the backlog is full.
-    #[cfg(target_os = "linux")]
     fn silent() -> (impl Sized, SocketAddr) {
         let (socket, address) = bound();
         socket.listen(0).unwrap();
@@ -151,7 +151,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_os = "linux")]
     fn a_socket_that_reached_itself_was_refused() {
         let (socket, address) = bound();
         socket.connect(&address.into()).unwrap();
@@ -160,7 +159,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_os = "linux")]
     fn a_silent_address_gives_way_to_the_next_and_is_no_refusal() {
         let ((_silent, first), (_refusing, second)) = (silent(), bound());
         let Closure { refused, message } = dial(&[first, second]).unwrap_err();
