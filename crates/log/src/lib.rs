@@ -18,7 +18,7 @@ mod producers;
 mod sealed;
 mod segment;
 
-pub use batch::KeyValue;
+pub use batch::{BatchInfo, ClientRecord, KeyValue, ProducerStamp, decode_batch, encode_batch};
 pub use config::{Compression, LogConfig, TimestampType};
 pub use dir::{LogDir, LogDirOptions, OpenError, Remains};
 pub use error::LogError;

@@ -172,6 +172,6 @@ impl NativeEngine {
     }
 }
 
-fn js_error(cause: impl Display) -> Error {
+pub(crate) fn js_error(cause: impl Display) -> Error {
     Error::from_reason(cause.to_string())
 }

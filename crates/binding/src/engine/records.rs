@@ -1,5 +1,5 @@
 //! The coordinators' own records, which alone cross into JavaScript. They are packed into one
-//! buffer: each key and value is an int32 length, -1 for null, and that many bytes.
+//! buffer.
 
 use klamm_engine::{Done, Lane};
 use klamm_log::KeyValue;
@@ -8,6 +8,7 @@ use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
 use super::{NativeEngine, js_error};
+use crate::packing::{push_key_value, take_key_value};
 
 #[napi(object, object_from_js = false)]
 pub struct PackedRecords {
@@ -43,22 +44,14 @@ impl NativeEngine {
 
 fn pack(records: Vec<KeyValue>) -> Vec<u8> {
     let mut packed = Vec::new();
-    for field in records.into_iter().flat_map(|KeyValue { key, value }| [key, value]) {
-        packed.extend(field.as_ref().map_or(-1, |bytes| bytes.len() as i32).to_be_bytes());
-        packed.extend(field.unwrap_or_default());
-    }
+    records.iter().for_each(|record| push_key_value(&mut packed, record));
     packed
 }
 
 fn unpack(mut packed: &[u8]) -> Option<Vec<KeyValue>> {
-    fn field(packed: &mut &[u8]) -> Option<Option<Vec<u8>>> {
-        let length = i32::from_be_bytes(packed.split_off(..4)?.try_into().ok()?);
-        let Ok(length) = usize::try_from(length) else { return Some(None) };
-        Some(Some(packed.split_off(..length)?.to_vec()))
-    }
     let mut records = Vec::new();
     while !packed.is_empty() {
-        records.push(KeyValue { key: field(&mut packed)?, value: field(&mut packed)? });
+        records.push(take_key_value(&mut packed)?);
     }
     Some(records)
 }

@@ -160,6 +160,12 @@ impl Header {
         }
     }
 
+    pub(super) fn set_producer(&mut self, id: i64, epoch: i16, base_sequence: i32) {
+        self.set(PRODUCER_ID, id.to_be_bytes());
+        self.set(PRODUCER_EPOCH, epoch.to_be_bytes());
+        self.set(BASE_SEQUENCE, base_sequence.to_be_bytes());
+    }
+
     pub(super) fn set_record_count(&mut self, count: i32) {
         self.set(RECORD_COUNT, count.to_be_bytes());
     }

@@ -1,5 +1,6 @@
 //! Kafka's record batch, version 2.
 
+mod client;
 mod decompress;
 mod filter;
 mod header;
@@ -13,6 +14,7 @@ mod validate;
 
 use std::ops::ControlFlow;
 
+pub use client::{BatchInfo, ClientRecord, ProducerStamp, decode_batch, encode_batch};
 pub(crate) use filter::{KeyedRecord, Selection, for_each_key};
 pub(crate) use header::{CRC_START, HEADER_BYTES, Header, MAGIC};
 pub use key_values::KeyValue;

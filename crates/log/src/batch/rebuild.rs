@@ -49,7 +49,7 @@ pub(super) fn rebuild(
     }
 }
 
-fn encode(
+pub(super) fn encode(
     codec: Compression,
     config: &LogConfig,
     output: &mut impl Write,

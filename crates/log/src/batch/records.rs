@@ -111,10 +111,15 @@ pub(super) struct Record {
     pub(super) length: i32,
 }
 
-/// Takes the pieces of a record's key and value before the record is visited.
+/// Takes the pieces of a record's key, value and headers before the record is visited.
 pub(super) trait Capture {
     fn key(&mut self, _piece: &[u8]) {}
     fn value(&mut self, _piece: &[u8]) {}
+    fn header_key(&mut self, _piece: &[u8]) {}
+    fn header_value(&mut self, _piece: &[u8]) {}
+    fn end_header(&mut self, _has_value: bool) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Capture for () {}
@@ -180,10 +185,11 @@ fn read_record(
         return Err(invalid("a record has a negative number of headers"));
     }
     for _ in 0..header_count {
-        if !source.field(|_| ())? {
+        if !source.field(|piece| capture.header_key(piece))? {
             return Err(invalid("a record header has no key"));
         }
-        source.field(|_| ())?;
+        let has_value = source.field(|piece| capture.header_value(piece))?;
+        capture.end_header(has_value)?;
     }
     if (source.position() - start) as i64 != i64::from(length) {
         return Err(invalid("a record's length disagrees with its fields"));

@@ -193,7 +193,7 @@ enum RecordFault {
 }
 
 /// The batch, of any format version, with which the bytes start, if all of it is there.
-fn first_batch(bytes: &[u8]) -> Result<Option<&[u8]>> {
+pub(super) fn first_batch(bytes: &[u8]) -> Result<Option<&[u8]>> {
     let Some(length) = bytes.get(LENGTH..).and_then(<[u8]>::first_chunk) else { return Ok(None) };
     let length = i32::from_be_bytes(*length);
     if length < MIN_LENGTH {

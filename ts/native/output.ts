@@ -1,0 +1,1 @@
+export { isOutputClosed } from '#addon'
