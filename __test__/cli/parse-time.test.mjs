@@ -1,5 +1,5 @@
 import test from 'ava'
-import { parseTime } from '#dist/cli/groups/parse-time.js'
+import { parseTime } from '#dist/cli/parse-time.js'
 
 test('a time is read in its zone, and else in UTC', (t) => {
   process.env.TZ = 'Asia/Tokyo'

@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import { addClusterCommands } from './cluster/commands.js'
 import { addConfigsCommands } from './configs/commands.js'
 import { addGroupsCommands } from './groups/commands.js'
+import { addRecordCommands } from './records/commands.js'
 import { addTopicsCommands } from './topics/commands.js'
 
 /** Declares every command but `start`. The code of each loads only when it runs. */
@@ -10,4 +11,5 @@ export function addFamilies(program: Command, stopSignal: Promise<NodeJS.Signals
   addGroupsCommands(program, stopSignal)
   addConfigsCommands(program, stopSignal)
   addClusterCommands(program, stopSignal)
+  addRecordCommands(program, stopSignal)
 }

@@ -14,8 +14,8 @@ const TIMEOUTS: Timeouts = { connectMs: 5000, requestMs: 35_000 }
 /** What a request tells the broker, so that its answer comes before the client gives up. */
 export const BROKER_TIMEOUT_MS = 30_000
 /** Longer than a failover takes, in Kafka too. */
-const RETRY_FOR_MS = 30_000
-const RETRY_DELAY_MS = 200
+export const RETRY_FOR_MS = 30_000
+export const RETRY_DELAY_MS = 200
 /** How long one broker may be silent before another gets the same question. */
 const PATIENCE_MS = 1000
 

@@ -29,6 +29,18 @@ export function decodeAssignment(bytes: Buffer): Versioned<ConsumerProtocolAssig
   return decode(ConsumerProtocolAssignmentFormat, bytes)
 }
 
+/** In version 0, which every client reads. */
+export function encodeSubscription(topics: string[]): Buffer {
+  const subscription = {
+    topics,
+    userData: null,
+    ownedPartitions: [],
+    generationId: -1,
+    rackId: null,
+  }
+  return Buffer.from(encodeToScratch(0, ConsumerProtocolSubscriptionFormat, 0, subscription))
+}
+
 /** Writes `version`, or the newest known if that is older. */
 export function encodeAssignment(assignment: ConsumerProtocolAssignment, version: number): Buffer {
   const known = Math.min(version, ConsumerProtocolAssignmentFormat.maxVersion)

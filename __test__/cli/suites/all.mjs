@@ -2,6 +2,7 @@
 import { clusterSuite } from './cluster.mjs'
 import { configsSuite } from './configs.mjs'
 import { groupsSuite } from './groups.mjs'
+import { recordsSuite } from './records.mjs'
 import { topicsSuite } from './topics.mjs'
 
 /** Those of the one broker that all suites share. */
@@ -15,4 +16,5 @@ export function allSuites(test, addressOf) {
   topicsSuite(test, addressOf)
   configsSuite(test, addressOf)
   groupsSuite(test, addressOf)
+  recordsSuite(test, addressOf)
 }

@@ -4,7 +4,7 @@ import { INT_MAX } from '../../config/value-types.js'
 import { clientCommand, withClient, type ClientFlags } from '../client-command.js'
 import { integerFrom, integersFrom, yesOption } from '../flags.js'
 import type * as Groups from './groups.js'
-import { parseTime } from './parse-time.js'
+import { parseTime } from '../parse-time.js'
 import type * as Reset from './reset-offsets.js'
 
 const code = (): typeof Groups => require('./groups.js')
