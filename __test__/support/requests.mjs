@@ -13,9 +13,10 @@ export const batchOf = (values, fields) =>
 export function produceRequest(
   topic,
   records,
-  { partition = 0, acks = -1, timeoutMs = 60_000 } = {},
+  { partition = 0, acks = -1, timeoutMs = 60_000, transactionalId = null } = {},
 ) {
   return {
+    transactionalId,
     acks,
     timeoutMs,
     topicData: [{ name: topic, partitionData: [{ index: partition, records }] }],
