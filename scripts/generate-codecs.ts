@@ -9,6 +9,8 @@ import { withOwnFields } from './codegen/own-fields.js'
 
 /** The description has every API of Kafka. Only these get a codec, to keep the package small. */
 const APIS = [
+  'AddOffsetsToTxn',
+  'AddPartitionsToTxn',
   'AlterConfigs',
   'AlterPartitionReassignments',
   'ApiVersions',
@@ -25,7 +27,9 @@ const APIS = [
   'DescribeLogDirs',
   'DescribeProducers',
   'DescribeTopicPartitions',
+  'DescribeTransactions',
   'ElectLeaders',
+  'EndTxn',
   'Fetch',
   'FindCoordinator',
   'Heartbeat',
@@ -37,6 +41,7 @@ const APIS = [
   'ListGroups',
   'ListOffsets',
   'ListPartitionReassignments',
+  'ListTransactions',
   'Metadata',
   'OffsetCommit',
   'OffsetDelete',
@@ -44,7 +49,9 @@ const APIS = [
   'OffsetForLeaderEpoch',
   'Produce',
   'SyncGroup',
+  'TxnOffsetCommit',
   'UnregisterBroker',
+  'WriteTxnMarkers',
 ]
 
 const OUTPUT_DIR = 'ts/protocol/generated'

@@ -13,7 +13,8 @@ import type {
 interface KafkaField {
   readonly name: string
   readonly type: string
-  readonly versions: string
+  /** A tagged field may leave it out. */
+  readonly versions?: string
   readonly nullableVersions?: string
   readonly taggedVersions?: string
   readonly tag?: number
@@ -71,7 +72,8 @@ function condenseMessage(message: KafkaMessage, served: Range): Message {
   const addStruct = (name: string, fields: readonly KafkaField[]): void => {
     const struct: Record<string, Field> = {}
     structs[name] = struct
-    for (const field of fields) {
+    for (const given of fields) {
+      const field = { versions: given.taggedVersions ?? 'none', ...given }
       if (isEmpty(intersect(parseVersions(field.versions), served))) continue
       struct[field.name.charAt(0).toLowerCase() + field.name.slice(1)] = condenseField(
         field,
@@ -85,11 +87,11 @@ function condenseMessage(message: KafkaMessage, served: Range): Message {
   return structs
 }
 
-function condenseField(field: KafkaField, served: Range): Field {
+function condenseField(field: KafkaField & { versions: string }, served: Range): Field {
   if (field.tag !== undefined && field.taggedVersions !== field.versions) {
     throw new Error(`${field.name} is tagged in only some versions, which codecs cannot express`)
   }
-  const isProducerId = field.entityType === 'producerId' || field.name === 'ProducerId'
+  const isProducerId = field.entityType === 'producerId' || field.name.endsWith('ProducerId')
   const defaultValue = field.default === undefined ? '' : String(field.default)
   return {
     type: isProducerId ? field.type.replace('int64', 'producerId') : field.type,

@@ -14,6 +14,7 @@ export const FORMAT_FILES: Readonly<Record<string, readonly string[]>> = {
     'ConsumerGroupTargetAssignmentMember',
     'ConsumerGroupCurrentMemberAssignment',
   ].flatMap((record) => [`${record}Key`, `${record}Value`]),
+  'transaction-records.ts': ['TransactionLogKey', 'TransactionLogValue'],
 }
 
 /** Kafka's notation: `3`, `3-7` or `3+`. */

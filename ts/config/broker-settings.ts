@@ -9,6 +9,7 @@ import {
   parseAddress,
 } from './listener-address.js'
 import type { Setting } from './setting.js'
+import { TRANSACTION_SETTINGS } from './transaction-settings.js'
 import {
   boolean,
   int,
@@ -264,6 +265,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
   'Network and threads': NETWORK_SETTINGS,
   'Topics and requests': REQUEST_SETTINGS,
   'Consumer groups': GROUP_SETTINGS,
+  Transactions: TRANSACTION_SETTINGS,
   'Retention and compaction': CLEANUP_SETTINGS,
   'Kept from a KRaft file': KRAFT_SETTINGS,
 }
@@ -276,6 +278,7 @@ export const BROKER_SETTINGS = {
   ...NETWORK_SETTINGS,
   ...REQUEST_SETTINGS,
   ...GROUP_SETTINGS,
+  ...TRANSACTION_SETTINGS,
   ...CLEANUP_SETTINGS,
   ...KRAFT_SETTINGS,
 }

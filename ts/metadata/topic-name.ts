@@ -1,11 +1,12 @@
 export const GROUP_METADATA_TOPIC = '__consumer_offsets'
+export const TRANSACTION_STATE_TOPIC = '__transaction_state'
 
 /** The name of Kafka's own metadata log. No topic may have it. */
 export const CLUSTER_METADATA_TOPIC = '__cluster_metadata'
 
 const INTERNAL_TOPICS = new Set([
   GROUP_METADATA_TOPIC,
-  '__transaction_state',
+  TRANSACTION_STATE_TOPIC,
   '__share_group_state',
 ])
 
