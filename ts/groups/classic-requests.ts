@@ -10,7 +10,7 @@ import { heartbeatInClassicGroup, syncClassicGroup } from './classic/sync.js'
 import { joinConsumerGroup } from './migration/classic-join.js'
 import { heartbeatInConsumerGroup, syncConsumerGroup } from './migration/classic-sync.js'
 import type { Operation } from './operation.js'
-import type { Call } from './outcome.js'
+import type { Call } from '../coordinator/outcome.js'
 import { checkGroupId, unknownMember } from './refusals.js'
 import type { Group } from './shard-state.js'
 

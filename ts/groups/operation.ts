@@ -1,17 +1,13 @@
+import { BATCH_HEADER_BYTES, RECORD_OVERHEAD_BYTES } from '../coordinator/batch-size.js'
 import type { MetadataImage } from '../metadata/image.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
-import type { Deadlines } from './deadlines.js'
+import type { Deadlines } from '../coordinator/deadlines.js'
 import type { GroupSettings } from './group-settings.js'
 import { MAX_MESSAGE_LENGTH } from './limits.js'
 import type { MemberBudget } from './member-budget.js'
-import type { Now, Outcome, Reply, ReplyToken } from './outcome.js'
+import type { Now, Outcome, Reply, ReplyToken } from '../coordinator/outcome.js'
 import type { GroupRecord } from './records/group-record.js'
-import {
-  BATCH_HEADER_BYTES,
-  encodeRecord,
-  RECORD_OVERHEAD_BYTES,
-  type EncodedRecord,
-} from './records/record-codec.js'
+import { encodeRecord, type EncodedRecord } from './records/record-codec.js'
 import type { ShardState } from './shard-state.js'
 
 export type DeadlineAction = (op: Operation) => void

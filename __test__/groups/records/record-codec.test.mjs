@@ -3,12 +3,8 @@
 import test from 'ava'
 import fc from 'fast-check'
 
-import {
-  BATCH_HEADER_BYTES,
-  decodeRecord,
-  encodeRecord,
-  RECORD_OVERHEAD_BYTES,
-} from '#dist/groups/records/record-codec.js'
+import { BATCH_HEADER_BYTES, RECORD_OVERHEAD_BYTES } from '#dist/coordinator/batch-size.js'
+import { decodeRecord, encodeRecord } from '#dist/groups/records/record-codec.js'
 import { ZERO_UUID } from '#dist/protocol/uuid.js'
 
 import { buildBatch } from '../../support/batches.mjs'

@@ -4,7 +4,7 @@
 import { setImmediate } from 'node:timers/promises'
 import test from 'ava'
 
-import { MAX_LOAD_WAIT_MS, MAX_WAITING_OPERATIONS } from '#dist/groups/runtime/waiting-room.js'
+import { MAX_LOAD_WAIT_MS, MAX_WAITING_OPERATIONS } from '#dist/coordinator/waiting-room.js'
 import { ApiError, ErrorCode } from '#dist/protocol/errors.js'
 
 import { Rig } from './rig.mjs'

@@ -1,8 +1,8 @@
 // What the group handlers share: the way from a request to the shards of its groups, and back.
 
 import type { GroupShard } from '../../groups/group-shard.js'
-import type { Call, Outcome } from '../../groups/outcome.js'
-import type { Operation } from '../../groups/runtime/operation.js'
+import type { Call, Outcome } from '../../coordinator/outcome.js'
+import type { Operation } from '../../coordinator/operation.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { autoCreateTopics } from '../auto-create-topics.js'
@@ -70,7 +70,7 @@ export function operationOf<Answer>(
   { version, clientId, connection }: Exchange<never>,
   { ask, refusal, adapt }: Question<Answer>,
   onAnswer: (answer: Answer) => void,
-): Operation<Answer> {
+): Operation<GroupShard, Answer> {
   return {
     version,
     clientId: clientId ?? '',

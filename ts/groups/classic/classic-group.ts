@@ -1,6 +1,6 @@
 import type { JoinGroupResponse } from '../../protocol/generated/join-group.js'
 import type { SyncGroupResponse } from '../../protocol/generated/sync-group.js'
-import type { ReplyToken } from '../outcome.js'
+import type { ReplyToken } from '../../coordinator/outcome.js'
 import type { GroupMetadataValue, GroupRecord } from '../records/group-record.js'
 import { metadataFor, protocolBytes, ProtocolSupport, type Protocols } from './protocols.js'
 

@@ -6,7 +6,7 @@ import type { JoinGroupRequest, JoinGroupResponse } from '../../protocol/generat
 import { checkRoomForGroup, removeGroup } from '../lifecycle.js'
 import { MAX_MEMBER_ID_PREFIX_BYTES } from '../limits.js'
 import { TooLargeError, type Operation } from '../operation.js'
-import type { Call } from '../outcome.js'
+import type { Call } from '../../coordinator/outcome.js'
 import { checkMember, checkMetadataGrowth } from '../refusals.js'
 import { memberBytes, NO_BYTES, type ClassicGroup, type ClassicMember } from './classic-group.js'
 import { addPendingMember, removePendingMember } from './pending-members.js'

@@ -1,7 +1,7 @@
 import { ErrorCode } from '../../protocol/errors.js'
 import type { JoinGroupResponse } from '../../protocol/generated/join-group.js'
 import type { Operation } from '../operation.js'
-import type { Call } from '../outcome.js'
+import type { Call } from '../../coordinator/outcome.js'
 import {
   generationOf,
   generationRecord,

@@ -4,7 +4,7 @@ import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import type { HeartbeatRequest } from '../../protocol/generated/heartbeat.js'
 import type { SyncGroupRequest, SyncGroupResponse } from '../../protocol/generated/sync-group.js'
 import type { Operation } from '../operation.js'
-import type { Call } from '../outcome.js'
+import type { Call } from '../../coordinator/outcome.js'
 import { checkMember } from '../refusals.js'
 import {
   generationRecord,

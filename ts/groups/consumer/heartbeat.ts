@@ -9,7 +9,7 @@ import type {
 import { checkRoomForGroup } from '../lifecycle.js'
 import { dismissClassicGroup, upgradeRecords } from '../migration/upgrade.js'
 import type { Operation } from '../operation.js'
-import type { Call } from '../outcome.js'
+import type { Call } from '../../coordinator/outcome.js'
 import { checkMember, groupNotFound, wrongGroupType } from '../refusals.js'
 import { FIRST_EPOCH, type ConsumerGroup } from './consumer-group.js'
 import { excuseMember, fenceMembers, resumeConsumerGroup, watchMember } from './fencing.js'

@@ -14,7 +14,7 @@ import {
   updateMember,
 } from '../consumer/membership.js'
 import type { Operation } from '../operation.js'
-import type { Call } from '../outcome.js'
+import type { Call } from '../../coordinator/outcome.js'
 import { decodeSubscription } from '../../protocol/consumer-protocol.js'
 import { checkMember } from '../refusals.js'
 import { downgrade, mayDowngrade } from './downgrade.js'

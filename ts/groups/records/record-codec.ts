@@ -1,8 +1,8 @@
 import * as Formats from '../../protocol/generated/group-records.js'
 import { MalformedMessageError } from '../../protocol/reader.js'
 import type { GroupRecord, GroupRecordType, GroupRecordTypes } from './group-record.js'
-import { StoredReader } from './stored-reader.js'
-import { UnreadableRecordError } from './unreadable-record-error.js'
+import { StoredReader } from '../../coordinator/stored-reader.js'
+import { UnreadableRecordError } from '../../coordinator/unreadable-record-error.js'
 import { encodeToScratch, type Format } from '../../protocol/versioned.js'
 
 export interface EncodedRecord {
@@ -62,10 +62,6 @@ const TYPES_BY_NUMBER = new Map(
     .filter(isType)
     .map((type) => [FORMATS[type].key.recordType, type]),
 )
-
-export const BATCH_HEADER_BYTES = 61
-/** The most that a record's length, attributes, deltas, two lengths and header count can take. */
-export const RECORD_OVERHEAD_BYTES = 23
 
 export function encodeRecord(record: GroupRecord): EncodedRecord {
   const key = Buffer.from(keyBytes(record))

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import test from 'ava'
 
-import { WriteQueue } from '#dist/groups/runtime/write-queue.js'
+import { WriteQueue } from '#dist/coordinator/write-queue.js'
 
 /** A queue over a log whose appends the test ends by hand. Records and replies are letters. */
 function setUp() {

@@ -21,7 +21,7 @@ export interface Call<Response> {
   /** As DescribeGroups shows it, such as "/127.0.0.1". */
   readonly clientHost: string
   readonly now: Now
-  /** Comes back in exactly one reply: of this outcome or, for JoinGroup and SyncGroup, a later one. */
+  /** Comes back in exactly one reply: of this outcome or, if the shard parks it, a later one. */
   readonly token: ReplyToken<Response>
 }
 
@@ -43,6 +43,6 @@ export interface Outcome {
   readonly recordSets: readonly RecordSet[]
   /** To be sent only when these records and those of every earlier outcome are committed. */
   readonly replies: readonly Reply[]
-  /** For the broker's log: why a group rebalances, or lost a member. They quote clients' text. */
+  /** For the broker's log: such as why a group rebalances. They quote clients' text. */
   readonly notes: readonly string[]
 }

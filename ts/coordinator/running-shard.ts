@@ -1,23 +1,17 @@
-import { randomUUID } from 'node:crypto'
-
-import type { Logger } from '../../logging/logger.js'
-import type { MetadataImage } from '../../metadata/image.js'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
-import type { InternalLog, KeyValue } from '../../replication/internal-log.js'
-import type { Clock } from '../../time/clock.js'
-import type { GroupSettings } from '../group-settings.js'
-import { GroupShard } from '../group-shard.js'
-import type { MemberBudget } from '../member-budget.js'
-import type { Now, Outcome, Reply, ReplyToken } from '../outcome.js'
-import { decodeRecord } from '../records/record-codec.js'
-import type { ShardState } from '../shard-state.js'
+import type { Logger } from '../logging/logger.js'
+import type { MetadataImage } from '../metadata/image.js'
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+import type { InternalLog, KeyValue } from '../replication/internal-log.js'
+import type { Clock } from '../time/clock.js'
+import type { Now, Outcome, Reply, ReplyToken } from './outcome.js'
 import type { Alarm } from './alarm.js'
 import type { Operation } from './operation.js'
+import type { Shard, ShardKind } from './shard.js'
 import { WriteQueue } from './write-queue.js'
 
-export interface RunningShardOptions {
-  readonly settings: GroupSettings
-  readonly budget: MemberBudget
+export interface RunningShardOptions<S extends Shard> {
+  readonly kind: ShardKind<S>
+  readonly index: number
   readonly clock: Clock
   readonly logger: Logger
   readonly log: InternalLog
@@ -28,7 +22,7 @@ export interface RunningShardOptions {
   readonly onBroken: (error: unknown) => void
 }
 
-/** As in Kafka, a failed write gets a code on which consumers look for their coordinator again. */
+/** As in Kafka, a failed write gets a code on which clients look for their coordinator again. */
 const WRITE_ERRORS = new Map<number, number>([
   [ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.COORDINATOR_NOT_AVAILABLE],
   [ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND, ErrorCode.COORDINATOR_NOT_AVAILABLE],
@@ -39,48 +33,40 @@ const WRITE_ERRORS = new Map<number, number>([
   [ErrorCode.NOT_LEADER_OR_FOLLOWER, ErrorCode.NOT_COORDINATOR],
 ])
 
-/** Drives one GroupShard: gives it the time, writes its records and sends its replies. */
-export class RunningShard {
-  private readonly shard: GroupShard
+/** Drives one shard: gives it the time, writes its records and sends its replies. */
+export class RunningShard<S extends Shard> {
+  readonly shard: S
   private readonly writes: WriteQueue
   /** By the token that the shard has for each. */
-  private readonly unanswered = new Map<ReplyToken<never>, Operation<unknown>>()
+  private readonly unanswered = new Map<ReplyToken<never>, Operation<S>>()
 
-  constructor(private readonly options: RunningShardOptions) {
-    const { settings, budget, log, onCommit } = options
-    this.shard = new GroupShard({
-      settings,
-      budget,
-      maxBatchBytes: log.maxBatchBytes,
-      randomUuid: randomUUID,
-    })
+  constructor(private readonly options: RunningShardOptions<S>) {
+    const { kind, index, log, onCommit } = options
+    this.shard = kind.create(index, log)
     this.writes = new WriteQueue(log, onCommit, (error, replies) =>
       this.noteFailedWrite(error, replies),
     )
   }
 
-  get state(): ShardState {
-    return this.shard.state
-  }
-
-  replay({ key, value }: KeyValue): void {
-    this.shard.replay(decodeRecord(key, value))
+  replay(record: KeyValue): void {
+    this.options.kind.replay(this.shard, record)
   }
 
   /** Follows the last `replay`. */
   start(image: MetadataImage): void {
-    this.step((now) => this.shard.onLoaded(image, now))
+    this.step((now) => this.options.kind.start(this.shard, image, now))
   }
 
   publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): void {
-    this.step((now) => this.shard.onMetadata(image, changedTopicIds, now))
+    const onMetadata = this.shard.onMetadata?.bind(this.shard)
+    if (onMetadata) this.step((now) => onMetadata(image, changedTopicIds, now))
   }
 
   expire(): void {
     this.step((now) => this.shard.expire(now))
   }
 
-  run<Response>(operation: Operation<Response>): void {
+  run<Response>(operation: Operation<S, Response>): void {
     if (this.writes.isFull) return operation.fail(ErrorCode.COORDINATOR_NOT_AVAILABLE)
     const { version, clientId, clientHost } = operation
     const token: ReplyToken<Response> = {
@@ -98,12 +84,13 @@ export class RunningShard {
   /** Fails every request that waits. Resolves when no append is in flight. */
   close(): Promise<void> {
     for (const token of this.unanswered.keys()) this.fail(token, ErrorCode.NOT_COORDINATOR)
-    this.options.budget.remove(this.shard.state)
+    this.options.kind.discard(this.shard)
     return this.writes.close()
   }
 
-  private step(decide: (now: Now) => Outcome, token?: ReplyToken<never>): void {
-    const { clock, logger, log, alarm, onBroken } = this.options
+  /** For what no request asks. It is not refused when the queue is full. */
+  step(decide: (now: Now) => Outcome, token?: ReplyToken<never>): void {
+    const { kind, clock, logger, log, alarm, onBroken } = this.options
     let outcome: Outcome
     try {
       this.shard.maxBatchBytes = log.maxBatchBytes
@@ -112,7 +99,7 @@ export class RunningShard {
       if (token) this.fail(token, ErrorCode.UNKNOWN_SERVER_ERROR)
       return onBroken(error)
     }
-    for (const change of outcome.notes) logger.info({ change }, 'A group changed')
+    for (const change of outcome.notes) logger.info({ change }, `A ${kind.subject} changed`)
     this.writes.add(outcome.recordSets, outcome.replies)
     alarm.ringBy(this.shard.nextDeadlineMs ?? Infinity)
   }

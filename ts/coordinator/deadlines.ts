@@ -8,7 +8,7 @@ interface Entry<Action> {
 }
 
 /**
- * Named deadlines of groups, earliest first. Every heartbeat moves one, so this is a binary heap
+ * Named deadlines of any owners, earliest first. Every heartbeat moves one, so this is a binary heap
  * whose entries know their place: moving or cancelling leaves nothing behind.
  */
 export class Deadlines<Action> {

@@ -1,4 +1,4 @@
-import { MalformedMessageError, Reader } from '../../protocol/reader.js'
+import { MalformedMessageError, Reader } from '../protocol/reader.js'
 
 /**
  * Reads what this broker stored. The limits on a request's elements and long strings do not apply:

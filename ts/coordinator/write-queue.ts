@@ -1,6 +1,6 @@
-import type { InternalLog } from '../../replication/internal-log.js'
-import type { RecordSet, Reply } from '../outcome.js'
-import { BATCH_HEADER_BYTES } from '../records/record-codec.js'
+import type { InternalLog } from '../replication/internal-log.js'
+import type { RecordSet, Reply } from './outcome.js'
+import { BATCH_HEADER_BYTES } from './batch-size.js'
 
 /** Requests that wait for a write are bounded, but a client can leave and send another. */
 const MAX_QUEUED_BYTES = 64 * 1024 * 1024

@@ -1,6 +1,6 @@
 import test from 'ava'
 import fc from 'fast-check'
-import { Deadlines } from '#dist/groups/deadlines.js'
+import { Deadlines } from '#dist/coordinator/deadlines.js'
 
 const OWNERS = [{}, {}, {}]
 const change = fc.record({

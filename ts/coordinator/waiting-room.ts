@@ -1,4 +1,4 @@
-import { ErrorCode } from '../../protocol/errors.js'
+import { ErrorCode } from '../protocol/errors.js'
 import type { Operation } from './operation.js'
 
 /** Well within the 30 s after which clients give up on a request. */
@@ -9,14 +9,14 @@ export const MAX_WAITING_OPERATIONS = 10_000
  * Operations that came while their shard was loading. Kafka refuses them at once, which costs every
  * client a back-off, and some do not retry at all.
  */
-export class WaitingRoom {
-  private waiting: { operation: Operation<unknown>; deadlineMs: number }[] = []
+export class WaitingRoom<Shard> {
+  private waiting: { operation: Operation<Shard>; deadlineMs: number }[] = []
 
   get nextDeadlineMs(): number {
     return this.waiting[0]?.deadlineMs ?? Infinity
   }
 
-  add(operation: Operation<unknown>, nowMs: number): void {
+  add(operation: Operation<Shard>, nowMs: number): void {
     if (this.waiting.length >= MAX_WAITING_OPERATIONS) {
       return operation.fail(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS)
     }
@@ -30,7 +30,7 @@ export class WaitingRoom {
   }
 
   /** In the order of their arrival. */
-  takeAll(): Operation<unknown>[] {
+  takeAll(): Operation<Shard>[] {
     return this.waiting.splice(0).map(({ operation }) => operation)
   }
 }

@@ -1,17 +1,15 @@
-import type { Logger } from '../../logging/logger.js'
-import type { MetadataImage } from '../../metadata/image.js'
-import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
-import type { InternalLog } from '../../replication/internal-log.js'
-import type { ReplicaManager } from '../../replication/replica-manager.js'
-import type { Clock } from '../../time/clock.js'
-import type { GroupSettings } from '../group-settings.js'
-import type { MemberBudget } from '../member-budget.js'
-import { UnreadableRecordError } from '../records/unreadable-record-error.js'
-import type { ShardState } from '../shard-state.js'
+import type { Logger } from '../logging/logger.js'
+import type { MetadataImage } from '../metadata/image.js'
+import { ApiError, ErrorCode } from '../protocol/errors.js'
+import type { InternalLog } from '../replication/internal-log.js'
+import type { ReplicaManager } from '../replication/replica-manager.js'
+import type { Clock } from '../time/clock.js'
+import { UnreadableRecordError } from './unreadable-record-error.js'
 import { Alarm } from './alarm.js'
 import type { Operation } from './operation.js'
+import type { Now, Outcome } from './outcome.js'
 import type * as Running from './running-shard.js'
+import type { Shard, ShardKind } from './shard.js'
 import { WaitingRoom } from './waiting-room.js'
 
 const FIRST_RETRY_DELAY_MS = 50
@@ -27,33 +25,32 @@ const REPLICATION_ERRORS = new Set<number>([
 ])
 
 export interface CoordinatorServices {
-  readonly settings: GroupSettings
-  readonly budget: MemberBudget
   readonly clock: Clock
   readonly logger: Logger
   readonly replicas: Pick<ReplicaManager, 'internalLog'>
   readonly onFailure: (error: unknown) => void
 }
 
-type State =
+type State<S extends Shard> =
   | { readonly name: 'loading' }
-  /** The log is empty and nobody has asked for a group, so there is no shard yet. */
+  /** The log is empty and nobody has asked for anything, so there is no shard yet. */
   | { readonly name: 'vacant'; readonly log: InternalLog }
-  | { readonly name: 'running'; readonly shard: Running.RunningShard }
+  | { readonly name: 'running'; readonly shard: Running.RunningShard<S> }
   /** After a failed read or write. */
   | { readonly name: 'resting'; readonly retryAtMs: number }
   | { readonly name: 'offline'; readonly retryAtMs: number }
   | { readonly name: 'closed'; readonly errorCode: number }
 
-/** The groups of one partition of the offsets topic, for one epoch in which this broker leads it. */
-export class PartitionCoordinator {
-  private state: State = { name: 'loading' }
+/** One partition of an internal topic, for one epoch in which this broker leads it. */
+export class PartitionCoordinator<S extends Shard> {
+  private state: State<S> = { name: 'loading' }
   private readonly alarm: Alarm
-  private readonly waiting = new WaitingRoom()
+  private readonly waiting = new WaitingRoom<S>()
   private retryDelayMs = FIRST_RETRY_DELAY_MS
 
   /** A load starts only after `lastWrite`, or it could miss that write's records. */
   constructor(
+    private readonly kind: ShardKind<S>,
     private readonly services: CoordinatorServices,
     private readonly index: number,
     readonly leaderEpoch: number,
@@ -68,12 +65,12 @@ export class PartitionCoordinator {
     return this.state.name === 'vacant'
   }
 
-  /** Undefined unless it is loaded and has had groups. */
-  get shardState(): ShardState | undefined {
-    return this.state.name === 'running' ? this.state.shard.state : undefined
+  /** Undefined unless it is loaded and has been used. */
+  get shard(): S | undefined {
+    return this.state.name === 'running' ? this.state.shard.shard : undefined
   }
 
-  run(operation: Operation<unknown>): void {
+  run(operation: Operation<S>): void {
     if (this.state.name === 'offline') this.load()
     if (this.state.name === 'vacant') this.start(this.createShard(this.state.log))
     switch (this.state.name) {
@@ -89,6 +86,11 @@ export class PartitionCoordinator {
     }
   }
 
+  /** Does nothing once `shard` has been dropped: its successor learns from the log what is left. */
+  notify(shard: S, event: (now: Now) => Outcome): void {
+    if (this.state.name === 'running' && this.shard === shard) this.state.shard.step(event)
+  }
+
   publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): void {
     this.image = image
     if (this.state.name === 'running') this.state.shard.publish(image, changedTopicIds)
@@ -101,7 +103,7 @@ export class PartitionCoordinator {
   }
 
   private load(): void {
-    const log = this.services.replicas.internalLog(GROUP_METADATA_TOPIC, this.index)
+    const log = this.services.replicas.internalLog(this.kind.topic, this.index)
     if (log === undefined) {
       if (this.state.name !== 'offline') this.enter({ name: 'offline', retryAtMs: this.backOff() })
       return
@@ -112,7 +114,7 @@ export class PartitionCoordinator {
 
   private async replayLog(log: InternalLog): Promise<void> {
     const isWanted = () => this.state.name === 'loading'
-    let shard: Running.RunningShard | undefined
+    let shard: Running.RunningShard<S> | undefined
     try {
       await this.lastWrite
       if (!isWanted()) return
@@ -132,11 +134,13 @@ export class PartitionCoordinator {
     else this.enter({ name: 'vacant', log })
   }
 
-  private createShard(log: InternalLog): Running.RunningShard {
-    // Loaded here, so that a broker without groups never pays for the state machine's modules.
+  private createShard(log: InternalLog): Running.RunningShard<S> {
+    // Loaded here, so that a broker whose partitions are all empty never pays for it.
     const { RunningShard }: typeof Running = require('./running-shard.js')
     return new RunningShard({
       ...this.services,
+      kind: this.kind,
+      index: this.index,
       log,
       alarm: this.alarm,
       onCommit: () => (this.retryDelayMs = FIRST_RETRY_DELAY_MS),
@@ -144,14 +148,14 @@ export class PartitionCoordinator {
     })
   }
 
-  private start(shard: Running.RunningShard): void {
+  private start(shard: Running.RunningShard<S>): void {
     this.state = { name: 'running', shard }
     shard.start(this.image)
     if (this.state.name === 'running') this.admitWaiting()
   }
 
   /** Any state but 'running', which `start` enters. */
-  private enter(state: State): void {
+  private enter(state: State<S>): void {
     if (this.state.name === 'running') this.lastWrite = this.state.shard.close()
     this.state = state
     if (state.name !== 'loading' && state.name !== 'resting') this.admitWaiting()
@@ -180,19 +184,23 @@ export class PartitionCoordinator {
 
   private reloadLater(error: unknown): void {
     const { logger } = this.services
+    const { subject } = this.kind
     const partition = this.index
     if (!(error instanceof ApiError)) {
-      logger.error({ partition, err: error }, 'The group coordinator failed, and reloads')
+      logger.error({ partition, err: error }, `The ${subject} coordinator failed, and reloads`)
     } else if (this.retryDelayMs === FIRST_RETRY_DELAY_MS && !REPLICATION_ERRORS.has(error.code)) {
-      logger.warn({ partition, cause: error.message }, 'Reloading groups after their log failed')
+      logger.warn(
+        { partition, cause: error.message },
+        `Reloading ${subject}s after their log failed`,
+      )
     }
     this.enter({ name: 'resting', retryAtMs: this.backOff() })
   }
 
-  /** To serve the groups without a record could move their offsets back. */
+  /** To serve without a record could move offsets back, or leave half a transaction. */
   private giveUp(error: UnreadableRecordError): void {
-    const fields = { topic: GROUP_METADATA_TOPIC, partition: this.index, cause: error.message }
-    this.services.logger.error(fields, "A partition's groups cannot be loaded")
+    const fields = { topic: this.kind.topic, partition: this.index, cause: error.message }
+    this.services.logger.error(fields, `A partition's ${this.kind.subject}s cannot be loaded`)
     this.enter({ name: 'closed', errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE })
   }
 

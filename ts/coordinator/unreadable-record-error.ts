@@ -1,4 +1,4 @@
-/** A record of the offsets topic that this release cannot read. */
+/** A record of an internal topic that this release cannot read. */
 export class UnreadableRecordError extends Error {
   override readonly name = 'UnreadableRecordError'
 }
