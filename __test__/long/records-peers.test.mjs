@@ -119,7 +119,9 @@ test("Kafka: a transaction's marker at the end is stepped over", async (t) => {
   const { address } = kafka
   await NumberedTopic.create(address, 'marked', 1)
   const settings = { transactionalId: 'marker', maxInFlightRequests: 1, retry: { retries: 10 } }
-  const transaction = await (await producerOf(t, { address }, settings)).transaction()
+  const producer = await producerOf(t, { address }, settings)
+  // Kafka makes its transaction log at the first request, and refuses that one.
+  const transaction = await until(() => producer.transaction().catch(() => false), 200)
   await transaction.send({ topic: 'marked', messages: [{ value: 'a' }, { value: 'b' }] })
   await transaction.commit()
   const admin = await connected(t, { address }, (client) => client.admin())

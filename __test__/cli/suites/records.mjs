@@ -70,7 +70,7 @@ export function recordsSuite(test, addressOf) {
     for (const record of records.slice(50)) record.headers.push(...record.headers)
     const client = await connect(address)
     t.teardown(() => client.close())
-    const rest = records.slice(50).map(({ offset: _, ...record }) => record)
+    const rest = records.slice(50)
     await produce(client, 'codecs', buildBatch({ records: rest, compression: 'snappy-xerial' }))
 
     const dump = await cli.ok('consume codecs --exit-at-end --json')
