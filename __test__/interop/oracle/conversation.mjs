@@ -15,6 +15,7 @@ import {
 
 import { buildBatch } from '../../support/batches.mjs'
 import { connect, ConnectionClosedError } from '../../support/client.mjs'
+import { transactionalProducer } from '../../support/transactions.mjs'
 import { Normaliser } from './normaliser.mjs'
 import { listOffsetsRequest, produceRequest } from './requests.mjs'
 
@@ -36,8 +37,8 @@ export async function transcribe(address, oracleCase, version, prefix) {
 
 /** The names of the errors in transcripts, CLOSED among them. */
 export function errorsIn(transcripts) {
-  const errors = [...objectsIn(transcripts)].flatMap(({ answer, errorCode }) =>
-    answer === CLOSED ? CLOSED : (errorCode ?? []),
+  const errors = [...objectsIn(transcripts)].flatMap(({ answer, errorCode, partitionErrorCode }) =>
+    answer === CLOSED ? CLOSED : (errorCode ?? partitionErrorCode ?? []),
   )
   return errors.filter((error) => error !== 'NONE')
 }
@@ -125,6 +126,13 @@ class Conversation {
     })
     assert.equal(errorName(topics[0].errorCode), 'NONE', topics[0].errorMessage)
     return this.awaitTopic(name)
+  }
+
+  /** Set-up: a `transactionalProducer`, none of whose steps is in the transcript. */
+  async producer({ suffix = 'writer', ...options } = {}) {
+    const producer = await transactionalProducer(await this.connect(), this.name(suffix), options)
+    this.#normaliser.issuedProducerIds.add(producer.producerId)
+    return producer
   }
 
   /** Set-up: looking for a coordinator creates this internal topic. */

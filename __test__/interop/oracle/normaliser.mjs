@@ -10,20 +10,29 @@ const ASSIGNMENT = { topicPartitions: topicNameOf, partitions: itself }
 
 /** Lists that Kafka fills from hash tables, each with the field or the function to sort it by. */
 const UNORDERED = {
+  AddPartitionsToTxn: {
+    resultsByTransaction: 'transactionalId',
+    resultsByTopicV3AndBelow: 'name',
+    topicResults: 'name',
+    resultsByPartition: 'partitionIndex',
+  },
   ApiVersions: { apiKeys: 'apiKey' },
   ConsumerGroupDescribe: { members: 'clientId', subscribedTopicNames: itself, ...ASSIGNMENT },
   ConsumerGroupHeartbeat: ASSIGNMENT,
   CreateTopics: { topics: 'name', configs: 'name' },
   DeleteGroups: { results: 'groupId' },
   DescribeGroups: { members: 'clientId' },
+  DescribeTransactions: { topics: 'topic', partitions: itself },
   ElectLeaders: { replicaElectionResults: 'topic' },
   JoinGroup: { members: 'memberId' },
   ListGroups: { groups: 'groupId' },
   ListOffsets: { topics: 'name', partitions: 'partitionIndex' },
+  ListTransactions: { transactionStates: 'transactionalId', unknownStateFilters: itself },
   Metadata: { topics: 'name', partitions: 'partitionIndex' },
   OffsetFetch: { topics: topicNameOf, partitions: 'partitionIndex' },
   OffsetForLeaderEpoch: { topics: 'topic' },
   Produce: { responses: 'name', partitionResponses: 'index' },
+  WriteTxnMarkers: { markers: 'producerId', topics: 'name', partitions: 'partitionIndex' },
 }
 
 const WORDING = new Set(['errorMessage', 'batchIndexErrorMessage'])
@@ -34,6 +43,8 @@ const RANDOM_MEMBER_ID = /^(?:(.*-)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\w
 export class Normaliser {
   /** By topic id, for answers that have no names to be sorted by. */
   topicNames = new Map()
+  /** Those that the broker chose. One that a case makes up is compared as it is. */
+  issuedProducerIds = new Set()
   #port
   #prefix
   #startMs = Date.now()
@@ -62,6 +73,7 @@ export class Normaliser {
   #scalar(api, value, field) {
     switch (field) {
       case 'errorCode':
+      case 'partitionErrorCode':
         return errorName(value)
       case 'port':
         return value === this.#port ? "the broker's port" : value
@@ -75,7 +87,10 @@ export class Normaliser {
       case 'leader':
         return this.#memberAlias(value)
       case 'producerId':
-        return api.name === 'InitProducerId' && value >= 0n ? this.#alias(field, value) : value
+        if (api.name === 'InitProducerId' && value >= 0n) this.issuedProducerIds.add(value)
+        return this.issuedProducerIds.has(value) ? this.#alias(field, value) : value
+      case 'lastTimestamp':
+      case 'transactionStartTimeMs':
       case 'logAppendTimeMs':
       case 'baseTimestamp':
       case 'maxTimestamp':
