@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
+import { compileClientRegex, type ClientRegex } from '../../coordinator/client-regex.js'
 import type { MetadataImage } from '../../metadata/image.js'
-import { compileSubscriptionRegex, type SubscriptionRegex } from '../subscription-regex.js'
 import { Tally } from '../tally.js'
 import type { MemberMetadata } from './records.js'
 
@@ -13,7 +13,7 @@ export interface SubscribedTopics {
 }
 
 interface Matches {
-  readonly regex: SubscriptionRegex
+  readonly regex: ClientRegex
   readonly names: Set<string>
 }
 
@@ -91,7 +91,7 @@ export class Subscriptions {
   #matching(pattern: string, image: MetadataImage): ReadonlySet<string> {
     let matches = this.#matches.get(pattern)
     if (!matches) {
-      const regex = compileSubscriptionRegex(pattern)
+      const regex = compileClientRegex(pattern, 'SubscribedTopicRegex')
       const names = image.topics().map(({ name }) => name)
       matches = { regex, names: new Set(names.filter((name) => regex.matches(name))) }
       this.#matches.set(pattern, matches)

@@ -3,17 +3,19 @@ import fc from 'fast-check'
 import { RE2JS } from 're2js'
 
 import {
-  compileSubscriptionRegex,
+  compileClientRegex,
   MAX_PATTERN_LENGTH,
   MAX_PROGRAM_SIZE,
   MAX_UNICODE_PARTS,
-} from '#dist/groups/subscription-regex.js'
+} from '#dist/coordinator/client-regex.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
+
+const compile = (pattern) => compileClientRegex(pattern, 'SubscribedTopicRegex')
 
 const refused = (message) => ({ code: ErrorCode.INVALID_REGULAR_EXPRESSION, message })
 
 test('a pattern must match the whole name', (t) => {
-  const regex = compileSubscriptionRegex(String.raw`orders-\d+|(?i)audit`)
+  const regex = compile(String.raw`orders-\d+|(?i)audit`)
   const names = ['orders-1', 'orders-1x', 'my-orders-1', 'AUDIT', 'audits']
   t.deepEqual(
     names.filter((name) => regex.matches(name)),
@@ -22,33 +24,33 @@ test('a pattern must match the whole name', (t) => {
 })
 
 test('a pattern that would backtrack for ever is answered', (t) => {
-  t.false(compileSubscriptionRegex('(a+)+(a|aa)*b').matches(`${'a'.repeat(247)}bc`))
+  t.false(compile('(a+)+(a|aa)*b').matches(`${'a'.repeat(247)}bc`))
 })
 
 test('what RE2 lacks is refused with the reason', (t) => {
-  t.throws(() => compileSubscriptionRegex('['), refused(/`\[` is not a valid .*missing closing \]/))
+  t.throws(() => compile('['), refused(/`\[` is not a valid .*missing closing \]/))
   for (const pattern of [String.raw`(a)\1`, '(?=a)b', '(?<=a)b', 'a{1001}']) {
-    t.throws(() => compileSubscriptionRegex(pattern), refused(/not a valid regular expression/))
+    t.throws(() => compile(pattern), refused(/not a valid regular expression/))
   }
 })
 
 test('the length of a pattern and the size of its program are limited', (t) => {
   const longest = 'a'.repeat(MAX_PATTERN_LENGTH)
-  t.true(compileSubscriptionRegex(longest).matches(longest))
-  t.throws(() => compileSubscriptionRegex(`${longest}a`), refused(/limit is 4096/))
+  t.true(compile(longest).matches(longest))
+  t.throws(() => compile(`${longest}a`), refused(/limit is 4096/))
   const largest = '[a-z]{1000}'.repeat(MAX_PROGRAM_SIZE / 1000)
-  t.notThrows(() => compileSubscriptionRegex(largest))
+  t.notThrows(() => compile(largest))
   const filler = 'x'.repeat(2000)
   for (const pattern of [`${largest}a`, `(${filler}[)]){1000}`, String.raw`(${filler}\Q)\E){9,}`]) {
-    t.throws(() => compileSubscriptionRegex(pattern), refused(/over 5000 parts/))
+    t.throws(() => compile(pattern), refused(/over 5000 parts/))
   }
 })
 
 test('Unicode classes and characters are limited', (t) => {
   const most = String.raw`\pL`.repeat(MAX_UNICODE_PARTS)
-  t.true(compileSubscriptionRegex(most).matches('a'.repeat(MAX_UNICODE_PARTS)))
+  t.true(compile(most).matches('a'.repeat(MAX_UNICODE_PARTS)))
   for (const more of [String.raw`\PL`, String.raw`[a-\x{10ffff}]`, 'é']) {
-    t.throws(() => compileSubscriptionRegex(most + more), refused(/over 16 Unicode/))
+    t.throws(() => compile(most + more), refused(/over 16 Unicode/))
   }
 })
 
@@ -57,7 +59,7 @@ test('any text is compiled to a bounded program or refused', (t) => {
   const part = fc.constantFrom(...parts, '{30}', '{0,900}', '{900,}', '{', 'ab'.repeat(40), '.')
   const property = fc.property(fc.array(part, { maxLength: 9 }), (chosen) => {
     try {
-      compileSubscriptionRegex(chosen.join(''))
+      compile(chosen.join(''))
     } catch (error) {
       return error.code === ErrorCode.INVALID_REGULAR_EXPRESSION
     }
@@ -68,7 +70,7 @@ test('any text is compiled to a bounded program or refused', (t) => {
 
 test('a short pattern that would keep thousands of states alive is refused', (t) => {
   for (const pattern of ['(.*){1000}(.*){600}x', '(.{0,1}){1000}']) {
-    t.throws(() => compileSubscriptionRegex(pattern), refused(/over 5000 parts/))
+    t.throws(() => compile(pattern), refused(/over 5000 parts/))
   }
-  t.true(compileSubscriptionRegex(`${'(?:a.*)|'.repeat(50)}[a-z]{1,249}`).matches('orders'))
+  t.true(compile(`${'(?:a.*)|'.repeat(50)}[a-z]{1,249}`).matches('orders'))
 })

@@ -1,5 +1,5 @@
-// Regular expressions that members subscribe with. They come from clients, so they run on an engine
-// whose time is linear in the input, with RE2's syntax as in Kafka.
+// Regular expressions that members subscribe with, or that pick transactional ids. They come from
+// clients, so they run on an engine whose time is linear in the input, with RE2's syntax as in Kafka.
 
 import type * as Engine from 're2js'
 
@@ -10,18 +10,20 @@ export const MAX_PATTERN_LENGTH = 4096
 export const MAX_PROGRAM_SIZE = 5000
 /** What may match or not keeps states alive at each character, so it counts as this many parts. */
 const CHOICE_WEIGHT = 40
-/** Compiling a Unicode class or range can take milliseconds, and topic names are ASCII anyway. */
+/** Compiling a Unicode class or range can take milliseconds, and names are mostly ASCII. */
 export const MAX_UNICODE_PARTS = 16
 
 const UNICODE_PART = /\\[pP]|\\x\{|\P{ASCII}/gu
 
-export interface SubscriptionRegex {
+export interface ClientRegex {
   /** Whether the whole name matches. */
-  matches(topicName: string): boolean
+  matches(name: string): boolean
 }
 
-/** Throws ApiError with INVALID_REGULAR_EXPRESSION and a message for the client. */
-export function compileSubscriptionRegex(pattern: string): SubscriptionRegex {
+/** Throws ApiError with INVALID_REGULAR_EXPRESSION and a message that names the request's `field`. */
+export function compileClientRegex(pattern: string, field: string): ClientRegex {
+  const refusal = (reason: string) =>
+    new ApiError(ErrorCode.INVALID_REGULAR_EXPRESSION, `${field} ${reason}.`)
   if (pattern.length > MAX_PATTERN_LENGTH) {
     throw refusal(`has ${pattern.length} characters, and the limit is ${MAX_PATTERN_LENGTH}`)
   }
@@ -36,15 +38,11 @@ export function compileSubscriptionRegex(pattern: string): SubscriptionRegex {
   try {
     const compiled = RE2JS.compile(pattern)
     // Not testExact, which keeps up to 8 MiB of states for each pattern.
-    return { matches: (topicName) => compiled.matcher(topicName).matches() }
+    return { matches: (name) => compiled.matcher(name).matches() }
   } catch (error) {
     if (!(error instanceof RE2JSSyntaxException)) throw error
     throw refusal(`\`${pattern}\` is not a valid regular expression: ${error.getDescription()}`)
   }
-}
-
-function refusal(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REGULAR_EXPRESSION, `SubscribedTopicRegex ${reason}.`)
 }
 
 /** Quoted text, an escape, a class, a counted repeat, a change of flags, or one character. */
