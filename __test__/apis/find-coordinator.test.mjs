@@ -1,5 +1,4 @@
 import test from 'ava'
-import kafkajs from 'kafkajs'
 
 import { ErrorCode } from '#dist/protocol/errors.js'
 import { FindCoordinatorApi, MetadataApi } from '#dist/protocol/generated/apis.js'
@@ -48,7 +47,6 @@ test('the offsets topic waits for a replication factor that was set', async (t) 
 test('other kinds of coordinator are refused with the reason, and create nothing', async (t) => {
   const { find, list } = await setUp(t)
   const cases = [
-    [1, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED, /transactions/],
     [2, ErrorCode.INVALID_REQUEST, /share groups/],
     [9, ErrorCode.INVALID_REQUEST, /type 9/],
   ]
@@ -60,18 +58,4 @@ test('other kinds of coordinator are refused with the reason, and create nothing
     }
   }
   t.deepEqual(await list(), [])
-})
-
-test('a transactional KafkaJS producer stops instead of retrying', async (t) => {
-  const { broker } = await setUp(t)
-  const { Kafka, logLevel, Partitioners } = kafkajs
-  const kafka = new Kafka({ brokers: [broker.address], logLevel: logLevel.NOTHING })
-  const createPartitioner = Partitioners.DefaultPartitioner
-  const producer = kafka.producer({ transactionalId: 'payments', createPartitioner })
-  t.teardown(() => producer.disconnect())
-  const sent = []
-  producer.on(producer.events.REQUEST, ({ payload }) => sent.push(payload.apiKey))
-  await producer.connect()
-  await t.throwsAsync(producer.transaction(), { name: 'KafkaJSGroupCoordinatorNotFound' })
-  t.is(sent.filter((apiKey) => apiKey === FindCoordinatorApi.key).length, 1)
 })

@@ -44,7 +44,7 @@ test('a producer whose epoch is used up gets a new id', async (t) => {
 test('a refusal carries no id', async (t) => {
   const client = await (await startTestBroker(t)).connect()
   const cases = [
-    [{ transactionalId: 'payments' }, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED],
+    [{ transactionalId: 'payments' }, ErrorCode.NOT_COORDINATOR],
     [{ transactionalId: '' }, ErrorCode.INVALID_REQUEST],
     [{ producerId: 5n }, ErrorCode.INVALID_REQUEST],
     [{ producerEpoch: 5 }, ErrorCode.INVALID_REQUEST],

@@ -82,12 +82,12 @@ test('a topic is created only if both the request and the broker allow it', asyn
 test('a name that no topic may have creates nothing', async (t) => {
   const { broker, ask } = await setUp(t)
   const files = await readdir(broker.dataDir)
-  const names = byName('../x', '..', '__cluster_metadata', '__transaction_state')
+  const names = byName('../x', '..', '__cluster_metadata', '__share_group_state')
   t.deepEqual(outcomes(await ask(9, names, { allowAutoTopicCreation: true })), [
     ['../x', ErrorCode.INVALID_TOPIC_EXCEPTION],
     ['..', ErrorCode.INVALID_TOPIC_EXCEPTION],
     ['__cluster_metadata', ErrorCode.UNKNOWN_TOPIC_OR_PARTITION],
-    ['__transaction_state', ErrorCode.UNKNOWN_TOPIC_OR_PARTITION],
+    ['__share_group_state', ErrorCode.UNKNOWN_TOPIC_OR_PARTITION],
   ])
   t.deepEqual(await readdir(broker.dataDir), files)
 })

@@ -46,10 +46,7 @@ const servesBothListeners = test.macro({
       .map((line) => JSON.parse(line))
     t.deepEqual(
       lines.filter(({ level }) => level !== 'info').map(({ msg }) => msg),
-      [
-        'These variables have no effect in Klamm: KAFKA_TRANSACTION_STATE_LOG_MIN_ISR, ' +
-          'KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR.',
-      ],
+      [],
     )
     t.is(banner.clusterId, clusterId)
     check(t, { banner, stdout, cwd, outside })

@@ -89,6 +89,17 @@ test('internal topics grow to three replicas on live brokers, unless that is con
   }
 })
 
+test('the transaction state topic grows by a setting of its own', (t) => {
+  for (const setsTransactionReplicas of [undefined, true]) {
+    const settings = { setsInternalReplicas: !setsTransactionReplicas, setsTransactionReplicas }
+    const cluster = new OnePartition([1], 1, () => settings)
+    cluster.create(assigned('__transaction_state', [1]))
+    cluster.send('maintain', { rebalanceLeaders: false })
+    const [{ replicas }] = cluster.image.topicByName('__transaction_state').partitions
+    t.is(replicas.length, setsTransactionReplicas ? 1 : 3)
+  }
+})
+
 test("a throttle is a broker's or the cluster's rate, for the replicas that a topic lists", (t) => {
   const cluster = new OnePartition([1, 2])
   cluster.set('leader.replication.throttled.rate', '10', [BROKER, ''])

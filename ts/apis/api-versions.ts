@@ -1,3 +1,4 @@
+import { MAX_TRANSACTION_VERSION } from '../config/transaction-settings.js'
 import type { Api } from '../protocol/api.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type {
@@ -9,6 +10,9 @@ import { ApiVersionsApi, ProduceApi } from '../protocol/generated/apis.js'
 import type { ApiHandler, BrokerContext } from './handler.js'
 
 const FIRST_VERSION_WITH_SOFTWARE = 3
+/** Clients that ask in an earlier version fail on a feature whose lowest level is 0. */
+const FIRST_VERSION_WITH_LEVEL_0 = 4
+const TRANSACTION_FEATURE = 'transaction.version'
 const ANY_NODE = -1
 const SOFTWARE_PATTERN = /^[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?$/
 
@@ -35,6 +39,7 @@ export function apiVersionsHandler(
         errorCode,
         apiKeys: errorCode === ErrorCode.NONE ? apiKeys : [],
         throttleTimeMs: 0,
+        ...(errorCode === ErrorCode.NONE && featuresOf(exchange.version, broker)),
       })
     },
   }
@@ -51,6 +56,21 @@ function check(request: ApiVersionsRequest, version: number, broker: BrokerConte
   const isThisBroker =
     clusterId === broker.metadata.image.clusterId && nodeId === broker.config.nodeId
   return isThisBroker ? ErrorCode.NONE : ErrorCode.REBOOTSTRAP_REQUIRED
+}
+
+function featuresOf(
+  version: number,
+  { config, metadata }: BrokerContext,
+): Partial<ApiVersionsResponse> {
+  const name = TRANSACTION_FEATURE
+  const level = config.get('klamm.transaction.version')
+  const supported = { name, minVersion: 0, maxVersion: MAX_TRANSACTION_VERSION }
+  return {
+    supportedFeatures: version >= FIRST_VERSION_WITH_LEVEL_0 ? [supported] : [],
+    // A client takes new levels only with a higher epoch, and a broker's restart raises this one.
+    finalizedFeaturesEpoch: metadata.image.offset,
+    finalizedFeatures: level > 0 ? [{ name, minVersionLevel: level, maxVersionLevel: level }] : [],
+  }
 }
 
 function rangeOf({ key, minVersion, maxVersion }: AnyApi): ApiVersion {

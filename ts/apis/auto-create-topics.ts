@@ -1,11 +1,12 @@
 import { USE_DEFAULT } from '../controller/create-topics.js'
 import { MAX_PARTITIONS_PER_REQUEST } from '../controller/limits.js'
-import { MAX_DEFAULT_INTERNAL_REPLICAS } from '../controller/offsets-topic.js'
+import { isCoordinatorTopic, MAX_DEFAULT_INTERNAL_REPLICAS } from '../controller/internal-topics.js'
 import {
   checkTopicName,
   CLUSTER_METADATA_TOPIC,
   GROUP_METADATA_TOPIC,
   isInternalTopic,
+  TRANSACTION_STATE_TOPIC,
 } from '../metadata/topic-name.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { CreatableTopic } from '../protocol/generated/create-topics.js'
@@ -16,7 +17,7 @@ const MAX_TOPICS_PER_REQUEST = 100
 
 /** An internal topic comes only with the settings that its coordinator needs. */
 export function canAutoCreate(name: string): boolean {
-  if (isInternalTopic(name)) return name === GROUP_METADATA_TOPIC
+  if (isInternalTopic(name)) return isCoordinatorTopic(name)
   return name !== CLUSTER_METADATA_TOPIC && checkTopicName(name) === undefined
 }
 
@@ -28,7 +29,7 @@ export async function autoCreateTopics(
   const topics: CreatableTopic[] = []
   let partitions = 0
   for (const name of names.slice(0, MAX_TOPICS_PER_REQUEST)) {
-    const topic = name === GROUP_METADATA_TOPIC ? offsetsTopic(broker) : userTopic(name, broker)
+    const topic = topicNamed(name, broker)
     partitions += topic.numPartitions
     if (partitions > MAX_PARTITIONS_PER_REQUEST && topics.length > 0) break
     topics.push(topic)
@@ -48,18 +49,19 @@ export async function autoCreateTopics(
   }
 }
 
-function userTopic(name: string, { config }: BrokerContext): CreatableTopic {
-  const numPartitions = config.get('num.partitions')
+function topicNamed(name: string, broker: BrokerContext): CreatableTopic {
+  if (name === GROUP_METADATA_TOPIC) return offsetsTopic(broker)
+  if (name === TRANSACTION_STATE_TOPIC) return transactionStateTopic(broker)
+  const numPartitions = broker.config.get('num.partitions')
   return { name, numPartitions, replicationFactor: USE_DEFAULT, assignments: [], configs: [] }
 }
 
-function offsetsTopic({ config, metadata }: BrokerContext): CreatableTopic {
+function offsetsTopic(broker: BrokerContext): CreatableTopic {
+  const { config } = broker
   return {
     name: GROUP_METADATA_TOPIC,
     numPartitions: config.get('offsets.topic.num.partitions'),
-    replicationFactor: config.isSet('offsets.topic.replication.factor')
-      ? config.get('offsets.topic.replication.factor')
-      : Math.min(metadata.image.brokers.size, MAX_DEFAULT_INTERNAL_REPLICAS),
+    replicationFactor: internalReplicas('offsets.topic.replication.factor', broker),
     assignments: [],
     configs: [
       { name: 'cleanup.policy', value: 'compact' },
@@ -67,4 +69,29 @@ function offsetsTopic({ config, metadata }: BrokerContext): CreatableTopic {
       { name: 'segment.bytes', value: String(config.get('offsets.topic.segment.bytes')) },
     ],
   }
+}
+
+function transactionStateTopic(broker: BrokerContext): CreatableTopic {
+  const { config } = broker
+  return {
+    name: TRANSACTION_STATE_TOPIC,
+    numPartitions: config.get('transaction.state.log.num.partitions'),
+    replicationFactor: internalReplicas('transaction.state.log.replication.factor', broker),
+    assignments: [],
+    configs: [
+      { name: 'cleanup.policy', value: 'compact' },
+      { name: 'compression.type', value: 'uncompressed' },
+      { name: 'min.insync.replicas', value: String(config.get('transaction.state.log.min.isr')) },
+      { name: 'segment.bytes', value: String(config.get('transaction.state.log.segment.bytes')) },
+      { name: 'unclean.leader.election.enable', value: 'false' },
+    ],
+  }
+}
+
+function internalReplicas(
+  setting: `${'offsets.topic' | 'transaction.state.log'}.replication.factor`,
+  { config, metadata }: BrokerContext,
+): number {
+  if (config.isSet(setting)) return config.get(setting)
+  return Math.min(metadata.image.brokers.size, MAX_DEFAULT_INTERNAL_REPLICAS)
 }

@@ -1,7 +1,7 @@
 import { coordinatorPartition } from '../metadata/coordinator-partition.js'
 import { endpointOf } from '../metadata/endpoints.js'
 import { type MetadataImage, NO_LEADER } from '../metadata/image.js'
-import { GROUP_METADATA_TOPIC } from '../metadata/topic-name.js'
+import { GROUP_METADATA_TOPIC, TRANSACTION_STATE_TOPIC } from '../metadata/topic-name.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { FindCoordinatorApi } from '../protocol/generated/apis.js'
 import type {
@@ -14,18 +14,24 @@ import type { ApiHandler } from './handler.js'
 
 const KeyType = { GROUP: 0, TRANSACTION: 1, SHARE: 2 }
 
+const TOPICS = new Map([
+  [KeyType.GROUP, GROUP_METADATA_TOPIC],
+  [KeyType.TRANSACTION, TRANSACTION_STATE_TOPIC],
+])
+
 /** Earlier versions ask for one key, and have its answer at the top of the response (KIP-699). */
 const FIRST_BATCHED_VERSION = 4
 
-/** The first request for a group waits for the offsets topic, where Kafka makes the client retry. */
+/** The first request of a kind waits for its internal topic, where Kafka makes the client retry. */
 export const findCoordinatorHandler: ApiHandler<FindCoordinatorRequest, FindCoordinatorResponse> = {
   api: FindCoordinatorApi,
   handle(request, exchange, broker) {
     const { keyType } = request
+    const topic = TOPICS.get(keyType)
     const isBatched = exchange.version >= FIRST_BATCHED_VERSION
     const find = (key: string) =>
-      keyType === KeyType.GROUP
-        ? groupCoordinator(broker.metadata.image, key, exchange.connection.listenerName)
+      topic
+        ? coordinatorOf(broker.metadata.image, topic, key, exchange.connection.listenerName)
         : unsupported(key, keyType)
     const respond = () => {
       const { errorCode, errorMessage, nodeId, host, port } = find(request.key)
@@ -40,22 +46,26 @@ export const findCoordinatorHandler: ApiHandler<FindCoordinatorRequest, FindCoor
         coordinators,
       })
     }
-    const namesGroup =
-      keyType === KeyType.GROUP && (!isBatched || request.coordinatorKeys.length > 0)
-    if (!namesGroup || broker.metadata.image.topicByName(GROUP_METADATA_TOPIC)) return respond()
+    const hasKey = !isBatched || request.coordinatorKeys.length > 0
+    if (!topic || !hasKey || broker.metadata.image.topicByName(topic)) return respond()
     exchange.park()
-    return autoCreateTopics([GROUP_METADATA_TOPIC], broker).then(respond)
+    return autoCreateTopics([topic], broker).then(respond)
   },
 }
 
-function groupCoordinator(image: MetadataImage, key: string, listenerName: string): Coordinator {
-  const partitions = image.topicByName(GROUP_METADATA_TOPIC)?.partitions
+function coordinatorOf(
+  image: MetadataImage,
+  topic: string,
+  key: string,
+  listenerName: string,
+): Coordinator {
+  const partitions = image.topicByName(topic)?.partitions
   const nodeId = partitions?.[coordinatorPartition(key, partitions.length)]?.leader ?? NO_LEADER
   const endpoint = endpointOf(image, nodeId, listenerName)
   if (!endpoint) {
     const reason = partitions
-      ? `This group's partition of ${GROUP_METADATA_TOPIC} has no leader on this listener.`
-      : `${GROUP_METADATA_TOPIC} could not be created; the broker's log has the cause.`
+      ? `This key's partition of ${topic} has no leader on this listener.`
+      : `${topic} could not be created; the broker's log has the cause.`
     return failure(key, ErrorCode.COORDINATOR_NOT_AVAILABLE, reason)
   }
   const { host, port } = endpoint
@@ -63,11 +73,6 @@ function groupCoordinator(image: MetadataImage, key: string, listenerName: strin
 }
 
 function unsupported(key: string, keyType: number): Coordinator {
-  if (keyType === KeyType.TRANSACTION) {
-    // librdkafka retries every error here but those of authorization.
-    const errorCode = ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
-    return failure(key, errorCode, 'This broker does not support transactions.')
-  }
   const reason =
     keyType === KeyType.SHARE
       ? 'This broker does not support share groups.'

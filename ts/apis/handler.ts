@@ -8,6 +8,7 @@ import type { Api } from '../protocol/api.js'
 import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { Clock } from '../time/clock.js'
+import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 
 /** The parts of the broker that handlers work with. */
 export interface BrokerContext {
@@ -20,6 +21,7 @@ export interface BrokerContext {
   readonly replicas: ReplicaManager
   readonly fetchSessions: FetchSessionCache
   readonly groups: GroupCoordinator
+  readonly transactions: TransactionCoordinator
   /** Answers a message of the controller channel. A lone node has none. */
   readonly serveChannel?: ((message: Buffer) => Promise<Buffer>) | undefined
 }

@@ -15,10 +15,20 @@ const NO_PRODUCER_EPOCH = -1
  */
 export const initProducerIdHandler: ApiHandler<InitProducerIdRequest, InitProducerIdResponse> = {
   api: InitProducerIdApi,
-  async handle(request, exchange, { producerIds }) {
+  async handle(request, exchange, { producerIds, transactions }) {
     const errorCode = check(request)
     if (errorCode !== ErrorCode.NONE) return exchange.respond(response(errorCode))
     exchange.park()
+    if (request.transactionalId !== null) {
+      // The shard takes an id if it needs one, and cannot wait for it.
+      await producerIds.fill()
+      const answer = await transactions.ask<InitProducerIdResponse>(request.transactionalId, {
+        version: exchange.version,
+        ask: (shard, call) => shard.initProducerId(request, call),
+        refusal: response,
+      })
+      return exchange.respond(answer)
+    }
     const answer = await producerIds.next().then(
       (producerId) => response(ErrorCode.NONE, producerId, 0),
       (error: unknown) => {
@@ -34,8 +44,6 @@ export const initProducerIdHandler: ApiHandler<InitProducerIdRequest, InitProduc
 function check({ transactionalId, producerId, producerEpoch }: InitProducerIdRequest): number {
   const isHalfGiven = (producerId === NO_PRODUCER_ID) !== (producerEpoch === NO_PRODUCER_EPOCH)
   if (isHalfGiven || transactionalId === '') return ErrorCode.INVALID_REQUEST
-  // There are no transactions, and this is an error that no client retries.
-  if (transactionalId !== null) return ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
   return ErrorCode.NONE
 }
 

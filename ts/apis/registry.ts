@@ -9,6 +9,7 @@ import { initProducerIdHandler } from './init-producer-id.js'
 import { metadataHandler } from './metadata.js'
 import { onFirstUse } from './on-first-use.js'
 import { produceHandler } from './produce.js'
+import { TRANSACTION_HANDLERS } from './transactions/index.js'
 
 export type AnyHandler = ApiHandler<unknown, unknown>
 
@@ -16,6 +17,7 @@ export type AnyHandler = ApiHandler<unknown, unknown>
 const HANDLERS: readonly AnyHandler[] = [
   ...ADMIN_HANDLERS,
   ...GROUP_HANDLERS,
+  ...TRANSACTION_HANDLERS,
   onFirstUse(apis.CreateTopicsApi, () => require('./create-topics.js').createTopicsHandler),
   onFirstUse(apis.DeleteRecordsApi, () => require('./delete-records.js').deleteRecordsHandler),
   onFirstUse(

@@ -16,7 +16,7 @@ import type {
 import { applyEdits, checkEdits } from './config-edits.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
 import type { AlterConfigsRequest } from './messages.js'
-import { checkOffsetsTopicConfigs } from './offsets-topic.js'
+import { checkStaysCompacted } from './internal-topics.js'
 import { PartitionChanges } from './partitions/changes.js'
 
 const WITHOUT_SETTINGS = new Map<number, string>([
@@ -92,7 +92,7 @@ function alterTopic(
   const topicId = existingTopic(image, name).id
 
   const configs = Object.fromEntries(after)
-  checkOffsetsTopicConfigs(name, configs)
+  checkStaysCompacted(name, configs)
   return isDeepStrictEqual(before, configs) ? [] : [{ type: 'topicConfigs', topicId, configs }]
 }
 

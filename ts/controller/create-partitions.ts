@@ -1,7 +1,6 @@
 import { existingTopic } from '../metadata/existing-topic.js'
 import type { MetadataImage, TopicImage } from '../metadata/image.js'
 import type { NewPartitionsRecord } from '../metadata/records.js'
-import { GROUP_METADATA_TOPIC } from '../metadata/topic-name.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type {
   CreatePartitionsRequest,
@@ -10,6 +9,7 @@ import type {
 } from '../protocol/generated/create-partitions.js'
 import { checkReplicas, newPartition, placerFor } from './assignments.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
+import { checkMayGrow } from './internal-topics.js'
 import { checkClusterSize, checkRequestSize } from './limits.js'
 import { without } from './partitions/draft.js'
 import type { Placer, Replicas } from './placement.js'
@@ -57,12 +57,7 @@ function checkGrowth(
       `Topic '${name}' has ${partitions.length} partitions, and can only grow: ${count} is no more.`,
     )
   }
-  if (name === GROUP_METADATA_TOPIC) {
-    throw new ApiError(
-      ErrorCode.POLICY_VIOLATION,
-      `The partition count of ${name} decides where each group is stored: with another, groups would lose their offsets.`,
-    )
-  }
+  checkMayGrow(name)
   if (assignments !== null && assignments.length !== added) {
     throw new ApiError(
       ErrorCode.INVALID_REPLICA_ASSIGNMENT,

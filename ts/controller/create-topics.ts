@@ -1,11 +1,7 @@
 import { checkTopicOverrides } from '../config/topic-config.js'
 import { collisionKey, type MetadataImage, type TopicImage } from '../metadata/image.js'
 import type { TopicRecord } from '../metadata/records.js'
-import {
-  checkTopicName,
-  CLUSTER_METADATA_TOPIC,
-  GROUP_METADATA_TOPIC,
-} from '../metadata/topic-name.js'
+import { checkTopicName, CLUSTER_METADATA_TOPIC } from '../metadata/topic-name.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type {
   CreatableTopic,
@@ -18,7 +14,7 @@ import { singleReplicaNotices } from './brokers/warnings.js'
 import type { Decision, DecisionContext } from './decision.js'
 import { checkClusterSize, checkRequestSize } from './limits.js'
 import type { CreationRequest, NewTopic } from './messages.js'
-import { checkOffsetsTopicConfigs } from './offsets-topic.js'
+import { checkStaysCompacted, isCoordinatorTopic } from './internal-topics.js'
 import type { Placer, Replicas } from './placement.js'
 
 /** In place of a partition count or a replication factor. */
@@ -196,7 +192,7 @@ function checkCount(count: number, what: string, errorCode: ApiError['code']): v
 
 function checkConfigs(topic: CreatableTopic): Record<string, string> {
   const overrides = new Map<string, string>()
-  if (topic.name === GROUP_METADATA_TOPIC) overrides.set('cleanup.policy', 'compact')
+  if (isCoordinatorTopic(topic.name)) overrides.set('cleanup.policy', 'compact')
   for (const { name, value } of topic.configs) {
     if (value === null) {
       throw new ApiError(ErrorCode.INVALID_CONFIG, `The setting ${JSON.stringify(name)} is null.`)
@@ -206,6 +202,6 @@ function checkConfigs(topic: CreatableTopic): Record<string, string> {
   const fault = checkTopicOverrides(overrides)
   if (fault) throw new ApiError(ErrorCode.INVALID_CONFIG, fault)
   const configs = Object.fromEntries(overrides)
-  checkOffsetsTopicConfigs(topic.name, configs)
+  checkStaysCompacted(topic.name, configs)
   return configs
 }

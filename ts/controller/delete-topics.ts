@@ -1,11 +1,11 @@
 import { existingTopic } from '../metadata/existing-topic.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { RemoveTopicRecord } from '../metadata/records.js'
-import { GROUP_METADATA_TOPIC } from '../metadata/topic-name.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { DeletableTopicResult, DeleteTopicState } from '../protocol/generated/delete-topics.js'
 import { ZERO_UUID } from '../protocol/uuid.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
+import { checkMayBeDeleted } from './internal-topics.js'
 
 /** Each topic goes or fails by itself. One that the request has twice stays, with one result. */
 export function deleteTopics(
@@ -37,12 +37,7 @@ export function deleteTopics(
       if (asked.name !== null && distinct.has(keyOf({ name: null, topicId }))) {
         throw invalid('The request has this topic both by name and by id.')
       }
-      if (name === GROUP_METADATA_TOPIC) {
-        throw new ApiError(
-          ErrorCode.POLICY_VIOLATION,
-          `${name} holds the offsets of every group and cannot be deleted. Delete the groups instead.`,
-        )
-      }
+      checkMayBeDeleted(name)
       records.push({ type: 'removeTopic', id: topicId })
     })
     results.push({ name, topicId, ...outcome })

@@ -26,12 +26,23 @@ export class ProducerIdPool {
 
   /** Rejects with ApiError when a new block is needed and cannot be had. */
   async next(): Promise<bigint> {
-    while (this.#nextId === this.#endId) {
+    for (;;) {
+      const id = this.take()
+      if (id !== undefined) return id
+      await this.#fetch()
+    }
+  }
+
+  /** Resolves when `take` has an id, or when the controller has failed to give a block. */
+  async fill(): Promise<void> {
+    if (this.#nextId === this.#endId) await this.#fetchAhead()
+  }
+
+  /** Gives undefined while no block is in hand, and asks for one. */
+  take(): bigint | undefined {
+    if (this.#nextId === this.#endId) {
       const block = this.#spare
-      if (block === undefined) {
-        await this.#fetch()
-        continue
-      }
+      if (block === undefined) return void this.#fetchAhead()
       this.#spare = undefined
       this.#nextId = block.firstId
       this.#endId = block.firstId + BigInt(block.size)

@@ -10,8 +10,10 @@ export const NO_CONTROLLER = -1
 export interface StaticSettings {
   readonly minInSyncReplicas: number
   readonly uncleanLeaderElection: boolean
-  /** Whether the internal topics' replication factor is set, so that they must not grow. */
+  /** Whether the offsets topic's replication factor is set, so that it must not grow. */
   readonly setsInternalReplicas: boolean
+  /** The same for the transaction state topic. */
+  readonly setsTransactionReplicas?: true | undefined
 }
 
 export interface BrokerRegistration extends StaticSettings {

@@ -15,6 +15,8 @@ import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
 import { ReplicaManager } from '../replication/replica-manager.js'
 import { SystemClock } from '../time/system-clock.js'
+import { BrokerRequests } from '../transactions/runtime/broker-requests.js'
+import { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
@@ -64,6 +66,7 @@ export class BrokerServer {
   private controlPlane: ControlPlane | undefined
   private replicas: ReplicaManager | undefined
   private groups: GroupCoordinator | undefined
+  private transactions: TransactionCoordinator | undefined
   private recovered: Recovered | undefined
   private hasStarted = false
   private stopping: Promise<void> | undefined
@@ -196,7 +199,17 @@ export class BrokerServer {
     const replicas = (this.replicas = new ReplicaManager({ ...services, engine, controller }))
     const groups = new GroupCoordinator({ ...services, replicas })
     this.groups = groups
-    await plane.join([{ publish: async () => bindFolder() }, replicas, groups])
+    const brokers = new BrokerRequests({ config, clock, metadata, peers: engine.peers })
+    const writer = { write: async () => [] }
+    const transactions = new TransactionCoordinator({
+      ...services,
+      replicas,
+      producerIds,
+      brokers,
+      writer,
+    })
+    this.transactions = transactions
+    await plane.join([{ publish: async () => bindFolder() }, replicas, groups, transactions])
     this.recovered = { plane, replicas, groups }
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
     if (plane.isLone) await this.createTopics(topics)
@@ -206,7 +219,15 @@ export class BrokerServer {
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
     const fetchSessions = new FetchSessionCache(sessionSlots, clock)
-    const parts = { metadata, controller, producerIds, replicas, fetchSessions, groups }
+    const parts = {
+      metadata,
+      controller,
+      producerIds,
+      replicas,
+      fetchSessions,
+      groups,
+      transactions,
+    }
     this.loop.sink = new Dispatcher(engine, { config, clock, logger, serveChannel, ...parts })
     orStartError(() => control.startNetwork())
     await plane.beginServing()
@@ -253,6 +274,7 @@ export class BrokerServer {
     }
     control.stopNetwork()
     this.loop.sink = undefined
+    this.transactions?.close()
     this.groups?.close()
     this.replicas?.close()
     const plane = this.controlPlane ?? (await this.opening?.catch(() => undefined))

@@ -15,6 +15,9 @@ export function staticSettingsOf(config: BrokerConfig): StaticSettings {
     minInSyncReplicas: defaults.get('min.insync.replicas'),
     uncleanLeaderElection: defaults.get('unclean.leader.election.enable'),
     setsInternalReplicas: config.isSet('offsets.topic.replication.factor'),
+    ...(config.isSet('transaction.state.log.replication.factor') && {
+      setsTransactionReplicas: true,
+    }),
   }
 }
 
@@ -50,6 +53,7 @@ export function registerBroker(
     minInSyncReplicas: request.minInSyncReplicas,
     uncleanLeaderElection: request.uncleanLeaderElection,
     setsInternalReplicas: request.setsInternalReplicas,
+    ...(request.setsTransactionReplicas && { setsTransactionReplicas: true }),
   }
   const wasClean = last?.epoch === request.previousBrokerEpoch
   const changes = new PartitionChanges(image, [{ type: 'broker', broker }])

@@ -53,6 +53,7 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
     minInSyncReplicas: integer(1, INT_MAX),
     uncleanLeaderElection: v.boolean(),
     setsInternalReplicas: v.boolean(),
+    setsTransactionReplicas: v.optional(v.literal(true)),
     isLone: v.literal(false),
   }),
   beginShutdown: v.object(identity),
