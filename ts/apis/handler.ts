@@ -40,7 +40,7 @@ export interface Exchange<Response> {
   readonly version: number
   readonly clientId: string | null
   readonly connection: ClientConnection
-  /** Names the request's bytes in Rust. They can be appended until `handle` returns. */
+  /** Names the request's bytes in Rust. They can be appended until `handle` returns, but see `hold`. */
   readonly frame: number
   respond(response: Response): void
   /** Ends a request that the protocol leaves unanswered. */
@@ -48,6 +48,11 @@ export interface Exchange<Response> {
   close(reason: string): void
   /** Ends the request's local time. `onDisconnect` runs if the client leaves while it waits. */
   park(onDisconnect?: () => void): void
+  /**
+   * Keeps the request's bytes, and the later requests of its connection waiting, until `proceed`
+   * has run with the value of `wait`. Call it from `handle`, with a wait that has a time limit.
+   */
+  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void): void
   /**
    * Marks the connection as another broker's: its later requests have room of their own, and are
    * taken first. Call it before the request ends. Repeating it costs nothing.

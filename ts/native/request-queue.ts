@@ -37,9 +37,24 @@ export class RequestQueue {
       // Under load, what has come meanwhile can share the writes.
       if (count < 2 || taken >= MAX_REQUESTS_PER_DRAIN || this.appends.isEmpty) break
     }
-    if (taken === 0) return
-    this.appends.flush()
-    this.native.releaseFrames()
+    if (taken > 0) this.finishBatch()
+  }
+
+  /** Keeps a request's bytes beyond its batch. They go on counting against the byte limit. */
+  hold(slot: number): void {
+    this.native.holdFrame(slot)
+  }
+
+  /** Runs `handle` as a batch of one held request, which it may hold again. Not during a drain. */
+  resume(slot: number, handle: () => void): void {
+    this.native.endHold(slot)
+    handle()
+    this.finishBatch()
+  }
+
+  /** For a request whose bytes are still there. */
+  envelopeOf(slot: number): Reader {
+    return largeEnvelope(this.native.copyEnvelope(slot))
   }
 
   peerOf(slot: number): Peer {
@@ -54,6 +69,11 @@ export class RequestQueue {
     this.native.prioritize(slot)
   }
 
+  private finishBatch(): void {
+    this.appends.flush()
+    this.native.releaseFrames()
+  }
+
   private deliver(index: number, sink: RequestSink): void {
     const { batch } = this
     const slot = batch.slot(index)
@@ -62,7 +82,7 @@ export class RequestQueue {
       case Entry.MESSAGE:
         return sink.onRequest(slot, connectionId, batch.envelope(index))
       case Entry.LARGE_MESSAGE:
-        return sink.onRequest(slot, connectionId, largeEnvelope(this.native.copyEnvelope(slot)))
+        return sink.onRequest(slot, connectionId, this.envelopeOf(slot))
       case Entry.MALFORMED_MESSAGE:
         return sink.onRequest(slot, connectionId, undefined)
       case Entry.HUNG_UP:

@@ -228,7 +228,8 @@ export class BrokerServer {
       groups,
       transactions,
     }
-    this.loop.sink = new Dispatcher(engine, { config, clock, logger, serveChannel, ...parts })
+    const context = { config, clock, logger, serveChannel, ...parts }
+    this.loop.sink = new Dispatcher(engine, context, () => this.loop.settleSoon())
     orStartError(() => control.startNetwork())
     await plane.beginServing()
     if (!plane.isLone) await this.createTopics(topics)

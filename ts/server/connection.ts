@@ -2,12 +2,20 @@ import type { ClientConnection } from '../apis/handler.js'
 
 const ANONYMOUS = 'User:ANONYMOUS'
 
+/** A request that has been taken from the queue, and not yet decoded. */
+export interface WaitingRequest {
+  readonly slot: number
+  readonly isMalformed: boolean
+}
+
 /** What the handlers know of a connection, from its first request until it ends. */
 export class Connection implements ClientConnection {
   readonly principal = ANONYMOUS
   /** A handler has closed it, so requests that were already read behind that one are dropped. */
   isClosing = false
   isPrioritized = false
+  /** While a request is held, those that have come behind it. Pipelining limits their number. */
+  heldBack: WaitingRequest[] | undefined = undefined
   private isGone = false
   /** Only a request that runs alone waits for its client, so there is at most one. */
   private onDisconnect: (() => void) | undefined

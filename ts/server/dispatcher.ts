@@ -7,28 +7,30 @@ import { ApiVersionsApi } from '../protocol/generated/apis.js'
 import { decodeRequestHeader, type RequestHeader } from '../protocol/headers.js'
 import { MalformedMessageError, type Reader } from '../protocol/reader.js'
 import { Connection } from './connection.js'
+import { HeldRequests } from './held-requests.js'
 import { closeConnection, RequestExchange, type Transport } from './request-exchange.js'
 
 /** Decodes each request and gives it to its handler. */
 export class Dispatcher implements RequestSink {
+  readonly held: HeldRequests
   private readonly connections = new Map<number, Connection>()
   private readonly transport: Transport
 
+  /** `onResumable` must see to it that `held.resumeReady` is called soon. */
   constructor(
     private readonly engine: Engine,
     private readonly broker: BrokerContext,
+    onResumable: () => void,
   ) {
-    this.transport = { engine, logger: broker.logger }
+    this.held = new HeldRequests(engine.requests, this.serve.bind(this), onResumable)
+    this.transport = { engine, logger: broker.logger, held: this.held }
   }
 
   onRequest(slot: number, connectionId: number, envelope: Reader | undefined): void {
     const connection = this.connections.get(connectionId) ?? this.meet(slot, connectionId)
-    if (connection.isClosing) return this.engine.replies.skip(slot)
-    const refusal =
-      envelope === undefined
-        ? 'its Produce request is malformed: a field runs past the end'
-        : this.dispatch(slot, connection, envelope)
-    if (refusal !== undefined) closeConnection(this.transport, slot, connection, refusal)
+    if (connection.heldBack === undefined) return this.serve(slot, connection, envelope)
+    this.engine.requests.hold(slot)
+    connection.heldBack.push({ slot, isMalformed: envelope === undefined })
   }
 
   onHangUp(connectionId: number): void {
@@ -45,6 +47,15 @@ export class Dispatcher implements RequestSink {
     const { logger } = this.broker
     if (peer === undefined) logger.warn({ listener, cause }, 'New connections have to wait')
     else logger.warn({ peer, listener, cause }, 'Closed a connection')
+  }
+
+  private serve(slot: number, connection: Connection, envelope: Reader | undefined): void {
+    if (connection.isClosing) return this.engine.replies.skip(slot)
+    const refusal =
+      envelope === undefined
+        ? 'its Produce request is malformed: a field runs past the end'
+        : this.dispatch(slot, connection, envelope)
+    if (refusal !== undefined) closeConnection(this.transport, slot, connection, refusal)
   }
 
   /** Gives the reason if the request cannot be handled. */

@@ -6,10 +6,12 @@ import type { Api } from '../protocol/api.js'
 import { encodeResponseHeader, type RequestHeader } from '../protocol/headers.js'
 import type { Writer } from '../protocol/writer.js'
 import type { Connection } from './connection.js'
+import type { HeldRequests } from './held-requests.js'
 
 export interface Transport {
   readonly engine: Engine
   readonly logger: Logger
+  readonly held: HeldRequests
 }
 
 /** Ends the request in `slot` by closing its connection, and tells the operator why. */
@@ -70,6 +72,22 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     if (this.ended) return
     this.transport.engine.requests.markLocallyComplete(this.frame)
     this.connection.watch(onDisconnect)
+  }
+
+  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void): void {
+    this.park()
+    const resume = this.transport.held.hold(this.frame, this.connection)
+    const proceedWith = (value: Value) => {
+      try {
+        if (!this.ended) proceed(value)
+      } catch (error) {
+        this.abort(error)
+      }
+    }
+    wait.then(
+      (value) => resume(() => proceedWith(value)),
+      (error: unknown) => resume(() => this.abort(error)),
+    )
   }
 
   prioritize(): void {

@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks'
 import type { Engine } from '../native/engine.js'
-import type { RequestSink } from '../native/request-queue.js'
 import type { Purgatory } from '../replication/purgatory.js'
+import type { Dispatcher } from './dispatcher.js'
 
 /** After this long, timers, promises and messages get their turn. */
 const MAX_TURN_MS = 5
@@ -11,7 +11,7 @@ const MAX_COMPLETIONS_PER_BATCH = 256
 /** Runs the handlers: one wake-up, then batches of finished jobs, responses, requests, replies. */
 export class RequestLoop {
   /** Until it is set, no request is taken. */
-  sink: RequestSink | undefined
+  sink: Dispatcher | undefined
   private willSettle = false
   private stopped = false
 
@@ -62,6 +62,7 @@ export class RequestLoop {
   }
 
   private settle(): void {
+    this.sink?.held.resumeReady()
     this.purgatory.resumeReady()
     this.engine.replies.flush()
   }

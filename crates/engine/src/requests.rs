@@ -22,7 +22,7 @@ struct InProgress {
 pub struct Requests {
     pub channel: Arc<RequestChannel>,
     slots: Slab<InProgress>,
-    /// Slots that may still hold their frame.
+    /// Slots whose frames go at the next release.
     with_frames: Vec<usize>,
     inbound: Vec<Inbound>,
     replies: Vec<Reply>,
@@ -82,7 +82,18 @@ impl Requests {
         Ok(&mut self.slots.get_mut(slot).ok_or(EngineError::Unknown("request"))?.responder)
     }
 
-    /// Lets go of the bytes of every request taken so far. A queued append keeps its own hold.
+    /// Exempts a request from [`Self::release_frames`]. Its bytes go on counting against the limit.
+    pub fn hold_frame(&mut self, slot: usize) {
+        self.with_frames.retain(|&other| other != slot);
+    }
+
+    /// Has the next [`Self::release_frames`] let go of a request that was held.
+    pub fn end_hold(&mut self, slot: usize) {
+        self.with_frames.push(slot);
+    }
+
+    /// Lets go of the bytes of every request taken so far, except those that are held. A queued
+    /// append keeps its own share of them.
     pub fn release_frames(&mut self) {
         for slot in self.with_frames.drain(..) {
             if let Some(request) = self.slots.get_mut(slot) {

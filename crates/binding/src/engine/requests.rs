@@ -103,7 +103,24 @@ impl NativeEngine {
         self.with(|engine| Ok(engine.requests.notices.drain(..).map(convert).collect()))
     }
 
-    /// Frees the bytes of the requests taken so far, except what an I/O thread has yet to append.
+    #[napi(catch_unwind)]
+    pub fn hold_frame(&self, slot: u32) -> Result<()> {
+        self.with(|engine| {
+            engine.requests.hold_frame(slot as usize);
+            Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn end_hold(&self, slot: u32) -> Result<()> {
+        self.with(|engine| {
+            engine.requests.end_hold(slot as usize);
+            Ok(())
+        })
+    }
+
+    /// Frees the bytes of the requests taken so far, except those that are held and what an I/O
+    /// thread has yet to append.
     #[napi(catch_unwind)]
     pub fn release_frames(&self) -> Result<()> {
         self.with(|engine| {
