@@ -9,6 +9,7 @@ import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { Clock } from '../time/clock.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
+import type { TransactionVerifier } from '../transactions/runtime/verifier.js'
 
 /** The parts of the broker that handlers work with. */
 export interface BrokerContext {
@@ -22,6 +23,7 @@ export interface BrokerContext {
   readonly fetchSessions: FetchSessionCache
   readonly groups: GroupCoordinator
   readonly transactions: TransactionCoordinator
+  readonly verifier: TransactionVerifier
   /** Answers a message of the controller channel. A lone node has none. */
   readonly serveChannel?: ((message: Buffer) => Promise<Buffer>) | undefined
 }

@@ -17,6 +17,7 @@ import { ReplicaManager } from '../replication/replica-manager.js'
 import { SystemClock } from '../time/system-clock.js'
 import { BrokerRequests } from '../transactions/runtime/broker-requests.js'
 import { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
+import { TransactionVerifier } from '../transactions/runtime/verifier.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
@@ -227,6 +228,7 @@ export class BrokerServer {
       fetchSessions,
       groups,
       transactions,
+      verifier: new TransactionVerifier({ config, clock, metadata, transactions, brokers }),
     }
     const context = { config, clock, logger, serveChannel, ...parts }
     this.loop.sink = new Dispatcher(engine, context, () => this.loop.settleSoon())

@@ -3,11 +3,11 @@ import type {
   AddPartitionsToTxnRequest,
   AddPartitionsToTxnResponse,
   AddPartitionsToTxnResult,
-  AddPartitionsToTxnTopic,
   AddPartitionsToTxnTransaction,
 } from '../../protocol/generated/add-partitions-to-txn.js'
 import { AddPartitionsToTxnApi } from '../../protocol/generated/apis.js'
 import type { TransactionCoordinator } from '../../transactions/runtime/transaction-coordinator.js'
+import { partitionsByTopic, verdictOf } from '../../transactions/runtime/verdict.js'
 import type { ApiHandler } from '../handler.js'
 
 /** From here on a partition's leader asks, for many transactions at once (KIP-890). */
@@ -51,17 +51,10 @@ async function add(
   version: number,
   coordinator: TransactionCoordinator,
 ): Promise<AddPartitionsToTxnResult> {
-  const { errorCode, missing } = await coordinator.addPartitions({ ...transaction, version })
-  const missingByTopic = byTopic(missing)
-  const codeOf = (name: string, index: number) => {
-    const isMissing = missingByTopic.get(name)?.has(index) === true
-    if (errorCode === ErrorCode.NONE && isMissing) return ErrorCode.TRANSACTION_ABORTABLE
-    const isSkipped = errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION && !isMissing
-    return isSkipped ? ErrorCode.OPERATION_NOT_ATTEMPTED : errorCode
-  }
+  const codeOf = verdictOf(await coordinator.addPartitions({ ...transaction, version }))
   return {
     transactionalId: transaction.transactionalId,
-    topicResults: Array.from(byTopic(transaction.topics), ([name, indexes]) => ({
+    topicResults: Array.from(partitionsByTopic(transaction.topics), ([name, indexes]) => ({
       name,
       resultsByPartition: Array.from(indexes, (partitionIndex) => ({
         partitionIndex,
@@ -69,13 +62,4 @@ async function add(
       })),
     })),
   }
-}
-
-/** As in Kafka, the answer has each partition once, and no topic without one. */
-function byTopic(topics: readonly AddPartitionsToTxnTopic[]): Map<string, Set<number>> {
-  const sets = new Map<string, Set<number>>()
-  for (const { name, partitions } of topics) {
-    for (const index of partitions) sets.set(name, (sets.get(name) ?? new Set<number>()).add(index))
-  }
-  return sets
 }
