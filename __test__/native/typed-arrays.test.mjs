@@ -12,13 +12,13 @@ function detached(array) {
 test('a detached or short typed array is refused, and the broker goes on', async (t) => {
   const broker = await startTestBroker(t, { topics: { t: {} } })
   const native = broker.server.engine.control
-  const [arena, results] = [new Uint8Array(64), new Float64Array(12)]
+  const [arena, results] = [new Uint8Array(64), new Float64Array(13)]
   for (const unfit of [(Type) => detached(new Type(1024)), (Type) => new Type(1)]) {
     for (const call of [
       () => native.nextCompletion(unfit(Float64Array)),
       () => native.read(0, 0, 0, 0, 1024, true, 0, unfit(Float64Array)),
       () => native.append(unfit(Int32Array), 1, results),
-      () => native.append(new Int32Array(7), 1, unfit(Float64Array)),
+      () => native.append(new Int32Array(10), 1, unfit(Float64Array)),
       () => native.takeRequests(arena, unfit(Float64Array), 0),
       () => native.takeResponses(arena, unfit(Float64Array)),
       () => native.sendReplies(arena, unfit(Uint32Array), 5),

@@ -15,6 +15,7 @@ class LogStandIn {
   logEndOffset = 0
   syncedOffset = 0
   highWatermark = 0
+  firstUnstableOffset = -1
 
   becomeLeader() {
     return Promise.resolve(this)

@@ -2,9 +2,10 @@ import type { NativeEngine } from '#addon'
 import type { RecordsRef } from '../protocol/records.js'
 import { type AppendResult, JobResult, RESULT_FIELDS } from './job-result.js'
 import type { Jobs } from './jobs.js'
+import type { Verification } from './transactions.js'
 
 /** As `add` writes them: see crates/binding/src/engine/appends.rs. */
-const APPEND_FIELDS = 7
+const APPEND_FIELDS = 10
 /** Their results take about as much as a core's own cache holds. */
 const MAX_APPENDS = 1024
 
@@ -41,6 +42,7 @@ export class AppendQueue {
     leaderEpoch: number,
     source: Source,
     done: Callback,
+    verification?: Verification,
   ): void {
     if (this.count === MAX_APPENDS) this.flush()
     const { fields, jobs } = this
@@ -52,6 +54,10 @@ export class AppendQueue {
     fields[at + 4] = records.length
     fields[at + 5] = leaderEpoch
     fields[at + 6] = source
+    const verifiedFromOffset = verification?.verifiedFromOffset ?? -1
+    fields[at + 7] = verification?.transactionVersion ?? 0
+    fields[at + 8] = Math.floor(verifiedFromOffset / 2 ** 32)
+    fields[at + 9] = verifiedFromOffset
     jobs.await(done)
   }
 

@@ -1,5 +1,6 @@
 import type { LogFailure, NativeEngine } from '#addon'
 import type { RecordsRef } from '../protocol/records.js'
+import type { AbortedTransaction } from './transactions.js'
 
 export interface LogOffsets {
   readonly logStartOffset: number
@@ -10,6 +11,8 @@ export interface LogOffsets {
   readonly syncedOffset: number
   /** The leader epoch of the last batch, or -1. */
   readonly lastEpoch: number
+  /** Where the first transaction begins that is open or whose marker is not committed, or -1. */
+  readonly firstUnstableOffset: number
 }
 
 /** Unless `errorCode` is NONE, only `failure` means anything. */
@@ -35,6 +38,8 @@ export interface ReadResult extends OffsetsResult {
   range(): RecordsRef
   /** A later segment has more that this read could have returned. */
   readonly stoppedAtSegmentEnd: boolean
+  /** For `lastStable`, those in the range and maybe a few later ones. Ask only once. */
+  abortedTransactions(): AbortedTransaction[]
 }
 
 /** All three are -1 when no record matches. */
@@ -44,7 +49,7 @@ export interface FoundOffset extends Outcome {
   readonly foundLeaderEpoch: number
 }
 
-export const RESULT_FIELDS = 12
+export const RESULT_FIELDS = 13
 
 /**
  * A view of the array that crates/binding/src/engine/results.rs fills. There is one for all jobs,
@@ -88,42 +93,48 @@ export class JobResult implements AppendResult, ReadResult, FoundOffset {
   get lastEpoch(): number {
     return this.field(6) | 0
   }
+  get firstUnstableOffset(): number {
+    return this.field(7)
+  }
 
   get openedLog(): number {
-    return this.field(7) | 0
+    return this.field(8) | 0
   }
 
   get baseOffset(): number {
-    return this.field(7)
-  }
-  get lastOffset(): number {
     return this.field(8)
   }
-  get logAppendTimeMs(): number {
+  get lastOffset(): number {
     return this.field(9)
   }
+  get logAppendTimeMs(): number {
+    return this.field(10)
+  }
   get syncDue(): boolean {
-    return this.field(10) === 1
+    return this.field(11) === 1
   }
   get writeEndOffset(): number {
-    return this.field(11)
+    return this.field(12)
   }
 
   get foundOffset(): number {
-    return this.field(7)
-  }
-  get foundTimestampMs(): number {
     return this.field(8)
   }
+  get foundTimestampMs(): number {
+    return this.field(9)
+  }
   get foundLeaderEpoch(): number {
-    return this.field(9) | 0
+    return this.field(10) | 0
   }
 
   get stoppedAtSegmentEnd(): boolean {
-    return this.field(9) === 1
+    return this.field(10) === 1
   }
   range(): RecordsRef {
-    return { ref: this.field(7) | 0, length: this.field(8) | 0 }
+    return { ref: this.field(8) | 0, length: this.field(9) | 0 }
+  }
+  abortedTransactions(): AbortedTransaction[] {
+    return this.field(11) === 0 ? [] : this.native.abortedTransactions()
   }
 
   failure(): LogFailure {
@@ -144,5 +155,6 @@ export function copyOffsets(offsets: LogOffsets): LogOffsets {
     lastStableOffset: offsets.lastStableOffset,
     syncedOffset: offsets.syncedOffset,
     lastEpoch: offsets.lastEpoch,
+    firstUnstableOffset: offsets.firstUnstableOffset,
   }
 }

@@ -2,11 +2,21 @@
 
 import { Reader } from '../protocol/reader.js'
 import { Writer } from '../protocol/writer.js'
+import type { Marker } from './transactions.js'
 
 export interface KeyValue {
   readonly key: Buffer | null
   readonly value: Buffer | null
 }
+
+export interface StoredRecord extends KeyValue {
+  /** Null unless it is part of a transaction. */
+  readonly producerId: bigint | null
+}
+
+export type StoredMarker = Omit<Marker, 'transactionVersion'>
+
+const Kind = { RECORD: 0, TRANSACTIONAL_RECORD: 1, ABORT: 2, COMMIT: 3 } as const
 
 export function pack(records: readonly KeyValue[]): Buffer {
   const writer = new Writer()
@@ -17,11 +27,25 @@ export function pack(records: readonly KeyValue[]): Buffer {
   return writer.buffer.subarray(0, writer.offset)
 }
 
-export function unpack(packed: Buffer): KeyValue[] {
+export function unpack(packed: Buffer): (StoredRecord | StoredMarker)[] {
   const reader = new Reader(packed)
-  const records: KeyValue[] = []
+  const stored: (StoredRecord | StoredMarker)[] = []
   while (reader.remaining > 0) {
-    records.push({ key: reader.nullableBytes(false), value: reader.nullableBytes(false) })
+    const kind = reader.int8()
+    if (kind === Kind.ABORT || kind === Kind.COMMIT) {
+      stored.push({
+        producerId: reader.bigInt64(),
+        producerEpoch: reader.int16(),
+        coordinatorEpoch: reader.int32(),
+        isCommit: kind === Kind.COMMIT,
+      })
+    } else {
+      stored.push({
+        producerId: kind === Kind.TRANSACTIONAL_RECORD ? reader.bigInt64() : null,
+        key: reader.nullableBytes(false),
+        value: reader.nullableBytes(false),
+      })
+    }
   }
-  return records
+  return stored
 }

@@ -18,8 +18,9 @@ import {
 } from './job-result.js'
 import { type AppendQueue, Source } from './append-queue.js'
 import type { Jobs } from './jobs.js'
-import { type KeyValue, pack, unpack } from './key-values.js'
+import { type KeyValue, pack, type StoredMarker, type StoredRecord, unpack } from './key-values.js'
 import { logOptions } from './log-options.js'
+import type { BatchTransaction, Marker, Verification, VerifiedProducer } from './transactions.js'
 
 export interface AppendSource {
   /** The request whose bytes hold the records. */
@@ -109,9 +110,39 @@ export class NativeLog {
     records: RecordsRef,
     leaderEpoch: number,
     done: (result: AppendResult) => void,
+    verification?: Verification,
   ): void {
     const source = zstdAllowed ? Source.PRODUCER_WITH_ZSTD : Source.PRODUCER
-    this.appends.add(this.handle, frame, records, leaderEpoch, source, done)
+    this.appends.add(this.handle, frame, records, leaderEpoch, source, done, verification)
+  }
+
+  /** What a produced batch's header says. Null if it has none, which `append` will refuse. */
+  transactionOf({ frame }: AppendSource, records: RecordsRef): BatchTransaction | null {
+    return this.native.transactionOf(this.handle, frame, records.ref, records.length)
+  }
+
+  hasOpenTransaction(producerId: bigint, producerEpoch: number): boolean {
+    return this.native.hasOpenTransaction(this.handle, producerId, producerEpoch)
+  }
+
+  /** Behind the appends that came before it. `done` may run before this returns. */
+  appendMarker(marker: Marker, leaderEpoch: number, done: (result: AppendResult) => void): void {
+    const { jobs, native } = this
+    this.appends.flush()
+    if (native.appendMarker(jobs.token, this.handle, leaderEpoch, marker, jobs.result.fields)) {
+      jobs.deliver(done)
+    } else {
+      jobs.await(done)
+    }
+  }
+
+  /** As in `LogOffsets`. */
+  get firstUnstableOffset(): number {
+    return this.native.firstUnstableOffsetOf(this.handle)
+  }
+
+  get oldestTransactionMs(): number | null {
+    return this.native.oldestTransactionMs(this.handle)
   }
 
   /** The leader's batches in a response. It may take only the first few, or none. */
@@ -124,13 +155,14 @@ export class NativeLog {
     this.appends.add(this.handle, frame, records, leaderEpoch, Source.LEADER, done)
   }
 
-  /** One batch of a coordinator's own records. */
+  /** One batch of a coordinator's own records. With a producer, it is part of that one's transaction. */
   appendRecords(
     records: readonly KeyValue[],
     epoch: number,
     done: (result: AppendResult) => void,
+    producer?: VerifiedProducer,
   ): void {
-    this.native.appendRecords(this.jobs.token, this.handle, epoch, pack(records))
+    this.native.appendRecords(this.jobs.token, this.handle, epoch, pack(records), producer)
     this.jobs.await(done)
   }
 
@@ -138,7 +170,7 @@ export class NativeLog {
   async readRecords(
     offset: number,
     maxBytes: number,
-  ): Promise<{ records: KeyValue[]; nextOffset: number }> {
+  ): Promise<{ records: (StoredRecord | StoredMarker)[]; nextOffset: number }> {
     this.native.readRecords(this.jobs.token, this.handle, offset, maxBytes)
     const { packed, nextOffset } = await this.jobs.promise(() => this.native.recordsRead())
     return { records: unpack(packed), nextOffset }

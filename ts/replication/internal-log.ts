@@ -1,4 +1,6 @@
-import type { KeyValue } from '../native/key-values.js'
+import type { AppendResult } from '../native/job-result.js'
+import type { KeyValue, StoredMarker, StoredRecord } from '../native/key-values.js'
+import type { Marker, VerifiedProducer } from '../native/transactions.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { ACKS_ALL, DelayedProduce } from './delayed-produce.js'
 import type { Partition } from './partition.js'
@@ -28,21 +30,39 @@ export class InternalLog {
     return Math.min(config.get('max.message.bytes'), config.get('segment.bytes'))
   }
 
-  /** Writes one batch with acks=all. Keep one in flight. Rejects with ApiError. */
-  async append(records: readonly KeyValue[]): Promise<void> {
-    this.checkLeader()
-    if (!this.partition.hasMinIsr) throw new ApiError(ErrorCode.NOT_ENOUGH_REPLICAS)
-    const lastOffset = await new Promise<number>((resolve, reject) => {
-      this.partition.appendRecords(records, (result) => {
-        if (result.errorCode === ErrorCode.NONE) resolve(result.lastOffset)
-        else reject(new ApiError(result.errorCode, result.failure().message))
-      })
-    })
-    await this.committed(lastOffset)
+  get logEndOffset(): number {
+    return this.partition.logEndOffset
   }
 
-  /** Gives every record in order, once all are committed. Rejects with ApiError. */
-  async read(onRecord: (record: KeyValue) => void): Promise<void> {
+  /** False once this leadership has ended. */
+  hasOpenTransaction(producerId: bigint, producerEpoch: number): boolean {
+    const { leaderEpoch, log } = this.partition
+    return leaderEpoch === this.leaderEpoch && log.hasOpenTransaction(producerId, producerEpoch)
+  }
+
+  /** Writes one batch with acks=all. Keep one in flight. Rejects with ApiError. */
+  async append(records: readonly KeyValue[]): Promise<void> {
+    await this.committed(await this.write(records))
+  }
+
+  /**
+   * Puts one batch in the local log, as part of a transaction if a producer is given, and gives its
+   * last offset. Keep one write in flight, markers included. Rejects with ApiError.
+   */
+  write(records: readonly KeyValue[], producer?: VerifiedProducer): Promise<number> {
+    return this.store((done) => this.partition.appendRecords(records, done, producer))
+  }
+
+  /** Like `write`. */
+  writeMarker(marker: Marker): Promise<number> {
+    return this.store((done) => this.partition.appendMarker(marker, done))
+  }
+
+  /** Gives every record and marker in order, once all are committed. Rejects with ApiError. */
+  async read(
+    onRecord: (record: StoredRecord) => void,
+    onMarker?: (marker: StoredMarker) => void,
+  ): Promise<void> {
     const { logStartOffset, logEndOffset } = this.partition
     await this.committed(logEndOffset - 1, true)
     for (let offset = logStartOffset; offset < logEndOffset;) {
@@ -53,12 +73,16 @@ export class InternalLog {
           this.partition.checkForDamage()
           throw error
         })
-      for (const record of records) onRecord(record)
+      for (const stored of records) {
+        if ('isCommit' in stored) onMarker?.(stored)
+        else onRecord(stored)
+      }
       offset = nextOffset
     }
   }
 
-  private committed(lastOffset: number, isPatient = false): Promise<void> {
+  /** Resolves once the high watermark has passed the offset. Rejects with ApiError. */
+  committed(lastOffset: number, isPatient = false): Promise<void> {
     const { partition, leaderEpoch } = this
     return new Promise((resolve, reject) => {
       const fail = (errorCode: number) => reject(new ApiError(errorCode))
@@ -73,6 +97,17 @@ export class InternalLog {
         fail,
       }
       new DelayedProduce([batch], resolve).start(this.purgatory, COMMIT_TIMEOUT_MS)
+    })
+  }
+
+  private store(append: (done: (result: AppendResult) => void) => void): Promise<number> {
+    return new Promise((resolve, reject) => {
+      this.checkLeader()
+      if (!this.partition.hasMinIsr) throw new ApiError(ErrorCode.NOT_ENOUGH_REPLICAS)
+      append((result) => {
+        if (result.errorCode === ErrorCode.NONE) resolve(result.lastOffset)
+        else reject(new ApiError(result.errorCode, result.failure().message))
+      })
     })
   }
 

@@ -5,6 +5,7 @@ import type { Traffic } from '../metrics/traffic.js'
 import type { AppendResult, LogOffsets } from '../native/job-result.js'
 import type { KeyValue } from '../native/key-values.js'
 import type { AppendSource, NativeLog } from '../native/native-log.js'
+import type { Marker, Verification, VerifiedProducer } from '../native/transactions.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { RecordsRef } from '../protocol/records.js'
 import type { Clock } from '../time/clock.js'
@@ -16,6 +17,9 @@ import { type Purgatory, Waiters, type Watched } from './purgatory.js'
 
 /** In a request, it asks for no check. As a partition's epoch, it says that another broker leads. */
 export const NO_LEADER_EPOCH = -1
+
+/** A control batch with its one record. */
+const MARKER_BYTES = 78
 
 /** For a client that names no epoch: the log has taken a new role while its job was queued. */
 export function unfenced(errorCode: number): number {
@@ -57,6 +61,8 @@ export class Partition implements Watched, PartitionId {
   tracker: IsrTracker | undefined
   /** Nothing more may be asked of its log. */
   isClosed = false
+  /** As in `LogOffsets`, while this broker leads. */
+  private firstUnstableOffset = -1
   private epochStartOffset = 0
   private deposedEpoch = NO_LEADER_EPOCH
 
@@ -131,6 +137,7 @@ export class Partition implements Watched, PartitionId {
     this.logStartOffset = offsets.logStartOffset
     this.logEndOffset = offsets.logEndOffset
     this.highWatermark = offsets.highWatermark
+    this.firstUnstableOffset = offsets.firstUnstableOffset
     this.flusher.restartFrom(offsets)
   }
 
@@ -176,9 +183,17 @@ export class Partition implements Watched, PartitionId {
     return this.flusher.failures
   }
 
-  /** No transaction can be open, so nothing holds it below the high watermark. */
+  /** Below it, the marker of every transaction is committed. Only a leader keeps it up to date. */
   get lastStableOffset(): number {
-    return this.highWatermark
+    const { firstUnstableOffset, highWatermark } = this
+    if (firstUnstableOffset < 0) return highWatermark
+    return Math.min(highWatermark, Math.max(firstUnstableOffset, this.logStartOffset))
+  }
+
+  /** The wall clock when the oldest open transaction began here, if this broker leads. */
+  get oldestTransactionMs(): number | null {
+    const mayHaveAny = this.leaderEpoch !== NO_LEADER_EPOCH && this.firstUnstableOffset >= 0
+    return mayHaveAny ? this.log.oldestTransactionMs : null
   }
 
   /** The offset that a consumer may read up to. */
@@ -186,14 +201,30 @@ export class Partition implements Watched, PartitionId {
     return readCommitted ? this.lastStableOffset : this.highWatermark
   }
 
-  append(source: AppendSource, records: RecordsRef, done: (result: AppendResult) => void): void {
-    this.log.append(source, records, this.leaderEpoch, this.afterAppend(records.length, done))
+  /** A batch that opens a transaction needs a verification. */
+  append(
+    source: AppendSource,
+    records: RecordsRef,
+    done: (result: AppendResult) => void,
+    verification?: Verification,
+  ): void {
+    const afterAppend = this.afterAppend(records.length, done)
+    this.log.append(source, records, this.leaderEpoch, afterAppend, verification)
   }
 
-  appendRecords(records: readonly KeyValue[], done: (result: AppendResult) => void): void {
+  /** `done` may run before this returns. */
+  appendMarker(marker: Marker, done: (result: AppendResult) => void): void {
+    this.log.appendMarker(marker, this.leaderEpoch, this.afterAppend(MARKER_BYTES, done))
+  }
+
+  appendRecords(
+    records: readonly KeyValue[],
+    done: (result: AppendResult) => void,
+    producer?: VerifiedProducer,
+  ): void {
     let bytes = 0
     for (const { key, value } of records) bytes += (key?.length ?? 0) + (value?.length ?? 0)
-    this.log.appendRecords(records, this.leaderEpoch, this.afterAppend(bytes, done))
+    this.log.appendRecords(records, this.leaderEpoch, this.afterAppend(bytes, done), producer)
   }
 
   noteFollowerFetch(follower: Follower, position: FollowerPosition, nowMs: number): void {
@@ -245,6 +276,10 @@ export class Partition implements Watched, PartitionId {
   private noteAppend(result: AppendResult): void {
     const previousEndOffset = this.logEndOffset
     this.flusher.noteAppend(result)
+    // A result from an I/O thread may be older than the high watermark, so the log is asked.
+    if (result.firstUnstableOffset >= 0 && this.firstUnstableOffset < 0) {
+      this.firstUnstableOffset = this.log.firstUnstableOffset
+    }
     // Not the result's log end: that may cover an append whose result, and with it the demand
     // for a sync, has yet to arrive from an I/O thread.
     this.logEndOffset = Math.max(previousEndOffset, result.writeEndOffset)
@@ -265,6 +300,7 @@ export class Partition implements Watched, PartitionId {
     const lowest = Math.min(this.durableOffset, replicated)
     if (lowest <= this.highWatermark) return
     this.highWatermark = this.log.setHighWatermark(this.leaderEpoch, lowest)
+    if (this.firstUnstableOffset >= 0) this.firstUnstableOffset = this.log.firstUnstableOffset
     // `flush.messages` has become 1 since those records were appended.
     if (this.highWatermark < lowest) this.flusher.require(lowest)
     this.tellFollowersOfOffsets()

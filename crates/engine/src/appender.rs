@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use klamm_log::{AppendInfo, AppendOptions, Log, LogError, Produced};
+use klamm_log::{AppendInfo, AppendOptions, EndTransaction, Log, LogError, Produced};
 use klamm_net::Frame;
 use klamm_runtime::Submitter;
 use parking_lot::Mutex;
@@ -21,20 +21,27 @@ const MAX_TURN_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub enum Origin {
     Producer(AppendOptions),
-    Leader { leader_epoch: i32 },
+    Leader {
+        leader_epoch: i32,
+    },
+    /// There are none: the log makes the marker.
+    Coordinator {
+        end: EndTransaction,
+        leader_epoch: i32,
+    },
 }
 
 /// Records in a frame, on their way to a log.
 pub struct Append {
     pub token: u32,
-    pub frame: Arc<Frame>,
+    pub frame: Option<Arc<Frame>>,
     pub records: Range<usize>,
     pub origin: Origin,
 }
 
 impl Append {
     fn bytes(&self) -> &[u8] {
-        &self.frame[self.records.clone()]
+        self.frame.as_ref().map_or(&[], |frame| &frame[self.records.clone()])
     }
 }
 
@@ -136,7 +143,7 @@ impl Appender {
         while let Some(first) = appends.first() {
             let produced = |append: &'_ Append| match append.origin {
                 Origin::Producer(options) => Some(options),
-                Origin::Leader { .. } => None,
+                _ => None,
             };
             let batches: Vec<_> = appends
                 .iter()
@@ -152,6 +159,12 @@ impl Appender {
                 }
                 (Origin::Leader { leader_epoch }, Effort::Inline { .. }) => {
                     log.try_append_replicated(first.bytes(), leader_epoch).into_iter().collect()
+                }
+                (Origin::Coordinator { end, leader_epoch }, Effort::Any) => {
+                    vec![log.append_marker(end, leader_epoch)]
+                }
+                (Origin::Coordinator { end, leader_epoch }, Effort::Inline { .. }) => {
+                    log.try_append_marker(end, leader_epoch).into_iter().collect()
                 }
             };
             more.iter().flatten().for_each(|info| self.maintain_if_due(info));

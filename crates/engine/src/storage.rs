@@ -2,7 +2,7 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::sync::{Arc, Weak};
 
-use klamm_log::{AppendInfo, FileSlice, KeyValue, Log, LogDir, LogError, ReadOptions, ReadResult};
+use klamm_log::{AppendInfo, FileSlice, Log, LogDir, LogError, ReadOptions, ReadResult};
 use klamm_net::{FileRange, Frame};
 use slab::Slab;
 
@@ -97,7 +97,9 @@ impl Storage {
     ) -> Result<(), EngineError> {
         for (log, Append { frame, records, .. }) in &appends {
             self.appender(*log)?;
-            frame.get(records.clone()).ok_or(EngineError::Unknown("range of records"))?;
+            if frame.as_ref().is_some_and(|frame| frame.get(records.clone()).is_none()) {
+                return Err(EngineError::Unknown("range of records"));
+            }
         }
         let bytes: usize = appends.iter().map(|(_, append)| append.records.len()).sum();
         let may_decompress = bytes <= MAX_INLINE_COMPRESSED_BYTES;
@@ -123,7 +125,9 @@ impl Storage {
                 }
             }
             let note_frame = |Append { frame, .. }: &Append| {
-                if !self.appending.iter().any(|listed| listed.as_ptr() == Arc::as_ptr(frame)) {
+                if let Some(frame) = frame
+                    && !self.appending.iter().any(|listed| listed.as_ptr() == Arc::as_ptr(frame))
+                {
                     self.appending.push(Arc::downgrade(frame));
                 }
             };
@@ -139,12 +143,11 @@ impl Storage {
         &mut self,
         token: u32,
         log: usize,
-        records: Vec<KeyValue>,
-        leader_epoch: i32,
+        append: impl FnOnce(&Log) -> Result<AppendInfo, LogError> + Send + 'static,
     ) -> Result<(), EngineError> {
         let appender = Arc::clone(self.appender(log)?);
         self.submit(Lane::Io, token, move |_| {
-            let info = appender.log.append_records(&records, leader_epoch)?;
+            let info = append(&appender.log)?;
             appender.maintain_if_due(&info);
             Ok(Done::Appended(info))
         });

@@ -7,6 +7,7 @@ use crate::log::Swap;
 use crate::producers::Producers;
 use crate::sealed::Sealed;
 use crate::segment::{IndexStamp, Summary};
+use crate::transactions::Transactions;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
@@ -14,6 +15,7 @@ pub(crate) struct Checkpoint {
     pub(crate) segments: Vec<SavedSegment>,
     pub(crate) epochs: LeaderEpochs,
     pub(crate) producers: Producers,
+    pub(crate) transactions: Transactions,
     pub(crate) clean_offset: i64,
     /// If its draft is still there, that is the segment which `segments` describes.
     pub(crate) last_swap: Option<Swap>,
@@ -28,5 +30,5 @@ pub(crate) struct SavedSegment {
 
 impl Sealed for Checkpoint {
     const FILE: &str = "klamm.checkpoint";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }

@@ -25,6 +25,12 @@ pub enum LogError {
     ZstdNotAllowed,
     #[error("The record batch is transactional, but is not part of an open transaction")]
     NoTransaction,
+    #[error("Producer {producer_id} has an open transaction, and sent a batch outside it")]
+    OutsideTransaction { producer_id: i64 },
+    #[error("The partition has {limit} open transactions, and takes no more until one ends")]
+    TooManyTransactions { limit: usize },
+    #[error("Coordinator epoch {epoch} is older than {current}, which has written a marker")]
+    StaleCoordinatorEpoch { epoch: i32, current: i32 },
     #[error("Producer {producer_id} sent sequence {sequence}, and {expected} was expected")]
     OutOfOrderSequence { producer_id: i64, sequence: i32, expected: i32 },
     #[error("Producer {producer_id} sent epoch {epoch}, but has already used epoch {current}")]
@@ -69,10 +75,13 @@ impl LogError {
             Self::MessageTooLarge { .. } => 10,
             Self::InvalidName { .. } => 17,
             Self::LargerThanSegment { .. } => 18,
+            // NOT_ENOUGH_REPLICAS, which every producer retries.
+            Self::TooManyTransactions { .. } => 19,
             Self::InvalidRecords { bad_timestamp: true, .. } => 32,
             Self::OutOfOrderSequence { .. } => 45,
             Self::StaleProducerEpoch { .. } => 47,
-            Self::NoTransaction => 48,
+            Self::NoTransaction | Self::OutsideTransaction { .. } => 48,
+            Self::StaleCoordinatorEpoch { .. } => 52,
             Self::Io { .. }
             | Self::Offline { .. }
             | Self::Damaged { .. }

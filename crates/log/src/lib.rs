@@ -1,5 +1,5 @@
 //! The partition log: record batches in Kafka's segment layout, with their indexes, producer
-//! state, leader epochs and crash recovery. `docs/storage.md` describes the files.
+//! state, transactions, leader epochs and crash recovery. `docs/storage.md` describes the files.
 //!
 //! The crate is synchronous and starts no threads. A method blocks on the disk unless its
 //! documentation says that it does not.
@@ -17,15 +17,20 @@ mod log;
 mod producers;
 mod sealed;
 mod segment;
+mod transactions;
 
-pub use batch::{BatchInfo, ClientRecord, KeyValue, ProducerStamp, decode_batch, encode_batch};
+pub use batch::{
+    BatchInfo, ClientRecord, EndTransaction, KeyValue, ProducerEpoch, ProducerStamp, Stored,
+    decode_batch, encode_batch,
+};
 pub use config::{Compression, LogConfig, TimestampType};
 pub use dir::{LogDir, LogDirOptions, OpenError, Remains};
 pub use error::LogError;
 pub use fs::{Faults, FaultyFileSystem, File, FileSystem, OpenMode, OsFileSystem};
 pub use log::{
-    AppendInfo, AppendOptions, CompactOptions, Compacted, FileSlice, Isolation, Log, Offsets,
-    Produced, ReadOptions, ReadResult, Recovery, TimestampedOffset, WRITE_BACK_DELAY_MS,
-    WRITE_BACK_STEP_BYTES,
+    AppendInfo, AppendOptions, BatchTransaction, CompactOptions, Compacted, FileSlice, Isolation,
+    Log, Offsets, Produced, ReadOptions, ReadResult, Recovery, TimestampedOffset,
+    WRITE_BACK_DELAY_MS, WRITE_BACK_STEP_BYTES,
 };
-pub use producers::ProducerState;
+pub use producers::{ProducerState, Verified};
+pub use segment::Aborted;

@@ -39,6 +39,10 @@ pub(crate) trait Sealed: Serialize + DeserializeOwned {
             );
             return Err(LogError::Foreign { path, reason });
         }
+        // It only saves a scan. But what it vouched for was synced, so it does not count as missing.
+        if version < supported {
+            return Ok(Loaded::Corrupt);
+        }
         Ok(postcard::from_bytes(body).map_or(Loaded::Corrupt, Loaded::Intact))
     }
 

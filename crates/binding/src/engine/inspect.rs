@@ -28,6 +28,8 @@ pub struct ActiveProducer {
     pub producer_epoch: i16,
     pub last_sequence: i32,
     pub last_timestamp: i64,
+    pub coordinator_epoch: i32,
+    pub current_txn_start_offset: i64,
 }
 
 #[napi]
@@ -92,6 +94,8 @@ impl NativeEngine {
             producer_epoch: state.epoch,
             last_sequence: state.last_sequence,
             last_timestamp: state.last_timestamp_ms,
+            coordinator_epoch: state.coordinator_epoch,
+            current_txn_start_offset: state.transaction_offset.unwrap_or(-1),
         };
         Ok(producers.map(convert).collect())
     }

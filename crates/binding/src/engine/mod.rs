@@ -39,6 +39,7 @@ pub mod replication;
 pub mod requests;
 mod results;
 pub mod stats;
+pub mod transactions;
 
 use options::{DiskFaults, EngineOptions};
 

@@ -1,14 +1,25 @@
 //! The coordinators' own records, which alone cross into JavaScript. They are packed into one
 //! buffer.
+//!
+//! What is read starts with its kind. A transactional record then has its producer id, and a marker
+//! has the producer's id and epoch and the coordinator's epoch in place of a key and a value.
 
 use klamm_engine::{Done, Lane};
-use klamm_log::KeyValue;
+use klamm_log::{KeyValue, Log, Stored};
 use napi::Result;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
+use super::transactions::VerifiedProducer;
 use super::{NativeEngine, js_error};
 use crate::packing::{push_key_value, take_key_value};
+
+enum Kind {
+    Record = 0,
+    TransactionalRecord = 1,
+    Abort = 2,
+    Commit = 3,
+}
 
 #[napi(object, object_from_js = false)]
 pub struct PackedRecords {
@@ -19,11 +30,18 @@ pub struct PackedRecords {
 #[napi]
 impl NativeEngine {
     #[napi(catch_unwind)]
-    pub fn append_records(&self, token: u32, log: u32, epoch: i32, packed: &[u8]) -> Result<()> {
+    pub fn append_records(
+        &self,
+        token: u32,
+        log: u32,
+        epoch: i32,
+        packed: &[u8],
+        producer: Option<VerifiedProducer>,
+    ) -> Result<()> {
         let records = unpack(packed).ok_or_else(|| js_error("the records are badly packed"))?;
-        self.with(|engine| {
-            engine.storage.append_records(token, log as usize, records, epoch).map_err(js_error)
-        })
+        let producer = producer.map(|producer| producer.parts());
+        let append = move |log: &Log| log.append_records_of(producer, &records, epoch);
+        self.with(|it| it.storage.append_records(token, log as usize, append).map_err(js_error))
     }
 
     /// When the job has ended, `recordsRead` gives them.
@@ -42,9 +60,23 @@ impl NativeEngine {
     }
 }
 
-fn pack(records: Vec<KeyValue>) -> Vec<u8> {
+fn pack(stored: Vec<Stored>) -> Vec<u8> {
     let mut packed = Vec::new();
-    records.iter().for_each(|record| push_key_value(&mut packed, record));
+    for entry in stored {
+        match entry {
+            Stored::Record { record, producer_id } => {
+                packed.push(producer_id.map_or(Kind::Record, |_| Kind::TransactionalRecord) as u8);
+                packed.extend(producer_id.into_iter().flat_map(i64::to_be_bytes));
+                push_key_value(&mut packed, &record);
+            }
+            Stored::Marker { producer, coordinator_epoch, is_commit } => {
+                packed.push(if is_commit { Kind::Commit } else { Kind::Abort } as u8);
+                packed.extend(producer.id.to_be_bytes());
+                packed.extend(producer.epoch.to_be_bytes());
+                packed.extend(coordinator_epoch.to_be_bytes());
+            }
+        }
+    }
     packed
 }
 

@@ -6,11 +6,12 @@ use klamm_log::{AppendInfo, FileSlice, LogError, Offsets};
 use super::NativeEngine;
 
 const ERROR_CODE: usize = 0;
-/// Log start, log end, high watermark, last stable offset, synced offset and last epoch.
+/// Log start, log end, high watermark, last stable offset, synced offset, last epoch, and first
+/// unstable offset or -1.
 const OFFSETS: usize = 1;
 /// What only one kind of job yields.
-const DETAILS: usize = 7;
-pub(super) const RESULT_FIELDS: usize = 12;
+const DETAILS: usize = 8;
+pub(super) const RESULT_FIELDS: usize = 13;
 
 type ResultRow = [f64; RESULT_FIELDS];
 
@@ -30,7 +31,11 @@ impl NativeEngine {
                 write_offsets(results, &read.offsets);
                 let bytes = read.slice.as_ref().map_or(0, FileSlice::len) as i64;
                 let range = read.slice.map_or(0, |slice| storage.hold_range(slice)) as i64;
-                write(results, DETAILS, [range, bytes, read.stopped_at_segment_end.into()]);
+                let (stopped, aborted) = (read.stopped_at_segment_end.into(), read.aborted);
+                write(results, DETAILS, [range, bytes, stopped, aborted.len() as i64]);
+                if !aborted.is_empty() {
+                    *self.last_value.borrow_mut() = Some(Box::new(aborted));
+                }
             }
             Ok(Done::Found(found)) => {
                 let found = found.map(|at| [at.offset, at.timestamp_ms, at.leader_epoch.into()]);
@@ -55,11 +60,21 @@ pub(super) fn write_append(results: &mut ResultRow, info: &AppendInfo) {
 }
 
 fn write_offsets(results: &mut ResultRow, offsets: &Offsets) {
-    let Offsets { log_start, log_end, high_watermark, last_stable, synced, last_epoch } = *offsets;
+    let Offsets { log_start, log_end, high_watermark, last_stable, synced, last_epoch, .. } =
+        *offsets;
+    let first_unstable = offsets.first_unstable.unwrap_or(-1);
     write(
         results,
         OFFSETS,
-        [log_start, log_end, high_watermark, last_stable, synced, last_epoch.into()],
+        [
+            log_start,
+            log_end,
+            high_watermark,
+            last_stable,
+            synced,
+            last_epoch.into(),
+            first_unstable,
+        ],
     );
 }
 

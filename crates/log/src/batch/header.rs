@@ -1,5 +1,6 @@
 use crc_fast::{CrcAlgorithm, Digest};
 
+use super::ProducerEpoch;
 use crate::config::{Compression, TimestampType};
 use crate::error::{LogError, Result};
 
@@ -50,6 +51,13 @@ impl Header {
         header.0[PRODUCER_ID..RECORD_COUNT].fill(0xff);
         header.set(RECORD_COUNT, record_count.to_be_bytes());
         header
+    }
+
+    /// The broker does not number what it writes for a producer. As in Kafka, a control batch has
+    /// sequence -1 and a coordinator's has 0.
+    pub(super) fn set_transaction(&mut self, producer: ProducerEpoch, is_control: bool) {
+        self.0[FLAGS] |= if is_control { TRANSACTIONAL | CONTROL } else { TRANSACTIONAL };
+        self.set_producer(producer.id, producer.epoch, -i32::from(is_control));
     }
 
     fn field<const N: usize>(&self, at: usize) -> [u8; N] {
@@ -108,11 +116,11 @@ impl Header {
         self.0[FLAGS] & LOG_APPEND_TIME != 0
     }
 
-    pub(super) fn is_transactional(&self) -> bool {
+    pub(crate) fn is_transactional(&self) -> bool {
         self.0[FLAGS] & TRANSACTIONAL != 0
     }
 
-    pub(super) fn is_control(&self) -> bool {
+    pub(crate) fn is_control(&self) -> bool {
         self.0[FLAGS] & CONTROL != 0
     }
 
@@ -137,7 +145,7 @@ impl Header {
         i32::from_be_bytes(self.field(BASE_SEQUENCE))
     }
 
-    pub(super) fn record_count(&self) -> i32 {
+    pub(crate) fn record_count(&self) -> i32 {
         i32::from_be_bytes(self.field(RECORD_COUNT))
     }
 

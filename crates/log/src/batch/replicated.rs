@@ -3,7 +3,7 @@
 
 use crc_fast::crc32_iscsi;
 
-use super::{CRC_START, HEADER_BYTES, Header, MAGIC};
+use super::{CRC_START, HEADER_BYTES, Header, MAGIC, Marker};
 use crate::error::{LogError, Result};
 
 /// Whole batches with true CRCs, whose offsets and epochs ascend.
@@ -34,6 +34,7 @@ impl<'a> Replicated<'a> {
             if crc32_iscsi(&batch[CRC_START..]) != header.crc() {
                 return corrupt("fails its CRC");
             }
+            Marker::of(&header, &batch[HEADER_BYTES..])?;
             let next_offset = header.last_offset() + 1;
             if let Some((end, last_epoch)) = previous.replace((next_offset, epoch)) {
                 header.check_follows(end, last_epoch)?;
@@ -47,11 +48,19 @@ impl<'a> Replicated<'a> {
     }
 
     pub(crate) fn headers(self) -> impl Iterator<Item = Header> {
+        self.with_bodies().map(|(header, _)| header)
+    }
+
+    pub(crate) fn with_markers(self) -> impl Iterator<Item = (Header, Option<Marker>)> {
+        // `parse` has refused a marker that cannot be decoded.
+        self.with_bodies().map(|(header, body)| (header, Marker::of(&header, body).ok().flatten()))
+    }
+
+    fn with_bodies(self) -> impl Iterator<Item = (Header, &'a [u8])> {
         let mut rest = self.bytes;
         std::iter::from_fn(move || {
             let header = Header(*rest.first_chunk()?);
-            rest = &rest[header.size() as usize..];
-            Some(header)
+            Some((header, &rest.split_off(..header.size() as usize)?[HEADER_BYTES..]))
         })
     }
 

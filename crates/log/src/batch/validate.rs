@@ -33,6 +33,17 @@ pub(crate) struct ValidBatch<'a> {
     pub(crate) body: Cow<'a, [u8]>,
 }
 
+impl<'a> ValidBatch<'a> {
+    /// A marker that the log has encoded, to which no topic's limits or codec apply.
+    pub(crate) fn of_marker(bytes: &'a [u8], config: &LogConfig) -> Self {
+        let (header, body) = bytes.split_first_chunk().expect("a batch starts with its header");
+        let mut header = Header(*header);
+        header.set_max_timestamp(config.timestamp_type, header.max_timestamp_ms());
+        header.seal(body);
+        Self { header, body: Cow::Borrowed(body) }
+    }
+}
+
 /// What a walk over the records has found.
 struct Findings {
     max_timestamp_ms: i64,
@@ -108,7 +119,7 @@ impl<'a> Batch<'a> {
         if count > 0 {
             return Err(LogError::InvalidRecords { count, bad_timestamp, errors });
         }
-        if self.header.is_transactional() {
+        if self.header.is_transactional() && self.header.producer_id().is_none() {
             return Err(LogError::NoTransaction);
         }
         Ok(findings)

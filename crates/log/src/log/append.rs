@@ -11,7 +11,7 @@ use super::{Log, Offsets};
 use crate::batch::{Batch, Header, ValidBatch};
 use crate::error::{LogError, Result};
 use crate::fs::File;
-use crate::producers::continues;
+use crate::producers::{Author, Verified, continues};
 use crate::segment::Segment;
 
 /// Each takes two of a write's 1,024 parts, and is compared with those before it.
@@ -24,6 +24,8 @@ pub struct AppendOptions {
     pub leader_epoch: i32,
     /// False for Produce versions before 7.
     pub zstd_allowed: bool,
+    /// What a batch needs in order to open a transaction.
+    pub verified: Option<Verified>,
 }
 
 /// The records field of a Produce request, which holds one batch.
@@ -57,7 +59,8 @@ enum Step {
     Roll,
 }
 
-type Checked<'a> = Result<(ValidBatch<'a>, i32)>;
+/// A valid batch, with the leader epoch in which it is to be written.
+pub(super) type Checked<'a> = Result<(ValidBatch<'a>, i32, Author)>;
 
 impl Log {
     /// Validates and appends one batch. After an error nothing is stored, and a retry of a stored
@@ -71,14 +74,14 @@ impl Log {
         let (config, now_ms) = (self.state.lock().config, self.disk.clock.wall_ms());
         let check = |&Produced { records, options }: &Produced<'a>| {
             let batch = Batch::parse(records, options.zstd_allowed)?.validate(&config, now_ms)?;
-            Ok((batch, options.leader_epoch))
+            Ok((batch, options.leader_epoch, Author::Client(options.verified)))
         };
         let mut results = Vec::with_capacity(batches.len());
         while results.len() < batches.len() {
             let (mut checked, mut rebuilt_bytes) = (Vec::<Checked<'_>>::new(), 0);
             for batch in &batches[results.len()..] {
                 checked.push(check(batch));
-                if let Some(Ok((ValidBatch { body: Cow::Owned(body), .. }, _))) = checked.last() {
+                if let Some(Ok((ValidBatch { body: Cow::Owned(body), .. }, ..))) = checked.last() {
                     rebuilt_bytes += body.len();
                 }
                 if rebuilt_bytes >= MAX_REBUILT_BYTES {
@@ -109,7 +112,7 @@ impl Log {
                 Ok(batch) => batch.validate_cheaply(&config, now_ms, may_decompress)?,
                 Err(error) => Err(error),
             };
-            Some(batch.map(|batch| (batch, options.leader_epoch)))
+            Some(batch.map(|batch| (batch, options.leader_epoch, Author::Client(options.verified))))
         };
         let mut checked = Vec::with_capacity(batches.len());
         checked.extend(batches.iter().map_while(check));
@@ -117,7 +120,7 @@ impl Log {
         self.write_checked(&mut appender, &mut checked, now_ms, false)
     }
 
-    fn write_checked(
+    pub(super) fn write_checked(
         &self,
         appender: &mut Appender,
         checked: &mut [Checked<'_>],
@@ -145,8 +148,8 @@ impl Log {
         may_wait: bool,
         results: &mut Vec<Result<AppendInfo>>,
     ) -> Result<bool> {
-        let (first, leader_epoch) = batches[0].as_mut().map_err(|error| error.clone())?;
-        let step = self.plan(appender, &mut first.header, *leader_epoch, now_ms)?;
+        let (first, leader_epoch, author) = batches[0].as_mut().map_err(|error| error.clone())?;
+        let step = self.plan(appender, &mut first.header, *leader_epoch, author, now_ms)?;
         if may_wait {
             self.disk.hold_reserve();
         }
@@ -162,15 +165,16 @@ impl Log {
             _ => return Ok(false),
         };
         let count = self.extend_run(appender, batches, now_ms);
-        let run = || batches[..count].iter().flatten().map(|(batch, _)| batch);
+        let run = || batches[..count].iter().flatten();
         let mut parts = Vec::with_capacity(2 * count);
-        for ValidBatch { header, body } in run() {
+        for (ValidBatch { header, body }, ..) in run() {
             parts.extend([IoSlice::new(&header.0), IoSlice::new(body)]);
         }
         self.write_at_end(&*file, position, &mut parts)?;
 
-        let state = &mut *self.publish(appender, || run().map(|batch| batch.header), now_ms);
-        results.extend(run().map(|ValidBatch { header, .. }| {
+        let written = || run().map(|(batch, _, author)| (batch.header, author.marker()));
+        let state = &mut *self.publish(appender, written, now_ms);
+        results.extend(run().map(|(ValidBatch { header, .. }, ..)| {
             let mut info = answer(state, header.base_offset(), header.last_offset());
             info.write_end = state.offsets.log_end;
             if header.has_log_append_time() {
@@ -184,7 +188,7 @@ impl Log {
     /// The first batch has been planned. Places those behind it that need no decision of their
     /// own, and returns how many that makes in all.
     fn extend_run(&self, appender: &Appender, batches: &mut [Checked<'_>], now_ms: i64) -> usize {
-        let [Ok((first, leader_epoch)), _, ..] = batches else { return 1 };
+        let [Ok((first, leader_epoch, Author::Client(_))), _, ..] = batches else { return 1 };
         let (leader_epoch, state) = (*leader_epoch, self.state.lock());
         let Some(mut summary) = state.segments.last().map(|active| active.summary) else {
             return 1;
@@ -196,14 +200,16 @@ impl Log {
         let limit = batches.len().min(MAX_BATCHES_PER_WRITE).min(appender.producers.room().max(1));
         for count in 1..limit {
             let (run, rest) = batches.split_at_mut(count);
-            let Ok((ValidBatch { header, .. }, epoch)) = &mut rest[0] else { return count };
-            let earlier = run.iter().flatten().map(|(batch, _)| &batch.header);
+            let Ok((ValidBatch { header, .. }, epoch, author)) = &mut rest[0] else { return count };
+            let earlier = run.iter().flatten().map(|(batch, ..)| &batch.header);
             let is_new = header.producer_id().is_none_or(|id| {
                 match earlier.rev().find(|earlier| earlier.producer_id() == Some(id)) {
                     Some(earlier) => continues(earlier, header),
                     None => {
                         let expired_until_ms = self.expired_until_ms(now_ms);
-                        matches!(appender.producers.check(header, expired_until_ms), Ok(None))
+                        let Appender { producers, .. } = appender;
+                        let open = &self.state.lock().transactions;
+                        matches!(producers.check(header, author, open, expired_until_ms), Ok(None))
                     }
                 }
             });
@@ -219,12 +225,13 @@ impl Log {
         limit
     }
 
-    /// Checks the leader epoch and the producer's sequence, and places the batch at the log end.
+    /// Checks the leader epoch and the producer's state, and places the batch at the log end.
     fn plan(
         &self,
         appender: &Appender,
         header: &mut Header,
         leader_epoch: i32,
+        author: &Author,
         now_ms: i64,
     ) -> Result<Step> {
         let mut state = self.live_state()?;
@@ -233,7 +240,8 @@ impl Log {
         if u64::from(bytes) > limit {
             return Err(LogError::LargerThanSegment { bytes, limit });
         }
-        if let Some(original) = appender.producers.check(header, self.expired_until_ms(now_ms))? {
+        let (open, expired_until_ms) = (&state.transactions, self.expired_until_ms(now_ms));
+        if let Some(original) = appender.producers.check(header, author, open, expired_until_ms)? {
             let last_offset = original.base_offset + i64::from(original.last_offset_delta);
             let info = answer(&mut state, original.base_offset, last_offset);
             let log_append_time_ms = original.max_timestamp_ms;

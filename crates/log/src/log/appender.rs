@@ -9,7 +9,7 @@ use parking_lot::MutexGuard;
 use super::Log;
 use super::state::{IndexPlace, SegmentEntry, State};
 use super::write_back::WRITE_BACK_STEP_BYTES;
-use crate::batch::Header;
+use crate::batch::{Header, Marker};
 use crate::config::LogConfig;
 use crate::error::{Context, Result};
 use crate::fs::{File, OpenMode, write_all};
@@ -166,13 +166,13 @@ impl Log {
     }
 
     /// Accounts for the batches that were just written to the active segment.
-    pub(super) fn publish<Headers: Iterator<Item = Header>>(
+    pub(super) fn publish<Batches: Iterator<Item = (Header, Option<Marker>)>>(
         &self,
         appender: &mut Appender,
-        headers: impl Fn() -> Headers,
+        batches: impl Fn() -> Batches,
         now_ms: i64,
     ) -> MutexGuard<'_, State> {
-        headers().for_each(|header| appender.producers.record(&header, now_ms));
+        batches().for_each(|(header, marker)| appender.producers.record(&header, marker, now_ms));
         let is_sweep_due = appender.starts_sweep(now_ms);
 
         let mut state = self.state.lock();
@@ -180,7 +180,7 @@ impl Log {
             state.segments.last().map(|it| u64::from(it.summary.size) / WRITE_BACK_STEP_BYTES)
         };
         let step = step_of(&state);
-        headers().for_each(|header| state.extend(&header, now_ms));
+        batches().for_each(|(header, marker)| state.extend(&header, marker, now_ms));
         if is_sweep_due || step_of(&state) != step {
             state.need_maintenance();
         }

@@ -197,7 +197,7 @@ impl Log {
         now_ms: i64,
     ) -> Result<()> {
         self.write_at_end(file, position, &mut [IoSlice::new(batches.bytes)])?;
-        drop(self.publish(appender, || batches.headers(), now_ms));
+        drop(self.publish(appender, || batches.with_markers(), now_ms));
         Ok(())
     }
 

@@ -2,22 +2,37 @@
 
 use std::sync::Arc;
 
-use super::{AppendInfo, AppendOptions, Log};
-use crate::batch::{KeyValue, decode_key_values, encode_key_values};
+use super::{AppendInfo, Log};
+use crate::batch::{Batch, KeyValue, ProducerEpoch, Stored, decode_key_values, encode_key_values};
 use crate::error::Result;
+use crate::producers::{Author, Verified};
 use crate::segment::{Index, ScanError, Scanner};
 
 impl Log {
     /// Appends the records as one batch, stamped by the broker's clock.
     pub fn append_records(&self, records: &[KeyValue], leader_epoch: i32) -> Result<AppendInfo> {
-        let batch = encode_key_values(records, self.disk.clock.wall_ms());
-        self.append(&batch, AppendOptions { leader_epoch, zstd_allowed: true })
+        self.append_records_of(None, records, leader_epoch)
+    }
+
+    /// Like `append_records`. With a producer, they are part of its transaction.
+    pub fn append_records_of(
+        &self,
+        producer: Option<(ProducerEpoch, Option<Verified>)>,
+        records: &[KeyValue],
+        leader_epoch: i32,
+    ) -> Result<AppendInfo> {
+        let (config, now_ms) = (self.state.lock().config, self.disk.clock.wall_ms());
+        let (producer, verified) = producer.unzip();
+        let bytes = encode_key_values(records, producer, now_ms);
+        let batch = Batch::parse(&bytes, true)?.validate(&config, now_ms)?;
+        let checked = Ok((batch, leader_epoch, Author::Coordinator(verified.flatten())));
+        self.write_checked(&mut self.appender.lock(), &mut [checked], now_ms, true).remove(0)
     }
 
     /// Decodes the records from an offset on, and returns them with the offset at which to go on.
     /// It stops at a segment's end, or after the batch that reaches `max_bytes`. Below the log end
     /// the offset always advances, though compaction may have left no record to return.
-    pub fn read_records(&self, offset: i64, max_bytes: u32) -> Result<(Vec<KeyValue>, i64)> {
+    pub fn read_records(&self, offset: i64, max_bytes: u32) -> Result<(Vec<Stored>, i64)> {
         loop {
             let state = self.live_state()?;
             state.check_in_range(offset)?;
@@ -40,7 +55,7 @@ fn decode(
     mut scanner: Scanner<'_>,
     offset: i64,
     max_bytes: u32,
-) -> Result<(Vec<KeyValue>, i64), ScanError> {
+) -> Result<(Vec<Stored>, i64), ScanError> {
     let (mut records, mut next_offset, mut bytes) = (Vec::new(), offset, 0);
     while let Some((position, header)) = scanner.next_checked()? {
         if header.last_offset() < offset {

@@ -56,7 +56,7 @@ impl Log {
         let index = match Index::load(&self.disk, &segment.path, stamp)? {
             Some(index) if *are_gaps_checked || !summary.has_gaps() => index.thinned(),
             // Only a scan of the whole segment tells a gap from a damaged base offset.
-            Some(_) => self.index_anew(segment, summary)?.thinned(),
+            Some(_) => self.index_anew(segment, summary, stamp)?.thinned(),
             None => self.rebuild_index(segment, summary, stamp)?.thinned(),
         };
         *are_gaps_checked = true;
@@ -64,10 +64,20 @@ impl Log {
         Ok(self.disk.indexes.fill(&segment.cached_index, Arc::new(index), weight))
     }
 
-    pub(super) fn index_anew(&self, segment: &Segment, summary: &Summary) -> Result<Arc<Index>> {
+    pub(super) fn index_anew(
+        &self,
+        segment: &Segment,
+        summary: &Summary,
+        stamp: IndexStamp,
+    ) -> Result<Arc<Index>> {
         let interval_bytes = self.state.lock().config.index_interval_bytes;
-        Scanner::rebuild_index(&*segment.file(&self.disk)?, summary, interval_bytes)
-            .map_err(|error| self.stop_at(segment, error))
+        let mut index =
+            Scanner::rebuild_index(&*segment.file(&self.disk)?, summary, interval_bytes)
+                .map_err(|error| self.stop_at(segment, error))?;
+        if let Some(first_offset) = stamp.first_aborted_offset {
+            self.index_aborted(summary, first_offset, Arc::make_mut(&mut index))?;
+        }
+        Ok(index)
     }
 
     fn rebuild_index(
@@ -76,7 +86,7 @@ impl Log {
         summary: &Summary,
         old_stamp: IndexStamp,
     ) -> Result<Arc<Index>> {
-        let index = self.index_anew(segment, summary)?;
+        let index = self.index_anew(segment, summary, old_stamp)?;
         let stamp = index.stamp();
         let mut maintainer = self.maintainer.lock();
         match self.live_state()?.entry_of(segment, summary.base_offset) {

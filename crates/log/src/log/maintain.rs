@@ -83,8 +83,9 @@ impl Log {
         let producers = appender.producers.clone();
         let state = self.state.lock();
         let (epochs, clean_offset) = (state.epochs.clone(), state.clean_offset);
+        let (segments, transactions) = (Vec::new(), state.transactions.clone());
         let checkpoint =
-            Checkpoint { segments: Vec::new(), epochs, producers, clean_offset, last_swap: None };
+            Checkpoint { segments, epochs, producers, transactions, clean_offset, last_swap: None };
         Snapshot(checkpoint, state.segments.clone())
     }
 

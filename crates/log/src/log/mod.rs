@@ -1,5 +1,6 @@
 //! One partition's log.
 
+mod aborted;
 mod append;
 mod appender;
 mod cleaner;
@@ -20,6 +21,7 @@ mod slice;
 mod state;
 mod sync;
 mod tail;
+mod transactions;
 mod truncate;
 mod write_back;
 
@@ -37,6 +39,7 @@ pub use read::{Isolation, ReadOptions, ReadResult};
 pub use recovery::Recovery;
 pub use search::TimestampedOffset;
 pub use slice::FileSlice;
+pub use transactions::BatchTransaction;
 pub use write_back::{WRITE_BACK_DELAY_MS, WRITE_BACK_STEP_BYTES};
 
 use crate::config::LogConfig;
@@ -55,6 +58,8 @@ pub struct Offsets {
     pub log_end: i64,
     pub high_watermark: i64,
     pub last_stable: i64,
+    /// Where the first transaction begins that is open, or whose marker is not yet committed.
+    pub first_unstable: Option<i64>,
     /// Everything below this offset survives a power cut.
     pub synced: i64,
     /// The leader epoch of the last batch, even if retention has deleted that. Else -1.
@@ -71,14 +76,10 @@ impl Offsets {
             log_end,
             high_watermark: log_start,
             last_stable: log_start,
+            first_unstable: None,
             synced: log_end,
             last_epoch: NO_EPOCH,
         }
-    }
-
-    fn raise_high_watermark(&mut self, offset: i64) {
-        self.high_watermark = self.high_watermark.max(offset.min(self.log_end));
-        self.last_stable = self.high_watermark;
     }
 }
 
@@ -159,7 +160,13 @@ impl Log {
     /// The idempotent producers that have not expired, by id. Waits for an append in progress.
     pub fn producers(&self) -> Vec<ProducerState> {
         let expired_until_ms = self.expired_until_ms(self.disk.clock.wall_ms());
-        self.appender.lock().producers.describe(expired_until_ms)
+        let appender = self.appender.lock();
+        let mut producers = appender.producers.describe(expired_until_ms);
+        let transactions = &self.state.lock().transactions;
+        for producer in &mut producers {
+            producer.transaction_offset = transactions.first_offset_of(producer.producer_id);
+        }
+        producers
     }
 
     /// Applies to the appends that start afterwards. Does not block.
@@ -169,7 +176,7 @@ impl Log {
 
     /// Takes up the high watermark that the log had at a clean stop.
     pub(crate) fn restore_high_watermark(&mut self, offset: i64) {
-        self.state.get_mut().offsets.raise_high_watermark(offset);
+        self.state.get_mut().raise_high_watermark(offset);
     }
 
     /// Raises the high watermark, at most to the log end, and with `flush.messages=1` at most to
@@ -178,12 +185,8 @@ impl Log {
         let mut state = self.state.lock();
         if state.leader_epoch == Some(leader_epoch) {
             let is_durable = state.config.flush_messages <= 1;
-            let offsets = &mut state.offsets;
-            offsets.raise_high_watermark(if is_durable {
-                offset.min(offsets.synced)
-            } else {
-                offset
-            });
+            let offset = if is_durable { offset.min(state.offsets.synced) } else { offset };
+            state.raise_high_watermark(offset);
         }
         state.offsets.high_watermark
     }

@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::aborted::Aborting;
 use super::slice::Cuts;
-use super::state::{SegmentEntry, State};
+use super::state::{IndexPlace, SegmentEntry, State};
 use super::{FileSlice, Log, Offsets};
 use crate::batch::{Header, first_record_since};
 use crate::error::{LogError, Result};
 use crate::fs::File;
-use crate::segment::{Landmark, ScanError, Scanner, Segment, Summary};
+use crate::segment::{Aborted, Index, Landmark, ScanError, Scanner, Segment, Summary};
 
 /// The offset at which a read stops.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,11 +49,13 @@ pub struct ReadResult {
     pub slice: Option<FileSlice>,
     /// The slice reaches the end of its segment, and a later one has more that may be read.
     pub stopped_at_segment_end: bool,
+    /// For `Isolation::LastStable`, those with records in the slice, and maybe a few later ones.
+    pub aborted: Vec<Aborted>,
 }
 
 impl ReadResult {
     fn empty(offsets: Offsets) -> Self {
-        Self { offsets, slice: None, stopped_at_segment_end: false }
+        Self { offsets, slice: None, stopped_at_segment_end: false, aborted: Vec::new() }
     }
 
     fn of(
@@ -63,7 +66,7 @@ impl ReadResult {
     ) -> Self {
         let stopped_at_segment_end = segment.next_offset < isolation.stop_offset(&offsets)
             && slice.as_ref().is_some_and(|slice| slice.range.end == segment.size);
-        Self { offsets, slice, stopped_at_segment_end }
+        Self { offsets, slice, stopped_at_segment_end, aborted: Vec::new() }
     }
 }
 
@@ -136,7 +139,14 @@ impl Log {
             (entry.summary.base_offset, options.cut(first_batch, readable_end));
         let slice =
             range.map(|range| FileSlice { file, range, base_offset, cuts: state.cuts.clone() });
-        Ok(Some(ReadResult::of(slice, &entry.summary, offsets, options.isolation)))
+        let mut answer = ReadResult::of(slice, &entry.summary, offsets, options.isolation);
+        // The tail is of the active segment, so no other has a later marker.
+        if let (Isolation::LastStable, Some(_), IndexPlace::Memory(index)) =
+            (options.isolation, &answer.slice, &entry.index)
+        {
+            index.collect_aborted(&(options.offset..offsets.last_stable), &mut answer.aborted);
+        }
+        Ok(Some(answer))
     }
 
     /// Finds the records from an offset on, within one segment, and brings them into the page
@@ -151,15 +161,45 @@ impl Log {
             };
             let (segment, summary) = (Arc::clone(&entry.segment), entry.summary);
             let seen = (offsets, state.cuts.clone());
+            let aborting = match options.isolation {
+                Isolation::LastStable => state.aborting(options.offset..summary.next_offset),
+                _ => Aborting::new(),
+            };
             drop(state);
 
             let found = self.read_segment(&segment, &summary, stop_offset, seen, &options);
             match segment.unless_retired(found)? {
-                Some(Found::Answer(answer)) => return Ok(answer),
+                Some(Found::Answer(answer)) if aborting.is_empty() => return Ok(answer),
+                Some(Found::Answer(answer)) => {
+                    let aborted = self.aborted_of(&answer, &segment, &summary, &aborting, &options);
+                    // An index that was rebuilt after a compaction would not describe the slice.
+                    if !segment.is_retired()
+                        && let Some(aborted) = aborted?
+                    {
+                        return Ok(ReadResult { aborted, ..answer });
+                    }
+                }
                 Some(Found::Nothing) => options.offset = summary.next_offset,
                 None => {}
             }
         }
+    }
+
+    fn aborted_of(
+        &self,
+        answer: &ReadResult,
+        segment: &Arc<Segment>,
+        summary: &Summary,
+        aborting: &Aborting,
+        options: &ReadOptions,
+    ) -> Result<Option<Vec<Aborted>>> {
+        let Some(slice) = &answer.slice else { return Ok(Some(Vec::new())) };
+        let beyond = |index: &Index| index.offset_beyond(summary.base_offset, slice.range.end);
+        let end_offset = self.look_up(segment, summary, beyond)?.unwrap_or(summary.next_offset);
+        self.collect_aborted(
+            aborting,
+            &(options.offset..end_offset.min(answer.offsets.last_stable)),
+        )
     }
 
     fn read_segment(

@@ -18,6 +18,7 @@ use crate::sealed::{Loaded, Sealed};
 use crate::segment::{
     INDEX_EXTENSIONS, Index, LOG_EXTENSION, Landmark, ScanError, Scanner, Segment,
 };
+use crate::transactions::Transactions;
 
 const COPY_BYTES: usize = 1 << 20;
 
@@ -81,6 +82,7 @@ impl Log {
         }
         let state = self.state.get_mut();
         state.offsets = Offsets::between(base_offset, base_offset);
+        state.transactions = Transactions::default();
         let segment = Segment::new(&self.dir, base_offset, 0);
         state.segments = vec![SegmentEntry::empty(segment, base_offset)];
     }
@@ -101,6 +103,7 @@ impl Log {
         let last_epoch = state.epochs.latest_written(log_end).unwrap_or(NO_EPOCH);
         state.offsets =
             Offsets { synced, last_epoch, ..Offsets::between(first.max(log_start), log_end) };
+        state.renew_last_stable();
         Ok(())
     }
 
@@ -128,24 +131,21 @@ impl Log {
         }
         state.offsets = Offsets::between(first.base_offset, active.next_offset);
         (state.epochs, state.clean_offset) = (checkpoint.epochs, checkpoint.clean_offset);
+        state.transactions = checkpoint.transactions;
         self.appender.get_mut().producers = checkpoint.producers;
         self.maintainer.get_mut().recovery_point = active.next_offset;
         self.syncer.get_mut().linked_segment = Some(active.base_offset);
 
-        let interval_bytes = state.config.index_interval_bytes;
-        let entry = state.segments.last_mut().expect("the checkpoint lists a segment");
-        let path = &entry.segment.path;
+        let segment = Arc::clone(&self.active().segment);
+        let path = &segment.path;
         let index = match Index::load(&self.disk, path, stamp)?.filter(|_| !active.has_gaps()) {
             Some(index) => {
                 self.maintainer.get_mut().checkpointed = Some(active);
                 Arc::new(index)
             }
-            None => {
-                Scanner::rebuild_index(&*entry.segment.file(&self.disk)?, &active, interval_bytes)
-                    .map_err(|error| error.into_damage(path))?
-            }
+            None => self.index_anew(&segment, &active, stamp)?,
         };
-        entry.index = IndexPlace::Memory(index);
+        self.active().index = IndexPlace::Memory(index);
         Ok(())
     }
 
@@ -214,13 +214,15 @@ impl Log {
             if !active.summary.can_address(header.size(), header.last_offset()) {
                 return Err(ScanError::BadBatch { position, fault: "lies beyond any index" });
             }
+            let marker = scanner.marker(position, &header)?;
             if header.base_offset() > log_end {
                 appender.producers.record_gap();
             }
-            active.extend(&header, state.config.index_interval_bytes, now_ms);
+            let aborted = state.transactions.record(&header, marker, now_ms);
+            active.extend(&header, aborted, state.config.index_interval_bytes, now_ms);
             state.epochs.assign(epoch, log_end);
             state.offsets.log_end = header.last_offset() + 1;
-            appender.producers.record(&header, now_ms);
+            appender.producers.record(&header, marker, now_ms);
             self.recovery.scanned_bytes += u64::from(header.size());
             self.disk.scanned_bytes.fetch_add(header.size().into(), Ordering::Relaxed);
         }

@@ -94,8 +94,9 @@ impl Log {
         // After a power cut, the log must not end below its start.
         self.sync_to_end(&mut self.syncer.lock())?;
         maintainer.marks.log_start.raise(&self.disk, &self.dir, offset)?;
-        let offsets = &mut self.state.lock().offsets;
-        offsets.log_start = offsets.log_start.max(offset);
+        let mut state = self.state.lock();
+        state.offsets.log_start = state.offsets.log_start.max(offset);
+        state.renew_last_stable();
         Ok(())
     }
 

@@ -6,11 +6,12 @@ use super::role::Role;
 use super::slice::Cuts;
 use super::tail::Tail;
 use super::{NO_EPOCH, Offsets};
-use crate::batch::Header;
+use crate::batch::{Header, Marker};
 use crate::config::LogConfig;
 use crate::epochs::LeaderEpochs;
 use crate::error::{LogError, Result};
-use crate::segment::{Index, IndexStamp, Segment, Summary};
+use crate::segment::{Aborted, Index, IndexStamp, Segment, Summary};
+use crate::transactions::Transactions;
 
 /// What readers see of a log. It changes only after the write that it describes has succeeded.
 pub(super) struct State {
@@ -20,6 +21,8 @@ pub(super) struct State {
     /// The epoch in which this broker has that role.
     pub(super) leader_epoch: Option<i32>,
     pub(super) epochs: LeaderEpochs,
+    /// Its open transactions change only under the append lock.
+    pub(super) transactions: Transactions,
     /// In offset order; the last is the active one. There is none before the first append.
     /// Each starts at the offset at which the one before it ends.
     pub(super) segments: Vec<SegmentEntry>,
@@ -63,12 +66,29 @@ impl SegmentEntry {
     }
 
     /// Accounts for a batch at the end of the active segment.
-    pub(super) fn extend(&mut self, header: &Header, interval_bytes: u32, now_ms: i64) {
+    pub(super) fn extend(
+        &mut self,
+        header: &Header,
+        aborted: Option<Aborted>,
+        interval_bytes: u32,
+        now_ms: i64,
+    ) {
         let IndexPlace::Memory(index) = &mut self.index else {
             unreachable!("the active segment's index is in memory")
         };
         self.summary.extend(header, index, interval_bytes);
+        if let Some(aborted) = aborted {
+            Arc::make_mut(index).add_aborted(aborted);
+        }
         self.written_ms = now_ms;
+    }
+
+    /// Where the earliest transaction begins that a marker in this segment aborts.
+    pub(super) fn first_aborted_offset(&self) -> Option<i64> {
+        match &self.index {
+            IndexPlace::Memory(index) => index.first_aborted_offset(),
+            IndexPlace::Disk(stamp) => stamp.first_aborted_offset,
+        }
     }
 
     pub(super) fn oldest_ms(&self) -> i64 {
@@ -99,6 +119,7 @@ impl State {
             role: Role::Follower,
             leader_epoch: None,
             epochs: LeaderEpochs::default(),
+            transactions: Transactions::default(),
             segments: Vec::new(),
             clean_offset: 0,
             tombstones: Tombstones::default(),
@@ -110,10 +131,11 @@ impl State {
     }
 
     /// Accounts for a batch that has been written at the end of the active segment.
-    pub(super) fn extend(&mut self, header: &Header, now_ms: i64) {
+    pub(super) fn extend(&mut self, header: &Header, marker: Option<Marker>, now_ms: i64) {
         let active = self.segments.last_mut().expect("the batch went to the active segment");
         let Summary { size: position, next_offset, .. } = active.summary;
-        active.extend(header, self.config.index_interval_bytes, now_ms);
+        let aborted = self.transactions.record(header, marker, now_ms);
+        active.extend(header, aborted, self.config.index_interval_bytes, now_ms);
         // What compaction has thinned out takes a scan to serve.
         if header.base_offset() != next_offset || header.is_sparse() {
             self.tail.clear();
@@ -124,20 +146,41 @@ impl State {
         self.epochs.assign(header.leader_epoch(), next_offset);
         self.offsets.log_end = header.last_offset() + 1;
         self.offsets.last_epoch = header.leader_epoch();
+        if header.is_transactional() {
+            self.renew_last_stable();
+        }
     }
 
-    /// Forgets all that it knows of the offsets from one on, once their batches are gone.
+    pub(super) fn raise_high_watermark(&mut self, offset: i64) {
+        let offsets = &mut self.offsets;
+        offsets.high_watermark = offsets.high_watermark.max(offset.min(offsets.log_end));
+        self.renew_last_stable();
+    }
+
+    /// After the transactions, the high watermark or the log start have changed.
+    pub(super) fn renew_last_stable(&mut self) {
+        let offsets = &mut self.offsets;
+        offsets.first_unstable = self.transactions.settle(offsets.high_watermark);
+        // A transaction stays open when its first records are deleted.
+        let first_unstable =
+            offsets.first_unstable.map_or(i64::MAX, |it| it.max(offsets.log_start));
+        offsets.last_stable = offsets.high_watermark.min(first_unstable);
+    }
+
+    /// Forgets all that it knows of the offsets from one on, once their batches are gone. The
+    /// transactions must have been taken back.
     pub(super) fn end_at(&mut self, offset: i64) {
         self.epochs.forget_from(offset);
-        let Offsets { log_start, high_watermark, last_stable, synced, .. } = self.offsets;
+        let Offsets { log_start, high_watermark, synced, .. } = self.offsets;
         self.offsets = Offsets {
             log_start: log_start.min(offset),
             log_end: offset,
             high_watermark: high_watermark.min(offset),
-            last_stable: last_stable.min(offset),
             synced: synced.min(offset),
             last_epoch: self.epochs.latest().unwrap_or(NO_EPOCH),
+            ..self.offsets
         };
+        self.renew_last_stable();
         self.clean_offset = self.clean_offset.min(offset);
         self.tombstones.forget_sweep();
         self.tail.clear();
@@ -145,6 +188,7 @@ impl State {
 
     /// For a log without segments.
     pub(super) fn start_at(&mut self, offset: i64) {
+        self.transactions = Transactions::default();
         self.end_at(0);
         self.offsets = Offsets::between(offset, offset);
     }

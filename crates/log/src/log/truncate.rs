@@ -76,17 +76,20 @@ impl Log {
         cut: Cut,
     ) -> Result<()> {
         let (offset, kept) = (cut.offset(), cut.kept);
-        let undone = self.find_undone(&appender.producers, offset)?;
+        let mut undone = self.find_undone(&appender.producers, offset)?;
         let flag = self.dir.join(TRUNCATING_FILE);
         self.disk.with_reserve(|_| self.disk.open(&flag, OpenMode::Create).map(drop))?;
 
-        appender.producers.undo(undone);
+        let mut transactions = self.state.lock().transactions.clone();
+        transactions.undo(offset, undone.take_transactions());
+        appender.producers.undo(undone, &transactions);
         let mut syncer = self.syncer.lock();
         syncer.linked_segment = syncer.linked_segment.min(Some(kept.summary.base_offset));
         let mut state = self.state.lock();
         let place = cut.place..state.segments.len();
         let replaced = state.replace_segments(place, Some(kept.clone()));
         state.cuts.record(kept.summary.base_offset, kept.summary.size);
+        state.transactions = transactions;
         state.end_at(offset);
         drop((state, syncer));
 

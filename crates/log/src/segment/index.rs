@@ -1,15 +1,19 @@
-//! A segment's offset index and time index. Entries are kept as they are in Kafka's files.
+//! A segment's offset, time and transaction indexes. Entries are kept as they are in Kafka's files.
 
+use std::ops::Range;
 use std::path::Path;
 
 use crc_fast::crc32_iscsi;
 use serde::{Deserialize, Serialize};
 
-use super::Landmark;
+use super::aborted::AbortedIndex;
+use super::{Aborted, Landmark};
 use crate::disk::Disk;
 use crate::error::Result;
 
-pub(crate) const INDEX_EXTENSIONS: [&str; 2] = ["index", "timeindex"];
+pub(crate) const INDEX_EXTENSIONS: [&str; 3] = ["index", "timeindex", "txnindex"];
+/// As in Kafka, this one has no file while it is empty.
+const ABORTED_FILE: usize = 2;
 
 /// A thinned index of a 1 GiB segment still has an entry for every 64 KiB.
 const MAX_THINNED_ENTRIES: usize = 16 << 10;
@@ -23,17 +27,22 @@ type TimeEntry = [u8; 12];
 pub(crate) struct Index {
     offsets: Vec<OffsetEntry>,
     times: Vec<TimeEntry>,
+    aborted: AbortedIndex,
 }
 
 /// The length and the CRC32C of each index file, for which Kafka's formats have no room. An index
 /// only grows, so a stamp stays true of the file's start when a longer one is written over it.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct IndexStamp([(u32, u32); 2]);
+pub(crate) struct IndexStamp {
+    files: [(u32, u32); 3],
+    /// Where the earliest aborted transaction in the index begins.
+    pub(crate) first_aborted_offset: Option<i64>,
+}
 
 impl IndexStamp {
-    /// The size of the larger file.
+    /// The size of the largest file.
     pub(crate) fn file_bytes(&self) -> u64 {
-        self.0[0].0.max(self.0[1].0).into()
+        self.files.iter().map(|(bytes, _)| *bytes).fold(0, u32::max).into()
     }
 }
 
@@ -51,15 +60,40 @@ impl Index {
         }
     }
 
+    pub(crate) fn add_aborted(&mut self, aborted: Aborted) {
+        self.aborted.add(aborted);
+    }
+
+    /// Where the earliest aborted transaction in the index begins.
+    pub(crate) fn first_aborted_offset(&self) -> Option<i64> {
+        self.aborted.first_offset
+    }
+
+    /// Adds the aborted transactions that reach into a range of offsets.
+    pub(crate) fn collect_aborted(&self, offsets: &Range<i64>, output: &mut Vec<Aborted>) {
+        self.aborted.collect(offsets, output);
+    }
+
+    /// Takes the other's aborted transactions whose markers lie below an offset.
+    pub(super) fn with_aborted_of(self, other: &Self, offset: i64) -> Self {
+        Self { aborted: other.aborted.below(offset), ..self }
+    }
+
+    /// An offset above those of all batches that start before a position, if the index knows one.
+    pub(crate) fn offset_beyond(&self, base_offset: i64, position: u32) -> Option<i64> {
+        let next = self.offsets.partition_point(|entry| last_u32(entry) < position);
+        self.offsets.get(next).map(|entry| base_offset + (i64::from_be_bytes(*entry) >> 32))
+    }
+
     pub(super) fn last_position(&self) -> u32 {
         self.offsets.last().map_or(0, last_u32)
     }
 
-    /// Whether either file has reached `segment.index.bytes`.
+    /// Whether a file has reached `segment.index.bytes`.
     pub(crate) fn is_full(&self, max_bytes: u64) -> bool {
         let next_offset_bytes = (self.offsets.len() + 1) * size_of::<OffsetEntry>();
         let next_time_bytes = (self.times.len() + 1) * size_of::<TimeEntry>();
-        next_offset_bytes.max(next_time_bytes) as u64 > max_bytes
+        next_offset_bytes.max(next_time_bytes).max(self.aborted.bytes().len()) as u64 > max_bytes
     }
 
     /// Where to start a scan for the batch that holds an offset.
@@ -83,14 +117,14 @@ impl Index {
         }
     }
 
-    /// The index as it was at its last entry below an offset.
+    /// The offset and time indexes as they were at their last entry below an offset.
     pub(super) fn rewound(&self, relative_offset: u32) -> Self {
         let offset_of = |entry: &OffsetEntry| (u64::from_be_bytes(*entry) >> 32) as u32;
         let offsets =
             &self.offsets[..self.offsets.partition_point(|it| offset_of(it) < relative_offset)];
         let last = offsets.last().map(offset_of);
         let times = &self.times[..self.times.partition_point(|it| Some(last_u32(it)) <= last)];
-        Self { offsets: offsets.to_vec(), times: times.to_vec() }
+        Self { offsets: offsets.to_vec(), times: times.to_vec(), ..Self::default() }
     }
 
     /// The largest timestamp up to the last entry, and its relative offset.
@@ -104,25 +138,35 @@ impl Index {
             let step = entries.len().div_ceil(MAX_THINNED_ENTRIES).max(1);
             entries.iter().copied().step_by(step).collect()
         }
-        Self { offsets: thin(&self.offsets), times: thin(&self.times) }
+        Self {
+            offsets: thin(&self.offsets),
+            times: thin(&self.times),
+            aborted: self.aborted.clone(),
+        }
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {
         size_of::<Self>() + self.files().iter().map(|bytes| bytes.len()).sum::<usize>()
     }
 
-    fn files(&self) -> [&[u8]; 2] {
-        [self.offsets.as_flattened(), self.times.as_flattened()]
+    fn files(&self) -> [&[u8]; 3] {
+        [self.offsets.as_flattened(), self.times.as_flattened(), self.aborted.bytes()]
     }
 
     pub(crate) fn stamp(&self) -> IndexStamp {
-        IndexStamp(self.files().map(|bytes| (bytes.len() as u32, crc32_iscsi(bytes))))
+        let files = self.files().map(|bytes| (bytes.len() as u32, crc32_iscsi(bytes)));
+        IndexStamp { files, first_aborted_offset: self.first_aborted_offset() }
     }
 
     /// Does not sync: a file that a power cut damages fails its stamp, and is rebuilt.
     pub(crate) fn save(&self, disk: &Disk, log_path: &Path) -> Result<()> {
-        for (extension, bytes) in INDEX_EXTENSIONS.iter().zip(self.files()) {
-            disk.overwrite(&log_path.with_extension(extension), bytes)?;
+        for (file, bytes) in self.files().into_iter().enumerate() {
+            let path = log_path.with_extension(INDEX_EXTENSIONS[file]);
+            if file != ABORTED_FILE || !bytes.is_empty() {
+                disk.overwrite(&path, bytes)?;
+            } else if disk.size(&path)?.is_some() {
+                disk.remove(&path)?;
+            }
         }
         Ok(())
     }
@@ -130,11 +174,15 @@ impl Index {
     /// Returns `None` if a file is missing or does not match the stamp.
     pub(crate) fn load(disk: &Disk, log_path: &Path, stamp: IndexStamp) -> Result<Option<Self>> {
         let read = |file: usize| {
-            disk.read(&log_path.with_extension(INDEX_EXTENSIONS[file]), stamp.0[file].0.into())
+            disk.read(&log_path.with_extension(INDEX_EXTENSIONS[file]), stamp.files[file].0.into())
         };
         let (Some(offsets), Some(times)) = (read(0)?, read(1)?) else { return Ok(None) };
-        let index =
-            Self { offsets: offsets.as_chunks().0.to_vec(), times: times.as_chunks().0.to_vec() };
+        let aborted = stamp.first_aborted_offset.map_or(Ok(None), |_| read(ABORTED_FILE))?;
+        let index = Self {
+            offsets: offsets.as_chunks().0.to_vec(),
+            times: times.as_chunks().0.to_vec(),
+            aborted: AbortedIndex::from_bytes(&aborted.unwrap_or_default()),
+        };
         Ok((index.stamp() == stamp).then_some(index))
     }
 }

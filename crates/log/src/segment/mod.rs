@@ -1,5 +1,6 @@
 //! One `.log` file and its indexes.
 
+mod aborted;
 mod index;
 mod scan;
 mod summary;
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use parking_lot::Mutex;
 
+pub use aborted::Aborted;
 pub(crate) use index::{INDEX_EXTENSIONS, Index, IndexStamp};
 pub(crate) use scan::{Landmark, ScanError, Scanner};
 pub(crate) use summary::Summary;

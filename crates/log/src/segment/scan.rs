@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crc_fast::{CrcAlgorithm, Digest};
 
 use super::{Index, Summary};
-use crate::batch::{CRC_START, HEADER_BYTES, Header};
+use crate::batch::{CRC_START, HEADER_BYTES, Header, Marker};
 use crate::error::LogError;
 use crate::fs::File;
 
@@ -145,7 +145,20 @@ impl<'a> Scanner<'a> {
         Ok(&self.bytes_at(position + HEADER_BYTES as u32, length, length as u32)?[..length])
     }
 
-    /// Indexes a whole segment anew, and checks it against what the log knows of it.
+    /// What a batch says if it is a marker. Other batches' records are not read.
+    pub(crate) fn marker(
+        &mut self,
+        position: u32,
+        header: &Header,
+    ) -> Result<Option<Marker>, ScanError> {
+        if !header.is_control() {
+            return Ok(None);
+        }
+        self.check_crc(position, header)?;
+        Marker::of(header, self.body(position, header)?).map_err(|_| ScanError::malformed(position))
+    }
+
+    /// Indexes a whole segment's offsets and times anew, and checks it against what the log knows of it.
     pub(crate) fn rebuild_index(
         file: &dyn File,
         known: &Summary,

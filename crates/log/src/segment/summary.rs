@@ -82,7 +82,8 @@ impl Summary {
     /// a segment that has any goes back to its start.
     pub(crate) fn rewound(&self, index: &Index, offset: i64) -> (Self, Index) {
         let is_plain = !self.has_gaps() && self.delete_horizon_ms.is_none();
-        let index = index.rewound(if is_plain { (offset - self.base_offset) as u32 } else { 0 });
+        let relative_offset = if is_plain { (offset - self.base_offset) as u32 } else { 0 };
+        let index = index.rewound(relative_offset).with_aborted_of(index, offset);
         let mut summary = Self { size: index.last_position(), ..Self::empty(self.base_offset) };
         if summary.size > 0 {
             summary.first_timestamp_ms = self.first_timestamp_ms;

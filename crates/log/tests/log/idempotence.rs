@@ -120,8 +120,14 @@ fn a_log_lists_its_producers_until_they_expire() {
     let node = Node::new(LogConfig::default());
     node.append(&Batch::stamped(&[10, 20]).by(7, 1, 0));
     node.append(&Batch::stamped(&[40, 30]).by(7, 1, 2));
-    let listed =
-        ProducerState { producer_id: 7, epoch: 1, last_sequence: 3, last_timestamp_ms: 40 };
+    let listed = ProducerState {
+        producer_id: 7,
+        epoch: 1,
+        last_sequence: 3,
+        last_timestamp_ms: 40,
+        coordinator_epoch: -1,
+        transaction_offset: None,
+    };
     assert_eq!(node.log.producers(), [listed]);
     node.clock.advance(DAY_MS as u64);
     assert_eq!(node.log.producers(), []);

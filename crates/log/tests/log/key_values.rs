@@ -4,6 +4,10 @@ fn key_value(key: Option<&str>, value: Option<&str>) -> KeyValue {
     KeyValue { key: key.map(Into::into), value: value.map(Into::into) }
 }
 
+fn plain(records: &[KeyValue]) -> Vec<Stored> {
+    records.iter().cloned().map(|record| Stored::Record { record, producer_id: None }).collect()
+}
+
 #[test]
 fn the_brokers_own_records_form_one_ordinary_batch() {
     let node = Node::new(LogConfig::default());
@@ -17,8 +21,8 @@ fn the_brokers_own_records_form_one_ordinary_batch() {
     assert_eq!((batch.count, batch.producer, batch.leader_epoch), (3, (-1, -1, -1), EPOCH));
     assert!((before_ms..=node.clock.wall_ms()).contains(&batch.records[2].timestamp_ms));
     assert_eq!((&batch.records[0].key, &batch.records[0].value), (&records[0].key, &b"1".into()));
-    assert_eq!(node.log.read_records(0, 1).unwrap(), (records.to_vec(), 3));
-    assert_eq!(node.log.read_records(2, 1).unwrap(), (records[2..].to_vec(), 3));
+    assert_eq!(node.log.read_records(0, 1).unwrap(), (plain(&records), 3));
+    assert_eq!(node.log.read_records(2, 1).unwrap(), (plain(&records[2..]), 3));
     assert_eq!(node.log.read_records(3, 1).unwrap(), (Vec::new(), 3));
     assert_eq!(node.log.size_bytes(), node.segment_bytes().len() as u64);
 }
@@ -49,6 +53,6 @@ fn records_are_decoded_in_every_codec_and_across_segments() {
             found.extend(records);
             offset = next_offset;
         }
-        assert_eq!(found, wanted);
+        assert_eq!(found, plain(&wanted));
     }
 }

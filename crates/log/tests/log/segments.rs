@@ -80,6 +80,7 @@ fn a_log_starts_at_its_first_segment() {
     node.restart();
     let (log_start, log_end) = (12, 20);
     let at_start = Offsets {
+        first_unstable: None,
         log_start,
         log_end,
         high_watermark: 12,

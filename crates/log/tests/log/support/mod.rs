@@ -3,6 +3,7 @@ mod cleanup;
 mod gate;
 mod replicas;
 mod simulated;
+mod transactions;
 mod wrecks;
 
 use std::path::{Path, PathBuf};
@@ -15,13 +16,15 @@ pub(crate) use klamm_log::*;
 use klamm_runtime::Clock;
 use proptest::test_runner::{Config, RngSeed};
 pub(crate) use simulated::*;
+pub(crate) use transactions::*;
 pub(crate) use wrecks::*;
 
 pub(crate) const TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAg";
 pub(crate) const EPOCH: i32 = 3;
 pub(crate) const BROKER_EPOCH: Option<i64> = Some(17);
 pub(crate) const DAY_MS: i64 = 24 * 60 * 60 * 1000;
-pub(crate) const PRODUCE: AppendOptions = AppendOptions { leader_epoch: EPOCH, zstd_allowed: true };
+pub(crate) const PRODUCE: AppendOptions =
+    AppendOptions { leader_epoch: EPOCH, zstd_allowed: true, verified: None };
 pub(crate) const DIR_OPTIONS: LogDirOptions =
     LogDirOptions { node_id: 1, max_open_files: 8, producer_id_expiration_ms: DAY_MS };
 
@@ -41,6 +44,7 @@ pub(crate) mod code {
     pub(crate) const OUT_OF_ORDER_SEQUENCE: i16 = 45;
     pub(crate) const INVALID_PRODUCER_EPOCH: i16 = 47;
     pub(crate) const INVALID_TXN_STATE: i16 = 48;
+    pub(crate) const TRANSACTION_COORDINATOR_FENCED: i16 = 52;
     pub(crate) const STORAGE_ERROR: i16 = 56;
     pub(crate) const FENCED_LEADER_EPOCH: i16 = 74;
     pub(crate) const UNKNOWN_LEADER_EPOCH: i16 = 75;
