@@ -1,6 +1,7 @@
 // One group of well-behaved clients, and all that can befall them, from a seed.
 
 import assert from 'node:assert/strict'
+import { Random } from '../../../support/random.mjs'
 import { ClassicClient } from './classic-client.mjs'
 import { REBALANCE_MS, SESSION_MS } from './client.mjs'
 import { ConsumerClient } from './consumer-client.mjs'
@@ -32,7 +33,7 @@ export function simulate(protocol, seed, steps) {
   return world.counts
 }
 
-class World {
+class World extends Random {
   /** A static member's successor takes its slot, and so its instance id and topics. */
   slots = Array.from({ length: SLOTS }, (_, i) => ({
     instanceId: i < 2 ? `instance${i}` : null,
@@ -46,13 +47,12 @@ class World {
   nextMember = 1
   topicsVersion = 0
   #lossRate = 0.03
-  #random
   #kinds
   #lastGroup
   #lastGeneration
 
   constructor(protocol, seed) {
-    this.#random = Math.imul(seed, 0x9e3779b1) | 1
+    super(seed)
     this.#kinds = KINDS[protocol]
     this.coordinator = new LaggingCoordinator({
       topics: { a: 4 },
@@ -69,22 +69,6 @@ class World {
 
   get group() {
     return this.coordinator.shard.state.groups.get('g')
-  }
-
-  /** Xorshift. */
-  below = (limit) => {
-    this.#random ^= this.#random << 13
-    this.#random ^= this.#random >>> 17
-    this.#random ^= this.#random << 5
-    return Math.floor(((this.#random >>> 0) / 2 ** 32) * limit)
-  }
-
-  chance(probability) {
-    return this.below(10_000) < probability * 10_000
-  }
-
-  pick(choices) {
-    return choices[this.below(choices.length)]
   }
 
   losesMessage() {
