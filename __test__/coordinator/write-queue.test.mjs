@@ -3,15 +3,15 @@ import test from 'ava'
 
 import { WriteQueue } from '#dist/coordinator/write-queue.js'
 
-/** A queue over a log whose appends the test ends by hand. Records and replies are letters. */
+/** A queue over a log whose appends the test commits by hand. Records and replies are letters. */
 function setUp() {
   const appends = []
   const sent = []
   const failures = []
-  const append = (records) =>
+  const committed = (records) =>
     new Promise((resolve, reject) => appends.push({ records: records.join(''), resolve, reject }))
   const queue = new WriteQueue(
-    { maxBatchBytes: 61 + 400, append },
+    { maxBatchBytes: 61 + 400, write: async (records) => records, committed },
     () => {},
     (error, replies) => failures.push([error.message, replies.map(({ response }) => response)]),
   )

@@ -1,3 +1,4 @@
+import type { Marker, VerifiedProducer } from '../native/transactions.js'
 import type { KeyValue } from '../replication/internal-log.js'
 
 /** The moment of an operation, on both of the broker's clocks. */
@@ -37,6 +38,18 @@ export interface RecordSet {
   readonly bytes: number
 }
 
+/** A batch of its own, which the log refuses if its producer is fenced or its transaction over. */
+export type TransactionalWrite =
+  | { readonly records: readonly KeyValue[]; readonly producer: VerifiedProducer }
+  | { readonly marker: Marker }
+
+/** A write that changes the shard only once the log has taken it. */
+export interface Proposal {
+  readonly write: TransactionalWrite
+  /** Gets NONE if the write is in the log, and else the code to answer with. */
+  settle(errorCode: number): Outcome
+}
+
 /** What an operation leaves to do. Its records have already changed the shard. */
 export interface Outcome {
   /** To be appended in this order, after those of every earlier outcome. */
@@ -45,4 +58,6 @@ export interface Outcome {
   readonly replies: readonly Reply[]
   /** For the broker's log: such as why a group rebalances. They quote clients' text. */
   readonly notes: readonly string[]
+  /** Follows the records. Nothing else may reach the shard until it is settled. */
+  readonly proposal?: Proposal | undefined
 }

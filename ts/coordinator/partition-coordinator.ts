@@ -118,11 +118,14 @@ export class PartitionCoordinator<S extends Shard> {
     try {
       await this.lastWrite
       if (!isWanted()) return
-      await log.read((record) => {
-        if (!isWanted()) throw new ApiError(ErrorCode.NOT_COORDINATOR)
-        shard ??= this.createShard(log)
-        shard.replay(record)
-      })
+      await log.read(
+        (record) => {
+          if (!isWanted()) throw new ApiError(ErrorCode.NOT_COORDINATOR)
+          shard ??= this.createShard(log)
+          shard.replay(record)
+        },
+        (marker) => shard?.replayMarker(marker),
+      )
     } catch (error) {
       if (!isWanted()) return
       if (error instanceof ApiError) return this.reloadLater(error)

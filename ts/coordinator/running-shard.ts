@@ -1,9 +1,10 @@
 import type { Logger } from '../logging/logger.js'
 import type { MetadataImage } from '../metadata/image.js'
+import type { StoredMarker, StoredRecord } from '../native/key-values.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
-import type { InternalLog, KeyValue } from '../replication/internal-log.js'
+import type { InternalLog } from '../replication/internal-log.js'
 import type { Clock } from '../time/clock.js'
-import type { Now, Outcome, Reply, ReplyToken } from './outcome.js'
+import type { Now, Outcome, Proposal, Reply, ReplyToken } from './outcome.js'
 import type { Alarm } from './alarm.js'
 import type { Operation } from './operation.js'
 import type { Shard, ShardKind } from './shard.js'
@@ -33,12 +34,18 @@ const WRITE_ERRORS = new Map<number, number>([
   [ErrorCode.NOT_LEADER_OR_FOLLOWER, ErrorCode.NOT_COORDINATOR],
 ])
 
+/** They wait for one append, so only a disk that hangs lets this many gather. */
+const MAX_HELD_STEPS = 10_000
+
 /** Drives one shard: gives it the time, writes its records and sends its replies. */
 export class RunningShard<S extends Shard> {
   readonly shard: S
   private readonly writes: WriteQueue
   /** By the token that the shard has for each. */
   private readonly unanswered = new Map<ReplyToken<never>, Operation<S>>()
+  /** Steps that came while a proposal was unsettled, oldest first. */
+  private readonly held: (() => void)[] = []
+  private isProposing = false
 
   constructor(private readonly options: RunningShardOptions<S>) {
     const { kind, index, log, onCommit } = options
@@ -48,8 +55,12 @@ export class RunningShard<S extends Shard> {
     )
   }
 
-  replay(record: KeyValue): void {
+  replay(record: StoredRecord): void {
     this.options.kind.replay(this.shard, record)
+  }
+
+  replayMarker(marker: StoredMarker): void {
+    this.options.kind.replayMarker?.(this.shard, marker)
   }
 
   /** Follows the last `replay`. */
@@ -67,7 +78,9 @@ export class RunningShard<S extends Shard> {
   }
 
   run<Response>(operation: Operation<S, Response>): void {
-    if (this.writes.isFull) return operation.fail(ErrorCode.COORDINATOR_NOT_AVAILABLE)
+    if (this.writes.isFull || this.held.length >= MAX_HELD_STEPS) {
+      return operation.fail(ErrorCode.COORDINATOR_NOT_AVAILABLE)
+    }
     const { version, clientId, clientHost } = operation
     const token: ReplyToken<Response> = {
       send: (response) => {
@@ -83,6 +96,7 @@ export class RunningShard<S extends Shard> {
 
   /** Fails every request that waits. Resolves when no append is in flight. */
   close(): Promise<void> {
+    this.held.length = 0
     for (const token of this.unanswered.keys()) this.fail(token, ErrorCode.NOT_COORDINATOR)
     this.options.kind.discard(this.shard)
     return this.writes.close()
@@ -90,6 +104,11 @@ export class RunningShard<S extends Shard> {
 
   /** For what no request asks. It is not refused when the queue is full. */
   step(decide: (now: Now) => Outcome, token?: ReplyToken<never>): void {
+    if (this.isProposing) this.held.push(() => this.stepNow(decide, token))
+    else this.stepNow(decide, token)
+  }
+
+  private stepNow(decide: (now: Now) => Outcome, token?: ReplyToken<never>): void {
     const { kind, clock, logger, log, alarm, onBroken } = this.options
     let outcome: Outcome
     try {
@@ -100,8 +119,16 @@ export class RunningShard<S extends Shard> {
       return onBroken(error)
     }
     for (const change of outcome.notes) logger.info({ change }, `A ${kind.subject} changed`)
-    this.writes.add(outcome.recordSets, outcome.replies)
+    const { recordSets, replies, proposal } = outcome
+    this.isProposing = proposal !== undefined
+    this.writes.add(recordSets, replies)
+    if (proposal) this.writes.propose(proposal.write, (code) => this.settle(proposal, code, token))
     alarm.ringBy(this.shard.nextDeadlineMs ?? Infinity)
+  }
+
+  private settle(proposal: Proposal, errorCode: number, token?: ReplyToken<never>): void {
+    this.stepNow(() => proposal.settle(WRITE_ERRORS.get(errorCode) ?? errorCode), token)
+    while (!this.isProposing && this.held.length > 0) this.held.shift()!()
   }
 
   private noteFailedWrite(error: unknown, replies: readonly Reply[]): void {

@@ -1,5 +1,6 @@
 import type { MetadataImage } from '../metadata/image.js'
-import type { InternalLog, KeyValue } from '../replication/internal-log.js'
+import type { StoredMarker, StoredRecord } from '../native/key-values.js'
+import type { InternalLog } from '../replication/internal-log.js'
 import type { Now, Outcome } from './outcome.js'
 
 /** A coordinator's state machine for one partition. It does no I/O and reads no clock. */
@@ -19,7 +20,9 @@ export interface ShardKind<S extends Shard> {
   readonly subject: 'group' | 'transaction'
   create(index: number, log: InternalLog): S
   /** Throws UnreadableRecordError. */
-  replay(shard: S, record: KeyValue): void
+  replay(shard: S, record: StoredRecord): void
+  /** For a topic that transactions write to. */
+  replayMarker?(shard: S, marker: StoredMarker): void
   /** Follows the last `replay`. */
   start(shard: S, image: MetadataImage, now: Now): Outcome
   /** A shard that has been started is dropped. */

@@ -1,4 +1,5 @@
 import type { MetadataImage } from '../metadata/image.js'
+import type { Marker, VerifiedProducer } from '../native/transactions.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { DescribedGroup as DescribedConsumerGroup } from '../protocol/generated/consumer-group-describe.js'
 import type {
@@ -19,11 +20,12 @@ import type {
   OffsetDeleteRequest,
   OffsetDeleteResponse,
 } from '../protocol/generated/offset-delete.js'
-import type {
-  OffsetFetchRequestGroup,
-  OffsetFetchResponseGroup,
-} from '../protocol/generated/offset-fetch.js'
+import type { OffsetFetchResponseGroup } from '../protocol/generated/offset-fetch.js'
 import type { SyncGroupRequest, SyncGroupResponse } from '../protocol/generated/sync-group.js'
+import type {
+  TxnOffsetCommitRequest,
+  TxnOffsetCommitResponse,
+} from '../protocol/generated/txn-offset-commit.js'
 import { heartbeat, joinGroup, syncGroup } from './classic-requests.js'
 import { resumeClassicGroup } from './classic/rebalance.js'
 import { joinRefusal, syncRefusal } from './classic/responses.js'
@@ -35,9 +37,9 @@ import type { GroupSettings } from './group-settings.js'
 import { leaveGroup } from './leave-group.js'
 import { deleteGroup, scheduleSweep } from './lifecycle.js'
 import type { MemberBudget } from './member-budget.js'
-import { commitOffsets } from './offsets/commit.js'
+import { commitOffsets, commitTransactionalOffsets } from './offsets/commit.js'
 import { deleteOffsets } from './offsets/delete.js'
-import { fetchOffsets } from './offsets/fetch.js'
+import { fetchOffsets, type GroupOffsetFetch } from './offsets/fetch.js'
 import { Operation, TooLargeError, type Shard } from './operation.js'
 import type { Call, Now, Outcome } from '../coordinator/outcome.js'
 import type { GroupRecord } from './records/group-record.js'
@@ -63,8 +65,9 @@ const DEADLINE_RETRY_MS = 10_000
 /**
  * The group coordinator's state machine for one partition of the offsets topic. It does no I/O and
  * reads no clock. Call `replay` with the whole log, then `onLoaded`, and only then the rest. Each
- * operation changes the state at once, so after a failed write the shard must be dropped. A client's
- * mistake is a reply; whatever is thrown is a broken invariant.
+ * operation changes the state at once, so after a failed write the shard must be dropped. Only what a
+ * transaction writes is proposed first, as the log may refuse it. A client's mistake is a reply;
+ * whatever is thrown is a broken invariant.
  */
 export class GroupShard {
   /** Follows the topic's max.message.bytes. */
@@ -78,8 +81,13 @@ export class GroupShard {
     this.#shard = { state: this.state, deadlines: new Deadlines(), settings, budget, randomUuid }
   }
 
-  replay(record: GroupRecord): void {
-    this.state.replay(record)
+  /** `producerId` is that of the record's transaction, if it is in one. */
+  replay(record: GroupRecord, producerId: bigint | null = null): void {
+    this.state.replay(record, producerId)
+  }
+
+  replayMarker({ producerId, isCommit }: Pick<Marker, 'producerId' | 'isCommit'>): void {
+    this.state.offsets.replayMarker(producerId, isCommit)
   }
 
   onLoaded(image: MetadataImage, now: Now): Outcome {
@@ -170,8 +178,25 @@ export class GroupShard {
     return op.outcome
   }
 
+  commitTransactionalOffsets(
+    request: TxnOffsetCommitRequest,
+    producer: VerifiedProducer,
+    call: Call<TxnOffsetCommitResponse>,
+  ): Outcome {
+    const op = this.#begin(call.now)
+    commitTransactionalOffsets(op, request, producer, call)
+    return op.outcome
+  }
+
+  /** The marker is written even if nothing is pending, since it fences what comes late. */
+  completeTransaction(marker: Marker, call: Call<number>): Outcome {
+    const op = this.#begin(call.now)
+    op.proposeMarker(marker, call.token)
+    return op.outcome
+  }
+
   /** Takes one group in the shape of version 8, whatever the version of the call. */
-  fetchOffsets(request: OffsetFetchRequestGroup, call: Call<OffsetFetchResponseGroup>): Outcome {
+  fetchOffsets(request: GroupOffsetFetch, call: Call<OffsetFetchResponseGroup>): Outcome {
     return this.#answer(
       call,
       (op) => fetchOffsets(op, request, call.version),

@@ -73,7 +73,7 @@ function sweepSlice(op: Operation, groups: Iterator<Group, unknown>): void {
     op.attempt(`expire the offsets of group ${group.groupId}`, () => {
       op.writeEach(expiredOffsets(op, group))
       const isAwaited = group.type === 'classic' && group.pendingMembers.size > 0
-      if (group.isEmpty && !isAwaited && op.state.offsets.of(group.groupId).size === 0) {
+      if (group.isEmpty && !isAwaited && !op.state.offsets.hasAny(group.groupId)) {
         removeGroup(op, group)
       }
     })

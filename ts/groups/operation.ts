@@ -1,11 +1,19 @@
 import { BATCH_HEADER_BYTES, RECORD_OVERHEAD_BYTES } from '../coordinator/batch-size.js'
 import type { MetadataImage } from '../metadata/image.js'
+import type { Marker, VerifiedProducer } from '../native/transactions.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { Deadlines } from '../coordinator/deadlines.js'
 import type { GroupSettings } from './group-settings.js'
 import { MAX_MESSAGE_LENGTH } from './limits.js'
 import type { MemberBudget } from './member-budget.js'
-import type { Now, Outcome, Reply, ReplyToken } from '../coordinator/outcome.js'
+import type {
+  Now,
+  Outcome,
+  Proposal,
+  Reply,
+  ReplyToken,
+  TransactionalWrite,
+} from '../coordinator/outcome.js'
 import type { GroupRecord } from './records/group-record.js'
 import { encodeRecord, type EncodedRecord } from './records/record-codec.js'
 import type { ShardState } from './shard-state.js'
@@ -44,6 +52,7 @@ export class Operation implements Shard {
   readonly #replies: Reply[] = []
   readonly #notes: string[] = []
   #open: OpenSet | undefined
+  #proposal: Proposal | undefined
   #undos: (() => void)[] | undefined
 
   constructor(
@@ -63,7 +72,16 @@ export class Operation implements Shard {
   }
 
   get outcome(): Outcome {
-    return { recordSets: this.#sets, replies: this.#replies, notes: this.#notes }
+    return {
+      recordSets: this.#sets,
+      replies: this.#replies,
+      notes: this.#notes,
+      proposal: this.#proposal,
+    }
+  }
+
+  get hasProposal(): boolean {
+    return this.#proposal !== undefined
   }
 
   /**
@@ -89,6 +107,27 @@ export class Operation implements Shard {
       this.write([record])
     }
     this.endSet()
+  }
+
+  /**
+   * Ends the operation with a transactional batch. Its records are applied only if the log takes it,
+   * and then `answer` gets NONE. Throws what `write` would.
+   */
+  proposeRecords<Response>(
+    records: readonly GroupRecord[],
+    producer: VerifiedProducer,
+    token: ReplyToken<Response>,
+    answer: (errorCode: number) => Response,
+  ): void {
+    this.#propose({ records: this.#encode(records).encoded, producer }, token, answer, () => {
+      for (const record of records) this.state.replay(record, producer.producerId)
+    })
+  }
+
+  /** Likewise with a marker. The answer is the error code. */
+  proposeMarker(marker: Marker, token: ReplyToken<number>): void {
+    const apply = () => this.state.offsets.replayMarker(marker.producerId, marker.isCommit)
+    this.#propose({ marker }, token, (errorCode) => errorCode, apply)
   }
 
   /** Throws what `write` would. */
@@ -144,6 +183,19 @@ export class Operation implements Shard {
   after(delayMs: number, owner: object, name: string, action: DeadlineAction): void {
     // Clients choose most delays. One that is due at once could keep an expiry from ending.
     this.deadlines.set(owner, name, this.now.monotonicMs + Math.max(delayMs, 1), action)
+  }
+
+  #propose<Response>(
+    write: TransactionalWrite,
+    token: ReplyToken<Response>,
+    answer: (errorCode: number) => Response,
+    apply: () => void,
+  ): void {
+    const settle = (errorCode: number): Outcome => {
+      if (errorCode === ErrorCode.NONE) apply()
+      return { recordSets: [], replies: [{ token, response: answer(errorCode) }], notes: [] }
+    }
+    this.#proposal = { write, settle }
   }
 
   #encode(records: readonly GroupRecord[]): { encoded: EncodedRecord[]; bytes: number } {

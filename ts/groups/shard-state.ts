@@ -8,22 +8,23 @@ export type Group = ClassicGroup | ConsumerGroup
 
 /**
  * The groups and offsets of one partition of the offsets topic. What is durable changes only in
- * `replay`. Compaction drops records from the middle of a history, so any record may come first, and
+ * replays. Compaction drops records from the middle of a history, so any record may come first, and
  * a tombstone may find nothing to delete.
  */
 export class ShardState {
-  /** Has every group that has offsets. */
+  /** Has every group that has offsets, committed or pending. */
   readonly groups = new Map<string, Group>()
   readonly offsets = new OffsetStore()
   /** The groups of the member ids that await their first use, oldest first. Not durable. */
   readonly pendingMembers = new Map<string, ClassicGroup>()
   image = MetadataImage.empty('')
 
-  replay(record: GroupRecord): void {
+  /** `producerId` is that of the record's transaction, and only offsets are written in one. */
+  replay(record: GroupRecord, producerId: bigint | null = null): void {
     const groupId = groupIdOf(record)
     const group = this.groups.get(groupId)
     if (record.type === 'offsetCommit') {
-      this.offsets.replay(record)
+      this.offsets.replay(record, producerId)
       if (!group && record.value) this.classicGroup(groupId)
     } else if (record.type === 'groupMetadata') {
       if (record.value) this.classicGroup(groupId).replay(record.value)
@@ -70,7 +71,7 @@ export class ShardState {
 
   /** Offsets outlive their group when it changes its protocol. */
   #remove(groupId: string): void {
-    if (this.offsets.of(groupId).size > 0) this.#add(new ClassicGroup(groupId))
+    if (this.offsets.hasAny(groupId)) this.#add(new ClassicGroup(groupId))
     else this.groups.delete(groupId)
   }
 }

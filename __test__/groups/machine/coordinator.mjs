@@ -33,6 +33,8 @@ export class Coordinator {
   notes = []
   image = MetadataImage.empty('cluster')
   now = { wallMs: 1_700_000_000_000, monotonicMs: 0 }
+  /** The code with which the log refuses what transactions write. */
+  refusal = 0
   #ids = 0
   #replayed
 
@@ -51,7 +53,7 @@ export class Coordinator {
   }
 
   /** Gives a token whose `response` is set when the shard answers. */
-  call(method, request, { version, clientId = 'client', onResponse }) {
+  call(method, request, { version, clientId = 'client', producer, onResponse }) {
     const token = {
       response: undefined,
       send(response) {
@@ -61,7 +63,8 @@ export class Coordinator {
       },
     }
     const call = { version, clientId, clientHost: '/127.0.0.1', now: this.now, token }
-    this.take(this.shard[method](request, call))
+    const args = producer ? [request, producer, call] : [request, call]
+    this.take(this.#settled(this.shard[method](...args)))
     return token
   }
 
@@ -126,6 +129,20 @@ export class Coordinator {
     this.#changeMetadata({ type: 'removeTopic', id: this.topicId(name) })
   }
 
+  /** Turns a proposal into entries of the log: records with their producer's id, or `{ marker }`. */
+  #settled({ proposal, ...outcome }) {
+    if (!proposal) return outcome
+    const { marker, records, producer } = proposal.write
+    const entries = records?.map((each) => ({ ...each, producerId: producer.producerId }))
+    const written = this.refusal ? [] : [{ records: entries ?? [{ marker }], bytes: 0 }]
+    const { replies } = proposal.settle(this.refusal)
+    return {
+      recordSets: [...outcome.recordSets, ...written],
+      replies: [...outcome.replies, ...replies],
+      notes: outcome.notes,
+    }
+  }
+
   #changeMetadata(record) {
     const delta = new MetadataDelta(this.image).replay([record])
     const changed = delta.changedTopicIds()
@@ -145,7 +162,10 @@ export class Coordinator {
       maxBatchBytes,
       randomUuid: () => `id${++this.#ids}`,
     })
-    for (const { key, value } of log) shard.replay(decodeRecord(key, value))
+    for (const { key, value, producerId, marker } of log) {
+      if (marker) shard.replayMarker(marker)
+      else shard.replay(decodeRecord(key, value), producerId)
+    }
     return shard
   }
 }

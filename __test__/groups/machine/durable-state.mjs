@@ -5,14 +5,22 @@ import { metadataFor } from '#dist/groups/classic/protocols.js'
 export function durableState({ state }) {
   const groups = new Map()
   for (const [groupId, group] of state.groups) {
-    const offsets = new Map(
-      Array.from(state.offsets.of(groupId), ([topic, partitions]) => [topic, new Map(partitions)]),
-    )
+    const offsets = {
+      committed: copyOf(state.offsets.of(groupId), (offset) => offset),
+      pending: copyOf(state.offsets.pendingOf(groupId), (all) => all.map((each) => ({ ...each }))),
+    }
     if (group.type === 'consumer') groups.set(groupId, { offsets, ...consumerGroup(group) })
-    else if (group.stored || offsets.size > 0)
+    else if (group.stored || state.offsets.hasAny(groupId))
       groups.set(groupId, { offsets, ...classicGroup(group) })
   }
   return groups
+}
+
+function copyOf(byPartition, copy) {
+  const entries = [...byPartition].flatMap(([topic, partitions]) =>
+    Array.from(partitions, ([index, value]) => [`${topic}-${index}`, copy(value)]),
+  )
+  return new Map(entries)
 }
 
 /** A group at rest is read from its working fields, so that those are held to the record too. */
@@ -60,11 +68,31 @@ function consumerGroup(group) {
   }
 }
 
-/** As the cleaner leaves a log: up to `end`, only the last record of each key. */
+/**
+ * As the cleaner leaves a log: up to `end` or the first open transaction, only the last record of
+ * each key that is not aborted, and the markers that still end something.
+ */
 export function compacted(log, { end = log.length, keepTombstones = false } = {}) {
-  const last = new Map(log.slice(0, end).map(({ key }, i) => [key.toString('latin1'), i]))
-  return log.filter(
-    ({ key, value }, i) =>
-      i >= end || (last.get(key.toString('latin1')) === i && (keepTombstones || value !== null)),
+  const markerOf = markersOf(log)
+  const firstOpen = log.findIndex((entry) => entry.producerId && !markerOf.get(entry))
+  const clean = log.slice(0, firstOpen < 0 ? end : Math.min(end, firstOpen))
+  const last = new Map(
+    clean
+      .filter((entry) => entry.key && (markerOf.get(entry)?.marker.isCommit ?? true))
+      .map((entry) => [entry.key.toString('latin1'), entry]),
   )
+  const records = [...last.values()].filter(({ value }) => keepTombstones || value !== null)
+  const kept = new Set([...records, ...records.map((entry) => markerOf.get(entry))])
+  return log.filter((entry, i) => i >= clean.length || kept.has(entry))
+}
+
+/** The marker that ends each record's transaction. */
+function markersOf(log) {
+  const next = new Map()
+  const markers = new Map()
+  for (const entry of log.toReversed()) {
+    if (entry.marker) next.set(entry.marker.producerId, entry)
+    else if (entry.producerId) markers.set(entry, next.get(entry.producerId))
+  }
+  return markers
 }

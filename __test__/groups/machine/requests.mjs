@@ -151,9 +151,13 @@ export function partitionsOf(coordinator, { assignment }) {
   )
 }
 
-/** Commits one offset to each of `partitions`, and gives the names of their errors. */
+/**
+ * Commits one offset to each of `partitions`, and gives the names of their errors. With `producerId`
+ * it is a TxnOffsetCommit.
+ */
 export function commit(coordinator, member = {}, options = {}) {
-  const { version = 9, topic = 'orders', topicId = ZERO_UUID, partitions = [0], ...rest } = options
+  const { producerId, version = producerId ? 5 : 9, ...given } = options
+  const { topic = 'orders', topicId = ZERO_UUID, partitions = [0], ...rest } = given
   const { offset = 1, leaderEpoch = -1, metadata = '', onResponse, ...fields } = rest
   const request = {
     ...MEMBER,
@@ -163,7 +167,7 @@ export function commit(coordinator, member = {}, options = {}) {
     retentionTimeMs: -1,
     topics: [
       {
-        name: version >= 10 ? '' : topic,
+        name: version >= (producerId ? 6 : 10) ? '' : topic,
         topicId,
         partitions: partitions.map((partitionIndex) => ({
           partitionIndex,
@@ -175,8 +179,15 @@ export function commit(coordinator, member = {}, options = {}) {
     ],
     ...fields,
   }
-  const { response } = coordinator.call('commitOffsets', request, { version, onResponse })
+  const method = producerId ? 'commitTransactionalOffsets' : 'commitOffsets'
+  const producer = producerId && { producerId }
+  const { response } = coordinator.call(method, request, { version, producer, onResponse })
   return response?.topics.flatMap((each) => each.partitions.map(errorOf))
+}
+
+/** Writes a marker. Gives the error's code. */
+export function endTransaction(coordinator, producerId, isCommit, { onResponse } = {}) {
+  return coordinator.call('completeTransaction', { producerId, isCommit }, { onResponse }).response
 }
 
 export function fetchOffsets(coordinator, { version = 9, ...fields } = {}) {

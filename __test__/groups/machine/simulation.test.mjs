@@ -8,6 +8,8 @@ for (const protocol of PROTOCOLS) {
     const runs = SEEDS.map((seed) => simulate(protocol, seed, 800))
     const total = (name) => runs.reduce((sum, counts) => sum + counts[name], 0)
     t.true(total('commits') > 50)
+    t.true(total('transactions') > 10)
+    t.true(total('refusals') > 10)
     t.true(total('restarts') > 10)
     t.is(total('protocolChanges') > 0, protocol === 'mixed')
   })

@@ -144,3 +144,52 @@ test('an empty partition has no timer, and a busy one has one', async (t) => {
   t.deepEqual(new Set(await Promise.all(joins)), new Set(['NONE']))
   t.is(rig.timers.size, 1)
 })
+
+test('a transactional write or marker that the log refuses fails alone', async (t) => {
+  const rig = await Rig.start(t)
+  await rig.commit(1, 9n)
+  const reads = rig.reads
+  rig.refusal = new ApiError(ErrorCode.INVALID_PRODUCER_EPOCH)
+  const answers = [rig.commit(2), rig.commit(3, 8n), rig.end(9n, true), rig.fetch(), rig.commit(4)]
+  const refused = 'INVALID_PRODUCER_EPOCH'
+  const expected = ['NONE', refused, refused, 'UNSTABLE_OFFSET_COMMIT', 'NONE']
+  t.deepEqual(await Promise.all(answers), expected)
+  rig.refusal = undefined
+  t.is(await rig.end(9n, false), 'NONE')
+  t.deepEqual([await rig.fetch(), rig.reads], [4, reads])
+})
+
+test('transactions reach the log in order with other writes, ahead of replication', async (t) => {
+  const rig = await Rig.start(t)
+  const release = hold(rig, 'beforeCommit')
+  const answers = [rig.commit(1), rig.commit(2, 9n), rig.fetch(), rig.end(9n, true), rig.fetch()]
+  t.is(await Promise.race([...answers, setImmediate('waiting')]), 'waiting')
+  t.like(rig.records, [{ producerId: null }, { producerId: 9n }, { isCommit: true }])
+  release()
+  t.deepEqual(await Promise.all(answers), ['NONE', 'NONE', 'UNSTABLE_OFFSET_COMMIT', 'NONE', 2])
+  await rig.elect()
+  t.is(await rig.fetch(), 2)
+})
+
+test('requests that wait for a transactional append are bounded, and go with the partition', async (t) => {
+  const rig = await Rig.start(t)
+  const release = hold(rig, 'beforeAppend')
+  const answers = [rig.commit(1, 9n), ...Array.from({ length: 10_000 }, () => rig.commit(2))]
+  t.is(await rig.commit(3), 'COORDINATOR_NOT_AVAILABLE')
+  await rig.elect()
+  t.deepEqual(new Set(await Promise.all(answers)), new Set(['NOT_COORDINATOR']))
+  release()
+  t.is(await rig.fetch(), 'UNSTABLE_OFFSET_COMMIT')
+  t.is(rig.records.length, 1)
+})
+
+test('a marker that the disk refuses reloads the groups', async (t) => {
+  const rig = await Rig.start(t)
+  await rig.commit(1, 9n)
+  rig.refusal = new ApiError(ErrorCode.KAFKA_STORAGE_ERROR)
+  t.is(await rig.end(9n, true), 'NOT_COORDINATOR')
+  rig.refusal = undefined
+  rig.advance(50)
+  t.is(await rig.end(9n, true), 'NONE')
+  t.is(await rig.fetch(), 1)
+})

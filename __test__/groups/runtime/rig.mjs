@@ -29,7 +29,10 @@ export class Rig {
   /** Promises that the log's steps wait for. */
   beforeRead
   beforeAppend
+  beforeCommit
   appendError
+  /** For what transactions write. */
+  refusal
   isOffline = false
   #leaderEpoch = -1
 
@@ -47,8 +50,16 @@ export class Rig {
     ])
     const log = {
       maxBatchBytes: 1_000_000,
-      append: (records) => this.#append(records),
-      read: (onRecord) => this.#read(onRecord),
+      write: (records, producer) => {
+        const producerId = producer?.producerId ?? null
+        return this.#append(
+          records.map((record) => ({ ...record, producerId })),
+          producer,
+        )
+      },
+      writeMarker: (marker) => this.#append([marker], marker),
+      committed: async () => this.beforeCommit,
+      read: (onRecord, onMarker) => this.#read((each) => (each.key ? onRecord : onMarker)(each)),
     }
     this.coordinator = new GroupCoordinator({
       config: BrokerConfig.from({ 'node.id': String(NODE_ID) }),
@@ -84,7 +95,8 @@ export class Rig {
     })
   }
 
-  commit(committedOffset) {
+  /** In a transaction, if there is a `producerId`. */
+  commit(committedOffset, producerId) {
     const partitions = [
       { partitionIndex: 0, committedOffset, committedLeaderEpoch: -1, committedMetadata: '' },
     ]
@@ -97,21 +109,37 @@ export class Rig {
       topics: [{ name: 't', partitions }],
     }
     return this.run(
-      (shard, call) => shard.commitOffsets(request, call),
+      (shard, call) =>
+        producerId
+          ? shard.commitTransactionalOffsets(request, { producerId }, call)
+          : shard.commitOffsets(request, call),
       ({ topics }) => errorName(topics[0].partitions[0].errorCode),
+      5,
     )
   }
 
+  async end(producerId, isCommit) {
+    return errorName(await this.coordinator.completeTransaction(0, { producerId, isCommit }))
+  }
+
+  /** Resolves to the stable offset, or to an error's name. */
   fetch() {
     const request = {
       groupId: 'g',
       memberId: null,
       memberEpoch: -1,
+      requireStable: true,
       topics: [{ name: 't', partitionIndexes: [0] }],
     }
     return this.run(
       (shard, call) => shard.fetchOffsets(request, call),
-      ({ topics }) => topics[0].partitions[0].committedOffset,
+      ({
+        topics: [
+          {
+            partitions: [found],
+          },
+        ],
+      }) => (found.errorCode ? errorName(found.errorCode) : found.committedOffset),
     )
   }
 
@@ -140,10 +168,11 @@ export class Rig {
     return { cancel: () => this.timers.delete(timer) }
   }
 
-  async #append(records) {
+  async #append(records, producer) {
     await this.beforeAppend
     if (this.appendError) throw this.appendError
-    this.records.push(...records)
+    if (producer && this.refusal) throw this.refusal
+    return this.records.push(...records) - 1
   }
 
   async #read(onRecord) {

@@ -21,4 +21,8 @@ export const GROUP_HANDLERS: readonly ApiHandler<unknown, unknown>[] = [
   onFirstUse(apis.OffsetDeleteApi, () => require('./offset-delete.js').offsetDeleteHandler),
   onFirstUse(apis.OffsetFetchApi, () => require('./offset-fetch.js').offsetFetchHandler),
   onFirstUse(apis.SyncGroupApi, () => require('./sync-group.js').syncGroupHandler),
+  onFirstUse(
+    apis.TxnOffsetCommitApi,
+    () => require('./txn-offset-commit.js').txnOffsetCommitHandler,
+  ),
 ]

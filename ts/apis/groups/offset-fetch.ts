@@ -1,3 +1,4 @@
+import type { GroupOffsetFetch } from '../../groups/offsets/fetch.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { OffsetFetchApi } from '../../protocol/generated/apis.js'
 import type {
@@ -18,6 +19,8 @@ const FIRST_BATCHED_VERSION = 8
 export const offsetFetchHandler: ApiHandler<OffsetFetchRequest, OffsetFetchResponse> = {
   api: OffsetFetchApi,
   handle(request, exchange, broker) {
+    const fetch = (group: OffsetFetchRequestGroup) =>
+      questionOf({ ...group, requireStable: request.requireStable })
     if (exchange.version >= FIRST_BATCHED_VERSION) {
       const asked = limitRepeats(request.groups, ({ groupId, topics }) =>
         topics ? undefined : groupId,
@@ -70,7 +73,7 @@ function withoutRepeatedPartitions(
   })
 }
 
-function fetch(request: OffsetFetchRequestGroup): GroupQuestion<OffsetFetchResponseGroup> {
+function questionOf(request: GroupOffsetFetch): GroupQuestion<OffsetFetchResponseGroup> {
   const { groupId } = request
   return {
     groupId,

@@ -7,56 +7,96 @@ import { renewSession } from '../classic/rebalance.js'
 import type { ConsumerGroup } from '../consumer/consumer-group.js'
 import type { Operation } from '../operation.js'
 import { checkMember, groupNotFound } from '../refusals.js'
+import type { Group } from '../shard-state.js'
 
-type PartitionCheck = (topicId: string, partition: number) => void
+export type PartitionCheck = (topicId: string, partition: number) => void
+
+type Committer = Pick<
+  OffsetCommitRequest,
+  'groupId' | 'memberId' | 'groupInstanceId' | 'generationIdOrMemberEpoch'
+>
 
 /** Throws ApiError, as does the check that it gives if the answer depends on the partition. */
 export function admitCommit(
   op: Operation,
-  request: OffsetCommitRequest,
+  committer: Committer,
   version: number,
 ): PartitionCheck | undefined {
-  const group = op.state.groups.get(request.groupId)
-  // Tools, and consumers that pick their own partitions, commit without being members.
-  if (request.generationIdOrMemberEpoch < 0 && (!group || group.isEmpty)) return undefined
-  if (!group) {
-    throw version >= 9 ? groupNotFound(request.groupId) : new ApiError(ErrorCode.ILLEGAL_GENERATION)
+  const { memberId } = committer
+  const knowsEpochs = version >= 9
+  const group = groupToCheck(op, committer, knowsEpochs)
+  if (!group) return undefined
+  if (group.type === 'consumer') {
+    checkMember(group, memberId, null)
+    if (!knowsEpochs && !group.usesClassicProtocol(memberId)) {
+      throw new ApiError(ErrorCode.UNSUPPORTED_VERSION)
+    }
+    return checkEpoch(group, committer, knowsEpochs)
   }
-  if (group.type === 'consumer') return admitToConsumerGroup(group, request, version)
-  admitToClassicGroup(op, group, request)
+  checkGeneration(group, committer)
+  // While a rebalance only prepares, members still own their partitions and must save their work.
+  if (group.state === 'CompletingRebalance') throw new ApiError(ErrorCode.REBALANCE_IN_PROGRESS)
+  renewSession(op, group, group.members.get(memberId)!)
   return undefined
 }
 
-function admitToClassicGroup(
+/** As `admitCommit`. The producer sends it, so it is no sign of the member's life. */
+export function admitTransactionalCommit(
   op: Operation,
+  committer: Committer,
+  version: number,
+): PartitionCheck | undefined {
+  const { memberId, groupInstanceId, generationIdOrMemberEpoch: epoch } = committer
+  const knowsEpochs = version >= 6
+  const group = groupToCheck(op, committer, knowsEpochs)
+  if (!group) return undefined
+  // Before KIP-447 a producer knew only the group's id, and its transactional id did all fencing.
+  const namesNobody = memberId === '' && groupInstanceId === null
+  if (group.type === 'consumer') {
+    if (namesNobody && epoch === -1) return undefined
+    checkMember(group, memberId, null)
+    return checkEpoch(group, committer, knowsEpochs)
+  }
+  if (!namesNobody || epoch >= 0) checkGeneration(group, committer)
+  return undefined
+}
+
+/** Tools, and consumers that pick their own partitions, commit without being members. */
+function groupToCheck(
+  op: Operation,
+  committer: Committer,
+  knowsEpochs: boolean,
+): Group | undefined {
+  const group = op.state.groups.get(committer.groupId)
+  if (committer.generationIdOrMemberEpoch < 0 && (!group || group.isEmpty)) return undefined
+  if (group) return group
+  throw knowsEpochs ? groupNotFound(committer.groupId) : new ApiError(ErrorCode.ILLEGAL_GENERATION)
+}
+
+function checkGeneration(
   group: ClassicGroup,
-  { memberId, groupInstanceId, generationIdOrMemberEpoch }: OffsetCommitRequest,
+  { memberId, groupInstanceId, generationIdOrMemberEpoch }: Committer,
 ): void {
   checkMember(group, memberId, groupInstanceId)
   if (generationIdOrMemberEpoch !== group.generationId) {
     throw new ApiError(ErrorCode.ILLEGAL_GENERATION)
   }
-  // While a rebalance only prepares, members still own their partitions and must save their work.
-  if (group.state === 'CompletingRebalance') throw new ApiError(ErrorCode.REBALANCE_IN_PROGRESS)
-  renewSession(op, group, group.members.get(memberId)!)
 }
 
-function admitToConsumerGroup(
+function checkEpoch(
   group: ConsumerGroup,
-  { memberId, generationIdOrMemberEpoch: epoch }: OffsetCommitRequest,
-  version: number,
+  { memberId, generationIdOrMemberEpoch: epoch }: Committer,
+  knowsEpochs: boolean,
 ): PartitionCheck | undefined {
-  checkMember(group, memberId, null)
-  if (version < 9 && !group.usesClassicProtocol(memberId)) {
-    throw new ApiError(ErrorCode.UNSUPPORTED_VERSION)
-  }
   const { memberEpoch, assigned, revoking } = group.assignmentOf(memberId)
   if (epoch === memberEpoch) return undefined
-  if (epoch > memberEpoch) throw staleEpoch(group, memberId)
+  const refusal = () =>
+    knowsEpochs ? staleEpoch(group, memberId) : new ApiError(ErrorCode.ILLEGAL_GENERATION)
+  if (epoch > memberEpoch) throw refusal()
   // KIP-1251: an older epoch will do for a partition that the member has held ever since.
   return (topicId, partition) => {
     const since = assigned.get(topicId)?.get(partition) ?? revoking.get(topicId)?.get(partition)
-    if (since === undefined || epoch < since) throw staleEpoch(group, memberId)
+    if (since === undefined || epoch < since) throw refusal()
   }
 }
 

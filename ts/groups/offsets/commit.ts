@@ -1,81 +1,61 @@
 // OffsetCommit. Version 7 added the instance id, 9 the member epoch of KIP-848, and 10 topic ids.
+// TxnOffsetCommit. Version 3 added the member (KIP-447), and 6 topic ids.
 
-import type { TopicImage } from '../../metadata/image.js'
+import type { Call } from '../../coordinator/outcome.js'
+import type { VerifiedProducer } from '../../native/transactions.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import type {
   OffsetCommitRequest,
   OffsetCommitRequestPartition,
-  OffsetCommitRequestTopic,
   OffsetCommitResponse,
 } from '../../protocol/generated/offset-commit.js'
+import type {
+  TxnOffsetCommitRequest,
+  TxnOffsetCommitResponse,
+} from '../../protocol/generated/txn-offset-commit.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import { TooLargeError, type Operation } from '../operation.js'
 import type { GroupRecord } from '../records/group-record.js'
-import { admitCommit } from './commit-fencing.js'
-import { PartitionErrors } from './partition-errors.js'
+import { admitCommit, admitTransactionalCommit, type PartitionCheck } from './commit-fencing.js'
+import { CommitList, type Commit } from './commit-list.js'
 
-interface Commit {
-  readonly asked: OffsetCommitRequestTopic
-  readonly topic: TopicImage
-  readonly partition: OffsetCommitRequestPartition
-}
+const NO_RETENTION = -1
 
 export function commitOffsets(
   op: Operation,
   request: OffsetCommitRequest,
   version: number,
 ): OffsetCommitResponse {
-  const errors = new PartitionErrors()
-  const commits: Commit[] = []
-  const byId = version >= 10
-  for (const asked of request.topics) {
-    const topic = byId ? op.image.topicById(asked.topicId) : op.image.topicByName(asked.name)
-    const code = byId && !topic ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-    for (const partition of asked.partitions) {
-      if (topic?.partitions[partition.partitionIndex]) commits.push({ asked, topic, partition })
-      else errors.add(asked.name, asked.topicId, partition.partitionIndex, code)
-    }
-  }
-
-  const fits = ({ committedMetadata }: OffsetCommitRequestPartition): boolean =>
-    (committedMetadata?.length ?? 0) <= op.settings.offsetMetadataMaxBytes
-  const storable = commits.filter(({ partition }) => fits(partition))
-  const refusal = commits.length > 0 ? store(op, request, version, storable) : undefined
-  const codeOf = (partition: OffsetCommitRequestPartition): number =>
-    refusal ?? (fits(partition) ? ErrorCode.NONE : ErrorCode.OFFSET_METADATA_TOO_LARGE)
-
-  // As in Kafka, the answer has the request's shape unless some partition is unknown.
-  if (errors.topics.length > 0) {
-    for (const { asked, partition } of commits) {
-      errors.add(asked.name, asked.topicId, partition.partitionIndex, codeOf(partition))
-    }
-    return { throttleTimeMs: 0, topics: errors.topics }
-  }
-  const topics = request.topics
-    .filter(({ partitions }) => partitions.length > 0)
-    .map(({ name, topicId, partitions }) => ({
-      name,
-      topicId,
-      partitions: partitions.map((each) => ({
-        partitionIndex: each.partitionIndex,
-        errorCode: codeOf(each),
-      })),
-    }))
-  return { throttleTimeMs: 0, topics }
+  const list = new CommitList(op.image, request.topics, version >= 10)
+  const refusal = refusalOf(list, () => {
+    const commits = admitted(op, list, admitCommit(op, request, version))
+    op.write(commits.map((each) => recordOf(op, request.groupId, each, request.retentionTimeMs)))
+  })
+  return answerOf(op, list, refusal)
 }
 
-/** Stores all of the commits, or none and gives the error code. */
-function store(
+/** The offsets become pending only if the log takes them from this producer. */
+export function commitTransactionalOffsets(
   op: Operation,
-  request: OffsetCommitRequest,
-  version: number,
-  commits: readonly Commit[],
-): number | undefined {
+  request: TxnOffsetCommitRequest,
+  producer: VerifiedProducer,
+  { version, token }: Call<TxnOffsetCommitResponse>,
+): void {
+  const list = new CommitList(op.image, request.topics, version >= 6)
+  const refusal = refusalOf(list, () => {
+    const commits = admitted(op, list, admitTransactionalCommit(op, request, version))
+    if (commits.length === 0) return
+    const records = commits.map((each) => recordOf(op, request.groupId, each, NO_RETENTION))
+    op.proposeRecords(records, producer, token, (errorCode) => answerOf(op, list, errorCode))
+  })
+  if (!op.hasProposal) op.reply(token, answerOf(op, list, refusal))
+}
+
+/** `store` stores all of the commits, or none and throws. */
+function refusalOf(list: CommitList, store: () => void): number {
   try {
-    const checkPartition = admitCommit(op, request, version)
-    for (const { topic, partition } of commits) checkPartition?.(topic.id, partition.partitionIndex)
-    op.write(commits.map((commit) => recordOf(op, request, commit)))
-    return undefined
+    if (list.known.length > 0) store()
+    return ErrorCode.NONE
   } catch (error) {
     if (error instanceof TooLargeError) return ErrorCode.INVALID_COMMIT_OFFSET_SIZE
     if (error instanceof ApiError) return error.code
@@ -83,13 +63,32 @@ function store(
   }
 }
 
+function admitted(op: Operation, list: CommitList, check: PartitionCheck | undefined): Commit[] {
+  const commits = list.known.filter(({ partition }) => fits(op, partition))
+  for (const { topic, partition } of commits) check?.(topic.id, partition.partitionIndex)
+  return commits
+}
+
+function answerOf(op: Operation, list: CommitList, refusal: number): OffsetCommitResponse {
+  return list.answer((partition) =>
+    refusal !== ErrorCode.NONE || fits(op, partition)
+      ? refusal
+      : ErrorCode.OFFSET_METADATA_TOO_LARGE,
+  )
+}
+
+function fits(op: Operation, { committedMetadata }: OffsetCommitRequestPartition): boolean {
+  return (committedMetadata?.length ?? 0) <= op.settings.offsetMetadataMaxBytes
+}
+
 function recordOf(
   op: Operation,
-  { groupId, retentionTimeMs }: OffsetCommitRequest,
+  groupId: string,
   { topic, partition }: Commit,
+  retentionTimeMs: number,
 ): GroupRecord {
   const { wallMs } = op.now
-  const hasRetention = retentionTimeMs !== -1
+  const hasRetention = retentionTimeMs !== NO_RETENTION
   return {
     type: 'offsetCommit',
     key: { group: groupId, topic: topic.name, partition: partition.partitionIndex },

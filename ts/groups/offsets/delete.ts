@@ -37,7 +37,7 @@ export function deleteOffsets(
   const isSubscribed = subscriptionTest(op, group)
   for (const [topic, partition] of known) {
     const isRead = isSubscribed(topic)
-    if (!isRead && op.state.offsets.of(groupId).get(topic)?.has(partition)) {
+    if (!isRead && op.state.offsets.has(groupId, topic, partition)) {
       op.writeEach([offsetTombstone(groupId, topic, partition)])
     }
     const code = isRead ? ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC : ErrorCode.NONE

@@ -20,7 +20,9 @@ export function expiredOffsets(op: Operation, group: Group): GroupRecord[] {
   return op.state.offsets.tombstones(
     group.groupId,
     (topic) => !isSubscribed(topic),
-    ({ commitTimestamp, expireTimestamp }) => {
+    ({ commitTimestamp, expireTimestamp }, topic, partition) => {
+      // The tombstone would also delete what an open transaction has sent.
+      if (op.state.offsets.isPending(group.groupId, topic, partition)) return false
       if (expireTimestamp !== -1) return wallMs >= expireTimestamp
       // A tool may commit to a group long after it became empty.
       const sinceMs = Math.max(commitTimestamp, emptySinceMs ?? commitTimestamp)

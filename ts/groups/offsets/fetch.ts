@@ -1,4 +1,5 @@
-// One group's part of OffsetFetch. Version 9 added the member and its epoch, and 10 topic ids.
+// One group's part of OffsetFetch. Version 7 added stable offsets (KIP-447), 9 the member and its
+// epoch, and 10 topic ids.
 
 import { ErrorCode } from '../../protocol/errors.js'
 import type {
@@ -15,9 +16,16 @@ import { checkMember } from '../refusals.js'
 import { staleEpoch } from './commit-fencing.js'
 import type { GroupOffsets } from './offset-store.js'
 
+export interface GroupOffsetFetch extends OffsetFetchRequestGroup {
+  /** Whether to withhold an offset that an open transaction may yet replace. */
+  readonly requireStable: boolean
+}
+
+type Lookup = (topic: string, partitionIndex: number) => OffsetFetchResponsePartitions
+
 export function fetchOffsets(
   op: Operation,
-  { groupId, memberId, memberEpoch, topics }: OffsetFetchRequestGroup,
+  { groupId, memberId, memberEpoch, topics, requireStable }: GroupOffsetFetch,
   version: number,
 ): OffsetFetchResponseGroup {
   const group = op.state.groups.get(groupId)
@@ -27,17 +35,21 @@ export function fetchOffsets(
     if (memberEpoch !== group.assignmentOf(id).memberEpoch) throw staleEpoch(group, id)
   }
   const offsets = op.state.offsets.of(groupId)
+  const lookUp: Lookup = (topic, index) =>
+    requireStable && op.state.offsets.isPending(groupId, topic, index)
+      ? partitionOf(index, undefined, ErrorCode.UNSTABLE_OFFSET_COMMIT)
+      : partitionOf(index, offsets.get(topic)?.get(index))
   const byId = version >= 10
   return {
     groupId,
     errorCode: ErrorCode.NONE,
-    topics: topics ? askedTopics(op, offsets, topics, byId) : allTopics(op, offsets, byId),
+    topics: topics ? askedTopics(op, lookUp, topics, byId) : allTopics(op, lookUp, offsets, byId),
   }
 }
 
 function askedTopics(
   op: Operation,
-  offsets: GroupOffsets,
+  lookUp: Lookup,
   topics: readonly OffsetFetchRequestTopics[],
   byId: boolean,
 ): OffsetFetchResponseTopics[] {
@@ -51,23 +63,24 @@ function askedTopics(
       )
       unknown.push({ name, topicId, partitions })
     } else {
-      const stored = offsets.get(storedName)
-      const partitions = partitionIndexes.map((index) => partitionOf(index, stored?.get(index)))
+      const partitions = partitionIndexes.map((index) => lookUp(storedName, index))
       known.push({ name, topicId, partitions })
     }
   }
   return [...known, ...unknown]
 }
 
+/** As in Kafka, a partition that has only a pending offset is not listed. */
 function allTopics(
   op: Operation,
+  lookUp: Lookup,
   offsets: GroupOffsets,
   byId: boolean,
 ): OffsetFetchResponseTopics[] {
   return [...offsets].flatMap(([name, stored]) => {
     const topicId = byId ? op.image.topicByName(name)?.id : ZERO_UUID
     if (topicId === undefined) return []
-    const partitions = Array.from(stored, ([index, offset]) => partitionOf(index, offset))
+    const partitions = Array.from(stored.keys(), (index) => lookUp(name, index))
     return [{ name, topicId, partitions }]
   })
 }

@@ -1,49 +1,121 @@
-import type { GroupRecord, OffsetCommitValue } from '../records/group-record.js'
+import type { GroupRecord, OffsetCommitKey, OffsetCommitValue } from '../records/group-record.js'
+import { PartitionTable, type ByPartition } from './partition-table.js'
 
-/** By topic name and partition. No topic is without partitions. */
-export type GroupOffsets = ReadonlyMap<string, ReadonlyMap<number, OffsetCommitValue>>
+export type GroupOffsets = ByPartition<OffsetCommitValue>
 
-const NONE: GroupOffsets = new Map()
+/** An offset that was sent in a transaction which has no marker yet. */
+export interface PendingOffset {
+  readonly producerId: bigint
+  readonly value: OffsetCommitValue
+  /** A later record already counts. Compaction will keep that one, so this one never can. */
+  isOvertaken: boolean
+}
 
 export class OffsetStore {
-  readonly #byGroup = new Map<string, Map<string, Map<number, OffsetCommitValue>>>()
+  readonly #committed = new PartitionTable<OffsetCommitValue>()
+  /** In the log's order, with at most one of each producer. */
+  readonly #pending = new PartitionTable<readonly PendingOffset[]>()
+  /** Where each producer has sent offsets since its last marker. Some may have been deleted. */
+  readonly #keysByProducer = new Map<bigint, OffsetCommitKey[]>()
 
-  /** Groups that have at least one offset. */
+  /** Groups that have at least one committed offset. */
   get groupCount(): number {
-    return this.#byGroup.size
+    return this.#committed.groupCount
   }
 
+  /** The offsets that count. */
   of(groupId: string): GroupOffsets {
-    return this.#byGroup.get(groupId) ?? NONE
+    return this.#committed.of(groupId)
   }
 
-  replay({ key: { group, topic, partition }, value }: GroupRecord<'offsetCommit'>): void {
-    let topics = this.#byGroup.get(group)
-    let partitions = topics?.get(topic)
-    if (value) {
-      if (!topics) this.#byGroup.set(group, (topics = new Map()))
-      if (!partitions) topics.set(topic, (partitions = new Map()))
-      partitions.set(partition, value)
-    } else if (topics && partitions?.delete(partition) && partitions.size === 0) {
-      topics.delete(topic)
-      if (topics.size === 0) this.#byGroup.delete(group)
+  pendingOf(groupId: string): ByPartition<readonly PendingOffset[]> {
+    return this.#pending.of(groupId)
+  }
+
+  isPending(groupId: string, topic: string, partition: number): boolean {
+    return this.pendingOf(groupId).get(topic)?.has(partition) ?? false
+  }
+
+  /** Committed or pending. */
+  has(groupId: string, topic: string, partition: number): boolean {
+    return this.of(groupId).get(topic)?.has(partition) || this.isPending(groupId, topic, partition)
+  }
+
+  /** Committed or pending. */
+  hasAny(groupId: string): boolean {
+    return this.of(groupId).size > 0 || this.pendingOf(groupId).size > 0
+  }
+
+  /** `producerId` is that of the record's transaction. A tombstone deletes what is pending too. */
+  replay({ key, value }: GroupRecord<'offsetCommit'>, producerId: bigint | null): void {
+    if (!value) {
+      this.#committed.delete(key)
+      this.#pending.delete(key)
+    } else if (producerId === null) {
+      this.#commit(key, value, this.#pending.get(key))
+    } else {
+      this.#addPending(key, { producerId, value, isOvertaken: false })
     }
   }
 
-  /** The records that would delete the group's offsets that pass both tests. */
+  replayMarker(producerId: bigint, isCommit: boolean): void {
+    for (const key of this.#keysByProducer.get(producerId) ?? []) {
+      const pending = this.#pending.get(key) ?? []
+      const index = pending.findIndex((each) => each.producerId === producerId)
+      if (index < 0) continue
+      const { value, isOvertaken } = pending[index]!
+      if (isCommit && !isOvertaken) this.#commit(key, value, pending.slice(0, index))
+      if (pending.length === 1) this.#pending.delete(key)
+      else this.#pending.set(key, pending.toSpliced(index, 1))
+    }
+    this.#keysByProducer.delete(producerId)
+  }
+
+  /** The records that would delete the group's offsets, committed or pending, that pass both tests. */
   tombstones(
     groupId: string,
     isTopic: (topic: string) => boolean,
-    isOffset: (offset: OffsetCommitValue, topic: string) => boolean = () => true,
+    isOffset: (offset: OffsetCommitValue, topic: string, partition: number) => boolean = () => true,
   ): GroupRecord[] {
     const records: GroupRecord[] = []
-    for (const [topic, partitions] of this.of(groupId)) {
+    const committed = this.of(groupId)
+    for (const [topic, partitions] of committed) {
       if (!isTopic(topic)) continue
       for (const [partition, offset] of partitions) {
-        if (isOffset(offset, topic)) records.push(offsetTombstone(groupId, topic, partition))
+        if (!isOffset(offset, topic, partition)) continue
+        records.push(offsetTombstone(groupId, topic, partition))
+      }
+    }
+    for (const [topic, partitions] of this.pendingOf(groupId)) {
+      if (!isTopic(topic)) continue
+      for (const [partition, pending] of partitions) {
+        const offset = committed.get(topic)?.get(partition)
+        const isListed = offset !== undefined && isOffset(offset, topic, partition)
+        if (isListed || !pending.some(({ value }) => isOffset(value, topic, partition))) continue
+        records.push(offsetTombstone(groupId, topic, partition))
       }
     }
     return records
+  }
+
+  #commit(
+    key: OffsetCommitKey,
+    value: OffsetCommitValue,
+    earlier: readonly PendingOffset[] = [],
+  ): void {
+    this.#committed.set(key, value)
+    for (const each of earlier) each.isOvertaken = true
+  }
+
+  #addPending(key: OffsetCommitKey, added: PendingOffset): void {
+    const { producerId } = added
+    const pending = this.#pending.get(key) ?? []
+    const others = pending.filter((each) => each.producerId !== producerId)
+    this.#pending.set(key, [...others, added])
+    if (others.length < pending.length) return
+    const keys = this.#keysByProducer.get(producerId)
+    if (keys) keys.push(key)
+    else this.#keysByProducer.set(producerId, [key])
   }
 }
 

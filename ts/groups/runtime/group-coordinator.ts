@@ -5,6 +5,7 @@ import { Coordinator } from '../../coordinator/coordinator.js'
 import type { CoordinatorServices } from '../../coordinator/partition-coordinator.js'
 import type { ShardKind } from '../../coordinator/shard.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
+import type { Marker } from '../../native/transactions.js'
 import type * as Machine from '../group-shard.js'
 import { MemberBudget } from '../member-budget.js'
 import type * as Codec from '../records/record-codec.js'
@@ -25,6 +26,20 @@ export class GroupCoordinator extends Coordinator<Machine.GroupShard> {
   get loadedShards(): ShardState[] {
     return this.shards.map(({ state }) => state)
   }
+
+  /** Writes a marker to a partition of the offsets topic. Gives NONE once that is committed. */
+  completeTransaction(partitionIndex: number, marker: Marker): Promise<number> {
+    return new Promise((resolve) => {
+      this.runAt<number>(partitionIndex, {
+        version: 0,
+        clientId: '',
+        clientHost: '',
+        apply: (shard, call) => shard.completeTransaction(marker, call),
+        send: resolve,
+        fail: resolve,
+      })
+    })
+  }
 }
 
 /** The machine's modules are loaded on first use, so a broker without groups never pays for them. */
@@ -39,11 +54,12 @@ function groupShards(config: BrokerConfig): ShardKind<Machine.GroupShard> {
       const { GroupShard }: typeof Machine = require('../group-shard.js')
       return new GroupShard({ settings, budget, maxBatchBytes, randomUuid: randomUUID })
     },
-    replay(shard, { key, value }) {
+    replay(shard, { key, value, producerId }) {
       const decode: typeof Codec.decodeRecord = (decodeRecord ??=
         require('../records/record-codec.js').decodeRecord)
-      shard.replay(decode(key, value))
+      shard.replay(decode(key, value), producerId)
     },
+    replayMarker: (shard, marker) => shard.replayMarker(marker),
     start: (shard, image, now) => shard.onLoaded(image, now),
     discard: (shard) => budget.remove(shard.state),
   }

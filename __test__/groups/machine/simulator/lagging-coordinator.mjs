@@ -29,7 +29,9 @@ export class LaggingCoordinator extends Coordinator {
 
   compact(pick) {
     const committed = this.log.length - recordCount(this.queue.flatMap((each) => each.recordSets))
-    this.log = compacted(this.log, { end: pick(committed + 1), keepTombstones: pick(2) === 0 })
+    const options = { end: pick(committed + 1), keepTombstones: pick(2) === 0 }
+    // A marker that a crash may still take back has ended nothing for the cleaner.
+    this.log = [...compacted(this.log.slice(0, committed), options), ...this.log.slice(committed)]
   }
 }
 

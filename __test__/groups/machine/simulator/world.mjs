@@ -6,6 +6,7 @@ import { ClassicClient } from './classic-client.mjs'
 import { REBALANCE_MS, SESSION_MS } from './client.mjs'
 import { ConsumerClient } from './consumer-client.mjs'
 import { LaggingCoordinator } from './lagging-coordinator.mjs'
+import { Producer } from './producer.mjs'
 
 const KINDS = {
   classic: [ClassicClient],
@@ -42,7 +43,9 @@ class World extends Random {
   }))
   /** The last offset of each partition whose commit a client saw succeed. */
   acknowledged = new Map()
-  counts = { commits: 0, restarts: 0, protocolChanges: 0 }
+  /** Offsets of transactions that are not known to commit. */
+  uncommitted = new Set()
+  counts = { commits: 0, transactions: 0, refusals: 0, restarts: 0, protocolChanges: 0 }
   nextOffset = 1
   nextMember = 1
   topicsVersion = 0
@@ -61,6 +64,7 @@ class World extends Random {
       migrationPolicy: this.pick(['bidirectional', 'bidirectional', 'upgrade']),
     })
     this.coordinator.onOutcome = (outcome) => this.#noteFencing(outcome)
+    this.producers = [1n, 2n, 3n].map((producerId) => new Producer(this, producerId))
   }
 
   get clients() {
@@ -91,6 +95,7 @@ class World extends Random {
     else if (roll < 76) coordinator.advance(this.below(2 * SESSION_MS))
     else if (roll < 120) coordinator.compact(this.below)
     else if (roll < 220) coordinator.advance(this.below(1500))
+    else if (roll < 340) this.pick(this.producers).step()
     else this.pick(this.slots).client?.step()
     if (this.chance(0.6)) coordinator.commit(1 + this.below(4))
     this.#check()
@@ -117,11 +122,18 @@ class World extends Random {
     for (const slot of this.slots) slot.client = undefined
     this.coordinator.advance(SETTLE_MS)
     assert.ok(!this.group || this.group.isEmpty, 'the group keeps members that are gone')
+    for (const producer of this.producers) producer.finish()
+    this.#check()
+    assert.equal(this.coordinator.shard.state.offsets.pendingOf('g').size, 0)
   }
 
   checkCommit(client, partition, offset) {
     if (this.#storedOffset(partition) !== offset) return
     this.counts.commits++
+    this.checkOwner(client, partition)
+  }
+
+  checkOwner(client, partition) {
     const other = this.#owners().find((each) => each !== client && each.owned.has(partition))
     assert.ok(!other, `${client.memberId} committed ${partition}, which ${other?.memberId} owns`)
   }
@@ -204,6 +216,11 @@ class World extends Random {
     for (const [partition, offset] of this.acknowledged) {
       assert.ok(this.#storedOffset(partition) >= offset, `a commit of ${partition} is lost`)
     }
+    for (const partition of this.partitions()) {
+      const isEarly = this.uncommitted.has(this.#storedOffset(partition))
+      assert.ok(!isEarly, `an offset of ${partition} counts without its transaction's commit`)
+    }
+    for (const producer of this.producers) producer.check()
   }
 }
 
