@@ -24,7 +24,7 @@ export async function startReplicated(t, { replicas = [2, 3, 1], topic = {}, ...
   return replicated
 }
 
-class Replicated {
+export class Replicated {
   constructor(cluster) {
     this.cluster = cluster
   }

@@ -8,6 +8,7 @@ import type { Api } from '../protocol/api.js'
 import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { Clock } from '../time/clock.js'
+import type { MarkerWriter } from '../transactions/runtime/marker-writer.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 import type { TransactionVerifier } from '../transactions/runtime/verifier.js'
 
@@ -24,6 +25,7 @@ export interface BrokerContext {
   readonly groups: GroupCoordinator
   readonly transactions: TransactionCoordinator
   readonly verifier: TransactionVerifier
+  readonly markers: MarkerWriter
   /** Answers a message of the controller channel. A lone node has none. */
   readonly serveChannel?: ((message: Buffer) => Promise<Buffer>) | undefined
 }

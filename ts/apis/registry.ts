@@ -45,6 +45,10 @@ const HANDLERS: readonly AnyHandler[] = [
     () => require('./offset-for-leader-epoch.js').offsetForLeaderEpochHandler,
   ),
   produceHandler,
+  onFirstUse(
+    apis.WriteTxnMarkersApi,
+    () => require('./write-txn-markers.js').writeTxnMarkersHandler,
+  ),
 ]
 
 const BY_KEY = new Map<number, AnyHandler>(

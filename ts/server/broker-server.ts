@@ -16,6 +16,7 @@ import { Purgatory } from '../replication/purgatory.js'
 import { ReplicaManager } from '../replication/replica-manager.js'
 import { SystemClock } from '../time/system-clock.js'
 import { BrokerRequests } from '../transactions/runtime/broker-requests.js'
+import { MarkerWriter } from '../transactions/runtime/marker-writer.js'
 import { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 import { TransactionVerifier } from '../transactions/runtime/verifier.js'
 import { ControlPlane } from './control-plane.js'
@@ -201,7 +202,7 @@ export class BrokerServer {
     const groups = new GroupCoordinator({ ...services, replicas })
     this.groups = groups
     const brokers = new BrokerRequests({ config, clock, metadata, peers: engine.peers })
-    const writer = { write: async () => [] }
+    const writer = new MarkerWriter(replicas, groups)
     const transactions = new TransactionCoordinator({
       ...services,
       replicas,
@@ -229,6 +230,7 @@ export class BrokerServer {
       groups,
       transactions,
       verifier: new TransactionVerifier({ config, clock, metadata, transactions, brokers }),
+      markers: writer,
     }
     const context = { config, clock, logger, serveChannel, ...parts }
     this.loop.sink = new Dispatcher(engine, context, () => this.loop.settleSoon())

@@ -1,0 +1,241 @@
+import type { AppendResult } from '../native/job-result.js'
+import type { AppendSource } from '../native/native-log.js'
+import type { Verification } from '../native/transactions.js'
+import { ErrorCode, errorName } from '../protocol/errors.js'
+import type {
+  NodeEndpoint,
+  PartitionProduceData,
+  PartitionProduceResponse,
+  ProduceRequest,
+  ProduceResponse,
+  TopicProduceData,
+  TopicProduceResponse,
+} from '../protocol/generated/produce.js'
+import type { RecordsRef } from '../protocol/records.js'
+import {
+  ACKS_ALL,
+  DelayedProduce,
+  isAcknowledgeable,
+  type UnacknowledgedBatch,
+} from '../replication/delayed-produce.js'
+import type { Partition } from '../replication/partition.js'
+import type { LocalTopic } from '../replication/local-topic.js'
+import type { BrokerContext, Exchange } from './handler.js'
+import { LeaderHints } from './leader-hints.js'
+
+const FIRST_VERSION_WITH_STORAGE_ERROR = 4
+const FIRST_VERSION_WITH_ZSTD = 7
+const FIRST_VERSION_WITH_LEADER_HINT = 10
+const FIRST_VERSION_WITH_TOPIC_IDS = 13
+const ACKS_NONE = 0
+const ACKS_LEADER = 1
+/** Further refused batches get only their code, so that an answer stays near its request's size. */
+const MAX_EXPLAINED_FAILURES = 100
+const NO_RECORDS: RecordsRef = { ref: 0, length: 0 }
+
+export interface Refused {
+  readonly errorCode: number
+  readonly message: string | null
+}
+
+export interface Admitted {
+  readonly partition: Partition
+  /** An offset means nothing in a later epoch, since the log may have been truncated between. */
+  readonly leaderEpoch: number
+  readonly verification: Verification
+}
+
+/** What was decided of a batch before its append. */
+export type Admission = Refused | Admitted
+
+export function recordsOf({ records }: PartitionProduceData): RecordsRef {
+  return records !== null && 'ref' in records ? records : NO_RECORDS
+}
+
+/** Appends the batches of one Produce request, and answers it. */
+export class ProduceOperation implements AppendSource {
+  readonly frame: number
+  readonly zstdAllowed: boolean
+  private responses: TopicProduceResponse[] = []
+  /** Appends that have not ended, plus one until all have begun. */
+  private unfinished = 1
+  private explained = 0
+  private isMisdirected = false
+  private unacknowledged: UnacknowledgedBatch[] | undefined
+  private admissions: ReadonlyMap<PartitionProduceData, Admission> | undefined
+
+  constructor(
+    private readonly request: ProduceRequest,
+    private readonly exchange: Exchange<ProduceResponse>,
+    private readonly broker: BrokerContext,
+  ) {
+    this.frame = exchange.frame
+    this.zstdAllowed = exchange.version >= FIRST_VERSION_WITH_ZSTD
+  }
+
+  start(admissions?: ReadonlyMap<PartitionProduceData, Admission>): void {
+    this.admissions = admissions
+    const { topicData } = this.request
+    const topics = topicData.every(hasPartitions) ? topicData : topicData.filter(hasPartitions)
+    this.responses = topics.map((data) => this.appendTopic(data))
+    this.finishOne()
+  }
+
+  topic(name: string, topicId: string): LocalTopic | number {
+    const { replicas } = this.broker
+    return this.exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
+      ? (replicas.topicById(topicId) ?? ErrorCode.UNKNOWN_TOPIC_ID)
+      : (replicas.topicByName(name) ?? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+  }
+
+  writableLeader(topic: LocalTopic | number, index: number): Partition | number {
+    if (typeof topic === 'number') return topic
+    const { acks } = this.request
+    const partition = topic.leader(index)
+    if (partition === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) return partition
+    if (acks < ACKS_ALL || acks > ACKS_LEADER) return ErrorCode.INVALID_REQUIRED_ACKS
+    if (topic.image.isInternal) return ErrorCode.INVALID_TOPIC_EXCEPTION
+    if (typeof partition === 'number') return partition
+    return acks === ACKS_ALL && !partition.hasMinIsr ? ErrorCode.NOT_ENOUGH_REPLICAS : partition
+  }
+
+  private appendTopic({ name, topicId, partitionData }: TopicProduceData): TopicProduceResponse {
+    const topic = this.topic(name, topicId)
+    const partitionResponses = partitionData.map((data) => this.appendPartition(topic, data))
+    return { name, topicId, partitionResponses }
+  }
+
+  private appendPartition(
+    topic: LocalTopic | number,
+    data: PartitionProduceData,
+  ): PartitionProduceResponse {
+    const { index } = data
+    const response: PartitionProduceResponse = {
+      index,
+      errorCode: ErrorCode.NONE,
+      baseOffset: -1,
+      logAppendTimeMs: -1,
+      logStartOffset: -1,
+      recordErrors: [],
+      errorMessage: null,
+    }
+    const partition = this.writableLeader(topic, index)
+    const admission = this.admissions?.get(data)
+    if (admission !== undefined && 'errorCode' in admission) {
+      this.fail(response, admission.errorCode)
+      if (this.explained++ < MAX_EXPLAINED_FAILURES) response.errorMessage = admission.message
+    } else if (typeof partition === 'number') {
+      this.fail(response, partition)
+    } else if (admission !== undefined && hasMoved(admission, partition)) {
+      this.fail(response, ErrorCode.NOT_LEADER_OR_FOLLOWER)
+    } else {
+      const { leaderEpoch } = partition
+      const done = (result: AppendResult) => {
+        this.noteAppend(response, partition, leaderEpoch, result)
+        this.finishOne()
+      }
+      this.unfinished++
+      partition.append(this, recordsOf(data), done, admission?.verification)
+    }
+    return response
+  }
+
+  private noteAppend(
+    response: PartitionProduceResponse,
+    partition: Partition,
+    leaderEpoch: number,
+    result: AppendResult,
+  ): void {
+    // The log has taken a new role while the batch was queued. A producer names no epoch.
+    if (result.errorCode === ErrorCode.FENCED_LEADER_EPOCH) {
+      return this.fail(response, ErrorCode.NOT_LEADER_OR_FOLLOWER)
+    }
+    if (result.errorCode !== ErrorCode.NONE) {
+      // Kafka takes a transactional batch without a transactional id for an unauthorized one.
+      const unauthorized =
+        result.errorCode === ErrorCode.INVALID_TXN_STATE && this.request.transactionalId === null
+      this.fail(
+        response,
+        unauthorized ? ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED : result.errorCode,
+      )
+      response.logStartOffset = partition.logStartOffset
+      if (this.explained++ >= MAX_EXPLAINED_FAILURES) return
+      const { message, recordErrors } = result.failure()
+      response.recordErrors = recordErrors
+      response.errorMessage = message
+      return
+    }
+    const { lastOffset } = result
+    const { acks } = this.request
+    response.baseOffset = result.baseOffset
+    response.logAppendTimeMs = result.logAppendTimeMs
+    response.logStartOffset = result.logStartOffset
+    if (acks === ACKS_NONE) return
+    if (partition.leaderEpoch === leaderEpoch && isAcknowledgeable(partition, lastOffset, acks))
+      return
+    const fail = (errorCode: number) => this.fail(response, errorCode)
+    this.unacknowledged ??= []
+    const { failedSyncs } = partition
+    this.unacknowledged.push({ partition, leaderEpoch, failedSyncs, lastOffset, acks, fail })
+  }
+
+  private fail(response: PartitionProduceResponse, errorCode: number): void {
+    const unknownToClient =
+      errorCode === ErrorCode.KAFKA_STORAGE_ERROR &&
+      this.exchange.version < FIRST_VERSION_WITH_STORAGE_ERROR
+    response.errorCode = unknownToClient ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode
+    this.isMisdirected ||= errorCode === ErrorCode.NOT_LEADER_OR_FOLLOWER
+    response.baseOffset = -1
+    response.logAppendTimeMs = -1
+  }
+
+  private finishOne(): void {
+    if (--this.unfinished > 0) return
+    if (this.unacknowledged === undefined) return this.answer()
+    const { acks, timeoutMs } = this.request
+    this.exchange.park()
+    // The timeout is for replication. As in Kafka, acks=1 waits for the disk however long it takes.
+    new DelayedProduce(this.unacknowledged, () => this.answer()).start(
+      this.broker.replicas.purgatory,
+      acks === ACKS_ALL ? timeoutMs : Infinity,
+    )
+  }
+
+  private answer(): void {
+    const { exchange, responses } = this
+    if (this.request.acks !== ACKS_NONE) {
+      const hasHints = this.isMisdirected && exchange.version >= FIRST_VERSION_WITH_LEADER_HINT
+      const nodeEndpoints = hasHints ? this.addLeaderHints() : undefined
+      return exchange.respond({ responses, throttleTimeMs: 0, nodeEndpoints })
+    }
+    // Closing is the only way to tell a producer that reads no answers to refresh its metadata.
+    for (const { partitionResponses } of responses) {
+      const failed = partitionResponses.find(({ errorCode }) => errorCode !== ErrorCode.NONE)
+      if (failed !== undefined) {
+        return exchange.close(`its Produce with acks=0 failed with ${errorName(failed.errorCode)}`)
+      }
+    }
+    exchange.skipResponse()
+  }
+
+  private addLeaderHints(): NodeEndpoint[] {
+    const hints = new LeaderHints()
+    for (const { name, topicId, partitionResponses } of this.responses) {
+      const topic = this.topic(name, topicId)
+      for (const response of partitionResponses) {
+        if (response.errorCode !== ErrorCode.NOT_LEADER_OR_FOLLOWER || typeof topic === 'number')
+          continue
+        response.currentLeader = hints.leaderOf(topic, response.index)
+      }
+    }
+    return hints.endpoints(this.broker.metadata.image, this.exchange.connection.listenerName)
+  }
+}
+
+function hasPartitions({ partitionData }: TopicProduceData): boolean {
+  return partitionData.length > 0
+}
+
+function hasMoved(admitted: Admitted, partition: Partition): boolean {
+  return admitted.partition !== partition || admitted.leaderEpoch !== partition.leaderEpoch
+}
