@@ -13,7 +13,6 @@ import { answerInTurn } from './in-turn.js'
 
 /** As many as one partition can have. */
 const MAX_PRODUCERS = 100_000
-const NO_TRANSACTION = { coordinatorEpoch: -1, currentTxnStartOffset: -1 }
 
 export const describeProducersHandler: ApiHandler<
   DescribeProducersRequest,
@@ -50,8 +49,7 @@ async function describe(
     const reason = `The response has reached ${MAX_PRODUCERS} producers. Ask for fewer partitions.`
     return { ...nothing, errorCode: ErrorCode.POLICY_VIOLATION, errorMessage: reason }
   }
-  const producers = await partition.log.producers()
-  budget.producers -= producers.length
-  const activeProducers = producers.map((producer) => ({ ...producer, ...NO_TRANSACTION }))
+  const activeProducers = await partition.log.producers()
+  budget.producers -= activeProducers.length
   return { ...nothing, errorCode: ErrorCode.NONE, activeProducers }
 }

@@ -1,6 +1,11 @@
 import type { ReadResult } from '../native/job-result.js'
 import { ErrorCode } from '../protocol/errors.js'
-import type { EpochEndOffset, FetchPartition, PartitionData } from '../protocol/generated/fetch.js'
+import type {
+  AbortedTransaction,
+  EpochEndOffset,
+  FetchPartition,
+  PartitionData,
+} from '../protocol/generated/fetch.js'
 import type { RecordsRef } from '../protocol/records.js'
 import { NO_LEADER_EPOCH, type Partition } from './partition.js'
 
@@ -38,6 +43,11 @@ export function divergenceOf(
   if (end === null) return ErrorCode.OFFSET_OUT_OF_RANGE
   const parts = end.leaderEpoch < lastFetchedEpoch || end.endOffset < fetchOffset
   return parts ? { epoch: end.leaderEpoch, endOffset: end.endOffset } : undefined
+}
+
+/** The log has them in the order of their markers. KafkaJS looks only at the head of the list. */
+function byFirstOffset(a: AbortedTransaction, b: AbortedTransaction): number {
+  return a.firstOffset - b.firstOffset
 }
 
 /** What a client's fetch found in one partition. */
@@ -97,7 +107,7 @@ export class PartitionRead {
     return this
   }
 
-  /** Takes the offsets with the range, so that they are of one moment. */
+  /** Takes the offsets and the aborted transactions with the range, so that they are of one moment. */
   accept(result: ReadResult): void {
     if (result.errorCode !== ErrorCode.NONE) {
       this.fail(result.errorCode)
@@ -109,7 +119,11 @@ export class PartitionRead {
     data.logStartOffset = result.logStartOffset
     this.stoppedAtSegmentEnd = result.stoppedAtSegmentEnd
     const range = result.range()
-    if (range.length > 0) data.records = this.range = range
+    if (range.length === 0) return
+    data.records = this.range = range
+    if (this.readCommitted) {
+      data.abortedTransactions = result.abortedTransactions().toSorted(byFirstOffset)
+    }
   }
 
   /** For a read that will not be sent. */
