@@ -134,16 +134,20 @@ class TransactionalProducer {
    * `leader` (a client), and `batch` (fields for `buildBatch`).
    */
   async produce(topic, values, { leader = this.client, partition = 0, batch, ...options } = {}) {
-    const key = `${topic}-${partition}`
-    const baseSequence = this.#sequences.get(key) ?? 0
+    const baseSequence = this.nextSequence(topic, partition)
     const records = transactionalBatch(this, values, { baseSequence, ...batch })
     const { transactionalId } = this
     const version = VERSIONS[this.generation].produce
     const answer = await patiently(() =>
       produce(leader, topic, records, { version, partition, transactionalId, ...options }),
     )
-    if (answer.errorCode === 0) this.#sequences.set(key, baseSequence + values.length)
+    if (answer.errorCode === 0)
+      this.#sequences.set(`${topic}-${partition}`, baseSequence + values.length)
     return answer
+  }
+
+  nextSequence(topic, partition = 0) {
+    return this.#sequences.get(`${topic}-${partition}`) ?? 0
   }
 
   /** Writes as a client of its generation does, and must succeed. Gives the first offset. */

@@ -10,6 +10,7 @@ import { CONFIG as GROUP_CONFIG } from './cases/groups/index.mjs'
 const SHARED_CONFIG = {
   'node.id': 1,
   'offsets.topic.num.partitions': 1,
+  'transaction.state.log.num.partitions': 1,
   'group.initial.rebalance.delay.ms': 0,
   ...GROUP_CONFIG,
 }
@@ -19,7 +20,7 @@ const WARM_UP_TIMEOUT_MS = 60_000
 export async function startOracle() {
   const config = {
     ...SHARED_CONFIG,
-    'transaction.state.log.num.partitions': 1,
+    'transaction.abort.timed.out.transaction.cleanup.interval.ms': 100,
     'share.coordinator.state.topic.num.partitions': 1,
   }
   const kafka = await startKafka({ config })

@@ -24,11 +24,13 @@ import * as listOffsets from './cases/list-offsets.mjs'
 import * as metadata from './cases/metadata.mjs'
 import * as offsetForLeaderEpoch from './cases/offset-for-leader-epoch.mjs'
 import * as produce from './cases/produce.mjs'
+import * as transactions from './cases/transactions/index.mjs'
 import { CLOSED } from './conversation.mjs'
 
 const FILES = [
   ...admin.FILES,
   ...groups.FILES,
+  ...transactions.FILES,
   apiVersions,
   createTopics,
   deleteRecords,

@@ -40,23 +40,6 @@ export const NO_FEATURES = {
   }),
 }
 
-const UNAUTHORIZED = 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED'
-const NO_COORDINATOR = { errorCode: UNAUTHORIZED, nodeId: -1, host: '', port: -1 }
-
-export const NO_TRANSACTIONS = {
-  name: 'No transactions',
-  adapt({ api, version, answer }) {
-    if (api === 'InitProducerId') {
-      Object.assign(answer, { errorCode: UNAUTHORIZED, producerId: -1n, producerEpoch: -1 })
-    } else if (api === 'FindCoordinator') {
-      for (const found of version < 4 ? [answer] : answer.coordinators)
-        Object.assign(found, NO_COORDINATOR)
-    } else {
-      instead('INVALID_PRODUCER_ID_MAPPING', { errorCode: 'INVALID_TXN_STATE' })({ answer })
-    }
-  },
-}
-
 export const NO_SHARE_GROUPS = {
   name: 'No share groups',
   adapt: instead('COORDINATOR_NOT_AVAILABLE', { errorCode: 'INVALID_REQUEST' }),

@@ -1,6 +1,6 @@
 import { FindCoordinatorApi } from '#dist/protocol/generated/apis.js'
 
-import { NO_SHARE_GROUPS, NO_TRANSACTIONS } from '../differences.mjs'
+import { NO_SHARE_GROUPS } from '../differences.mjs'
 import { UNKNOWN_ID } from '../requests.mjs'
 
 export const api = FindCoordinatorApi
@@ -15,9 +15,8 @@ export const cases = [
   },
   {
     title: 'looks for the coordinator of a transaction',
-    differences: [NO_TRANSACTIONS],
     versions: '1+',
-    run: (broker, version) => broker.ask(api, version, find(TRANSACTION, 'a', 'b')),
+    run: (broker, version) => broker.ask(api, version, find(TRANSACTION, 'a', 'b', 'a', '')),
   },
   {
     title: 'refuses a share key that is malformed or comes too early',

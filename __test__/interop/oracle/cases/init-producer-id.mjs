@@ -1,6 +1,6 @@
 import { InitProducerIdApi } from '#dist/protocol/generated/apis.js'
 
-import { NO_TRANSACTIONS } from '../differences.mjs'
+import { transactionalCases } from './transactions/init-producer-id.mjs'
 
 export const api = InitProducerIdApi
 
@@ -37,10 +37,5 @@ export const cases = [
     errors: ['INVALID_REQUEST'],
     run: (broker, version) => broker.ask(api, version, { ...IDEMPOTENT, transactionalId: '' }),
   },
-  {
-    title: 'answers a transactional producer',
-    differences: [NO_TRANSACTIONS],
-    run: (broker, version) =>
-      broker.ask(api, version, { ...IDEMPOTENT, transactionalId: broker.name() }),
-  },
+  ...transactionalCases,
 ]

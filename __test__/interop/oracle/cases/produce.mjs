@@ -3,13 +3,13 @@ import { FetchApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { buildBatch } from '../../../support/batches.mjs'
 import {
   LOG_START_IN_REFUSALS,
-  NO_TRANSACTIONS,
   REPEATED_PARTITION,
   TRANSACTIONAL_BATCH_FAILS_ALONE,
 } from '../differences.mjs'
 import { fetchRequest, produceRequest, recordsAt, topicData, UNKNOWN_ID } from '../requests.mjs'
 import { batchCases } from './produce-batches.mjs'
 import { idempotenceCases } from './produce-idempotence.mjs'
+import { transactionalCases } from './transactions/produce.mjs'
 
 export const api = ProduceApi
 
@@ -144,17 +144,6 @@ const requestCases = [
     },
   },
   {
-    title: 'refuses a transactional batch outside a transaction',
-    errors: ['INVALID_PRODUCER_ID_MAPPING'],
-    differences: [NO_TRANSACTIONS, LOG_START_IN_REFUSALS],
-    async run(broker, version) {
-      const topic = await broker.createTopic()
-      const fields = { transactionalId: broker.name() }
-      await broker.ask(api, version, produceRequest(topic, [TRANSACTIONAL], fields))
-      await readBack(broker, topic)
-    },
-  },
-  {
     title: 'ignores a transactional id on a plain batch',
     async run(broker, version) {
       const topic = await broker.createTopic()
@@ -163,4 +152,4 @@ const requestCases = [
   },
 ]
 
-export const cases = [...requestCases, ...batchCases, ...idempotenceCases]
+export const cases = [...requestCases, ...batchCases, ...idempotenceCases, ...transactionalCases]

@@ -1,0 +1,97 @@
+import { DeleteTopicsApi, EndTxnApi } from '#dist/protocol/generated/apis.js'
+
+import { describe, FENCED, inEveryState, readCommitted, strangersTo, timedOut } from './steps.mjs'
+
+export const api = EndTxnApi
+
+const generationOf = (version) => (version < 5 ? 1 : 2)
+
+const end = (broker, version, identity, committed) =>
+  broker.ask(api, version, { ...identity, committed })
+
+export const cases = [
+  {
+    title: 'commits and aborts in every partition, and takes each request twice',
+    async run(broker, version) {
+      const topic = await broker.createTopic({ partitions: 2 })
+      const producer = await broker.producer({ generation: generationOf(version) })
+      for (const committed of [true, false, true]) {
+        for (const partition of [0, 1])
+          await producer.send(topic.name, [`committed: ${committed}`], { partition })
+        const { identity } = producer
+        producer.adopt(await end(broker, version, identity, committed))
+        await describe(broker, producer)
+        await end(broker, version, identity, committed)
+      }
+      await readCommitted(broker, topic, [{ partition: 0 }, { partition: 1 }])
+    },
+  },
+  {
+    title: 'is sent again during the next transaction',
+    errors: ['PRODUCER_FENCED'],
+    async run(broker, version) {
+      const topic = await broker.createTopic()
+      const producer = await broker.producer({ generation: generationOf(version) })
+      await producer.send(topic.name, ['first'])
+      const { identity } = producer
+      producer.adopt(await end(broker, version, identity, true))
+      await producer.send(topic.name, ['second'])
+      await end(broker, version, identity, true)
+      await describe(broker, producer)
+      await readCommitted(broker, topic)
+    },
+  },
+  {
+    title: 'refuses a producer that a newer one has fenced',
+    errors: FENCED,
+    async run(broker, version) {
+      const topic = await broker.createTopic()
+      const older = await broker.producer({ generation: generationOf(version) })
+      await older.send(topic.name, ['lost'])
+      const newer = await broker.producer()
+      for (const committed of [true, false]) await end(broker, version, older.identity, committed)
+      await describe(broker, newer)
+    },
+  },
+  {
+    title: 'answers a producer whose transaction has timed out',
+    errors: [...FENCED, 'INVALID_TXN_STATE'],
+    async run(broker, version) {
+      const topic = await broker.createTopic()
+      const producer = await timedOut(broker, topic, generationOf(version))
+      for (const committed of [true, false])
+        await end(broker, version, producer.identity, committed)
+      await describe(broker, producer)
+      await readCommitted(broker, topic)
+    },
+  },
+  {
+    title: 'ends a transaction whose topic has been deleted',
+    async run(broker, version) {
+      const topic = await broker.createTopic()
+      const producer = await broker.producer({ generation: generationOf(version) })
+      await producer.send(topic.name, ['gone'])
+      const topics = [{ name: topic.name }]
+      await broker.client.send(DeleteTopicsApi, 6, { topics, timeoutMs: 30_000 })
+      await end(broker, version, producer.identity, true)
+      await describe(broker, producer)
+    },
+  },
+  {
+    title: 'refuses ids that it has not given out',
+    errors: [...FENCED, 'INVALID_PRODUCER_ID_MAPPING', 'INVALID_REQUEST'],
+    async run(broker, version) {
+      for (const identity of strangersTo(broker, await broker.producer()))
+        await end(broker, version, identity, true)
+    },
+  },
+  ...inEveryState(
+    'answers a commit and an abort',
+    (broker, version, identity, { variant }) => end(broker, version, identity, variant),
+    {
+      variants: [true, false],
+      errors: [...FENCED, 'INVALID_TXN_STATE'],
+      errorsIfOpen: FENCED,
+    },
+  ),
+]
