@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 20 }
-      - run: sudo apt-get update && sudo apt-get install --yes kcat strace
+      - run: sudo apt-get update && sudo apt-get install --yes kcat strace python3-confluent-kafka
       - run: .ci/run
 
   test:

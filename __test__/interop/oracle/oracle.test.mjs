@@ -8,6 +8,7 @@ import test from 'ava'
 import { ApiVersionsApi } from '#dist/protocol/generated/apis.js'
 
 import { connect } from '../../support/client.mjs'
+import { transactionalClientsSuite } from '../clients/transactional-clients.mjs'
 import { startKlamm, startOracle } from './brokers.mjs'
 import { CASES } from './cases.mjs'
 import { errorsIn, transcribe } from './conversation.mjs'
@@ -49,6 +50,9 @@ for (const [index, oracleCase] of CASES.entries()) {
     }
   })
 }
+
+// What these expect of Klamm must be true of Kafka.
+transactionalClientsSuite(test, () => kafka.address)
 
 test('every API and version that Klamm advertises has a case', async (t) => {
   const client = await connect(klamm.address)
