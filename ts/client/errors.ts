@@ -15,7 +15,7 @@ export class NotFoundError extends Error {
   override readonly name = 'NotFoundError'
 }
 
-/** These pass once a failover is over. */
+/** These pass once a failover, or a transaction, is over. */
 const PASSING_CODES: ReadonlySet<number> = new Set([
   ErrorCode.NOT_CONTROLLER,
   ErrorCode.REQUEST_TIMED_OUT,
@@ -28,6 +28,7 @@ const PASSING_CODES: ReadonlySet<number> = new Set([
   ErrorCode.COORDINATOR_NOT_AVAILABLE,
   ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
   ErrorCode.NOT_COORDINATOR,
+  ErrorCode.UNSTABLE_OFFSET_COMMIT,
 ])
 
 export function isPassing(error: unknown): boolean {
@@ -44,4 +45,13 @@ export interface Verdict {
 export function check({ errorCode, errorMessage }: Verdict, failure: string): void {
   if (errorCode === ErrorCode.NONE) return
   throw new ApiError(errorCode, `${failure}: ${errorMessage || errorName(errorCode)}`)
+}
+
+/** `check` for the answer of a broker that metadata named as a partition's leader. */
+export function checkLeader(verdict: Verdict, failure: string): void {
+  // Either the leader or the broker that named it is behind, which passes.
+  if (verdict.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
+    throw new ApiError(ErrorCode.LEADER_NOT_AVAILABLE, `${failure}: its leader lacks it.`)
+  }
+  check(verdict, failure)
 }

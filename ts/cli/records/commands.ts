@@ -74,6 +74,11 @@ function addConsume(program: Command, stopSignal: Promise<NodeJS.Signals>): void
         .conflicts('group'),
     )
     .option('-g, --group <id>', 'share the partitions in this group, and commit', parseGroupId)
+    .addOption(
+      new Option('--isolation <level>', 'whether to print open and aborted transactions')
+        .choices(['read_uncommitted', 'read_committed'])
+        .default('read_uncommitted'),
+    )
     .option('-n, --max-messages <count>', 'stop after this many records', integerFrom(1, SAFE_MAX))
     .option('-e, --exit-at-end', 'read what the topic holds now, and stop')
     .addOption(keySeparatorOption('print the key and this before each value'))

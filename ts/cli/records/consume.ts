@@ -1,3 +1,4 @@
+import type { Isolation } from '../../client/admin/list-offsets.js'
 import type { ClusterClient } from '../../client/cluster-client.js'
 import { consumeTopic } from '../../client/consumer/consumer.js'
 import type { Start } from '../../client/consumer/offset-finder.js'
@@ -17,6 +18,7 @@ export interface ConsumeFlags extends ClientFlags, TextFlags {
   readonly since?: number
   readonly partition?: readonly number[]
   readonly group?: string
+  readonly isolation: Isolation
   readonly maxMessages?: number
   readonly exitAtEnd?: boolean
 }
@@ -41,6 +43,7 @@ export async function consume(
     start,
     partitions: flags.partition,
     groupId: flags.group,
+    isolation: flags.isolation,
     recordsMax: flags.maxMessages,
     stopsAtEnd: flags.exitAtEnd,
     signal: stop.signal,

@@ -31,9 +31,14 @@ export interface GroupLag {
   readonly partitions: readonly PartitionLag[]
 }
 
-export function fetchOffsets(client: ClusterClient, groupId: string): Promise<PartitionOffset[]> {
+/** With `requireStable`, it waits for offsets that an open transaction has sent. */
+export function fetchOffsets(
+  client: ClusterClient,
+  groupId: string,
+  requireStable = false,
+): Promise<PartitionOffset[]> {
   const failure = `Cannot read the offsets of the group ${quoted(groupId)}`
-  const request = { groupId, topics: null, groups: [{ groupId, topics: null }] }
+  const request = { groupId, topics: null, groups: [{ groupId, topics: null }], requireStable }
   return client.retrying(async () => {
     const coordinator = await client.coordinator('group', groupId)
     const response = await coordinator.send(OffsetFetchApi, request, BY_NAME)

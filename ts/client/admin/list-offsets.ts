@@ -1,8 +1,7 @@
 // Where partitions start and end, and where a time falls in them.
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import { ListOffsetsApi } from '../../protocol/generated/apis.js'
 import { BROKER_TIMEOUT_MS, type ClusterClient } from '../cluster-client.js'
-import { check } from '../errors.js'
+import { checkLeader } from '../errors.js'
 import { byTopic, nameOf, type TopicPartition } from '../topic-partition.js'
 
 /** In place of a time. */
@@ -11,6 +10,9 @@ export const EARLIEST = -2
 /** The answer for a time after the last record. */
 export const NO_OFFSET = -1
 
+export const ISOLATION_LEVELS = { read_uncommitted: 0, read_committed: 1 } as const
+export type Isolation = keyof typeof ISOLATION_LEVELS
+
 const CONSUMER_REPLICA_ID = -1
 
 /** Asks each leader, and gives the offsets by `nameOf`. Partitions without a leader are left out. */
@@ -18,15 +20,20 @@ export function listOffsets(
   client: ClusterClient,
   partitions: readonly TopicPartition[],
   timestamp: number,
+  isolation: Isolation = 'read_uncommitted',
 ): Promise<Map<string, number>> {
   return client.retrying(async () => {
     const ledBy = await byLeader(client, partitions)
-    const answers = ledBy.map(([id, led]) => askLeader(client, id, led, timestamp))
+    const answers = ledBy.map(([id, led]) => askLeader(client, id, led, timestamp, isolation))
     return new Map((await Promise.all(answers)).flat())
   })
 }
 
-async function byLeader(client: ClusterClient, partitions: readonly TopicPartition[]) {
+/** By fresh metadata. Partitions without a leader are left out. */
+export async function byLeader(
+  client: ClusterClient,
+  partitions: readonly TopicPartition[],
+): Promise<[leaderId: number, led: TopicPartition[]][]> {
   const wanted = new Set(partitions.map(nameOf))
   const { brokers, topics } = await client.uncheckedMetadata(
     byTopic(partitions).map(([name]) => name),
@@ -46,22 +53,23 @@ async function askLeader(
   brokerId: number,
   led: readonly TopicPartition[],
   timestamp: number,
+  isolation: Isolation,
 ): Promise<[name: string, offset: number][]> {
   const topics = byTopic(led).map(([name, some]) => ({
     name,
     partitions: some.map(({ partition }) => ({ partitionIndex: partition, timestamp })),
   }))
-  const request = { replicaId: CONSUMER_REPLICA_ID, topics, timeoutMs: BROKER_TIMEOUT_MS }
+  const request = {
+    replicaId: CONSUMER_REPLICA_ID,
+    isolationLevel: ISOLATION_LEVELS[isolation],
+    topics,
+    timeoutMs: BROKER_TIMEOUT_MS,
+  }
   const response = await (await client.broker(brokerId)).send(ListOffsetsApi, request)
   return response.topics.flatMap(({ name: topic, partitions }) =>
     partitions.map((answer): [string, number] => {
       const name = nameOf({ topic, partition: answer.partitionIndex })
-      const failure = `Cannot read the offsets of ${name}`
-      // Either the leader or the broker that named it is behind, which passes.
-      if (answer.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
-        throw new ApiError(ErrorCode.LEADER_NOT_AVAILABLE, `${failure}: its leader lacks it.`)
-      }
-      check(answer, failure)
+      checkLeader(answer, `Cannot read the offsets of ${name}`)
       return [name, answer.offset]
     }),
   )

@@ -3,6 +3,7 @@ import { quoted } from '../../logging/printable.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { aborted } from '../aborts.js'
 import { fetchOffsets } from '../admin/group-offsets.js'
+import type { Isolation } from '../admin/list-offsets.js'
 import type { ClusterClient } from '../cluster-client.js'
 import { ConnectionError } from '../errors.js'
 import type { Notify } from '../outages.js'
@@ -26,6 +27,8 @@ export interface ConsumeOptions {
   /** All of them, new ones too, if left out. A group takes no notice of it. */
   readonly partitions?: readonly number[] | undefined
   readonly groupId?: string | undefined
+  /** The default is read_uncommitted, as in Java. */
+  readonly isolation?: Isolation | undefined
   readonly recordsMax?: number | undefined
   /** The end is where each partition ended when reading it began. */
   readonly stopsAtEnd?: boolean | undefined
@@ -48,6 +51,7 @@ export async function consumeTopic(
 }
 
 class Consumer {
+  readonly #isolation: Isolation
   readonly #finder: OffsetFinder
   readonly #member: GroupMember | undefined
   readonly #stop = new AbortController()
@@ -61,7 +65,8 @@ class Consumer {
     private readonly options: ConsumeOptions,
   ) {
     const { groupId, notify, recordsMax = Infinity } = options
-    this.#finder = new OffsetFinder(client, leaders, notify)
+    this.#isolation = options.isolation ?? 'read_uncommitted'
+    this.#finder = new OffsetFinder(client, leaders, this.#isolation, notify)
     this.#member = groupId === undefined ? undefined : new GroupMember(client, leaders, groupId)
     this.#recordsLeft = recordsMax
   }
@@ -113,9 +118,9 @@ class Consumer {
       if (this.#isDone) return
       const tenure = (this.#tenure = new Tenure(member, generation))
       await this.leaders.refresh()
-      const offsets = (await fetchOffsets(this.client, member.groupId)).filter((one) => {
-        return one.topic === topic
-      })
+      const requireStable = this.#isolation === 'read_committed'
+      const all = await fetchOffsets(this.client, member.groupId, requireStable)
+      const offsets = all.filter((one) => one.topic === topic)
       const committed = new Map(offsets.map(({ partition, offset }) => [partition, offset]))
       // All that a partition holds is new if it was added while this member ran.
       const added = generation.partitions.filter((partition) => partition >= firstCount)
@@ -136,7 +141,8 @@ class Consumer {
     const isOver = () => this.#isDone || isInterrupted()
     if (isOver()) return
     this.options.onReading?.(cursors.map(({ partition }) => partition))
-    for await (const { cursor, data } of new Fetcher(this.leaders, cursors, notify).fetch(isOver)) {
+    const fetcher = new Fetcher(this.leaders, cursors, this.#isolation, notify)
+    for await (const { cursor, data } of fetcher.fetch(isOver)) {
       if (data.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
         // A group's start is Kafka's `auto.offset.reset`.
         await this.#finder.recover(cursor, this.#member && start === 'beginning' ? start : 'end')

@@ -3,12 +3,12 @@ import { setTimeout } from 'node:timers/promises'
 import { ErrorCode } from '../../protocol/errors.js'
 import { FetchApi } from '../../protocol/generated/apis.js'
 import type { PartitionData } from '../../protocol/generated/fetch.js'
+import { ISOLATION_LEVELS, type Isolation } from '../admin/list-offsets.js'
 import { RETRY_DELAY_MS } from '../cluster-client.js'
 import { check } from '../errors.js'
 import { Outages, type Notify } from '../outages.js'
 import type { TopicLeaders } from '../topic-leaders.js'
 import { isAtEnd, type Cursor } from './cursor.js'
-import { ISOLATION_LEVEL } from './slices.js'
 
 const WAIT_MS = 500
 /** A broker that is silent for this long is given up for the partition's next leader. */
@@ -35,6 +35,7 @@ interface Round {
  */
 export class Fetcher {
   readonly #leaders: TopicLeaders
+  readonly #isolation: Isolation
   readonly #outages: Outages
   /** In the order of their turn. */
   readonly #idle: Set<Cursor>
@@ -43,7 +44,13 @@ export class Fetcher {
   readonly #events = new EventEmitter()
   readonly #failure = new AbortController()
 
-  constructor(leaders: TopicLeaders, cursors: readonly Cursor[], notify: Notify) {
+  constructor(
+    leaders: TopicLeaders,
+    cursors: readonly Cursor[],
+    isolation: Isolation,
+    notify: Notify,
+  ) {
+    this.#isolation = isolation
     this.#leaders = leaders
     this.#idle = new Set(cursors)
     this.#outages = new Outages(notify)
@@ -130,7 +137,7 @@ export class Fetcher {
       maxWaitMs: WAIT_MS,
       minBytes: 1,
       maxBytes: RESPONSE_BYTES,
-      isolationLevel: ISOLATION_LEVEL,
+      isolationLevel: ISOLATION_LEVELS[this.#isolation],
       topics: [{ topic: name, topicId, partitions }],
     }
     const connection = await this.#leaders.connection(leaderId, 'fetch')

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import { quoted } from '../../logging/printable.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
-import { EARLIEST, LATEST, listOffsets, NO_OFFSET } from '../admin/list-offsets.js'
+import { EARLIEST, LATEST, listOffsets, NO_OFFSET, type Isolation } from '../admin/list-offsets.js'
 import { RETRY_DELAY_MS, type ClusterClient } from '../cluster-client.js'
 import { NotFoundError } from '../errors.js'
 import { Outages, type Notify } from '../outages.js'
@@ -17,6 +17,7 @@ export class OffsetFinder {
   constructor(
     private readonly client: ClusterClient,
     private readonly leaders: TopicLeaders,
+    private readonly isolation: Isolation,
     private readonly notify: Notify,
   ) {}
 
@@ -27,7 +28,7 @@ export class OffsetFinder {
     stopsAtEnd: boolean,
     known: ReadonlyMap<number, number> = new Map(),
   ): Promise<Cursor[]> {
-    const ends = await this.#lookUp(partitions, LATEST)
+    const ends = await this.#lookUp(partitions, LATEST, this.isolation)
     const starts = await this.#starts(partitions, start, ends)
     return partitions.map((partition, at) => ({
       partition,
@@ -63,26 +64,33 @@ export class OffsetFinder {
   ): Promise<readonly number[]> {
     if (start === 'end') return ends
     if (start === 'beginning') return this.#lookUp(partitions, EARLIEST)
-    if ('timeMs' in start) {
-      const found = await this.#lookUp(partitions, start.timeMs)
-      return found.map((offset, at) => (offset === NO_OFFSET ? ends[at]! : offset))
-    }
-    if (start.offset < 0) {
+    if ('offset' in start && start.offset < 0) {
       const firsts = await this.#lookUp(partitions, EARLIEST)
       return ends.map((end, at) => Math.max(end + start.offset, firsts[at]!))
     }
-    const furthest = ends.reduce((max, end) => Math.max(max, end), 0)
-    if (start.offset <= furthest) return ends.map((end) => Math.min(start.offset, end))
+    // A time or an offset may lie beyond an open transaction, where a committed read ends for now.
+    const isCommitted = this.isolation === 'read_committed'
+    const logEnds = isCommitted ? await this.#lookUp(partitions, LATEST) : ends
+    if ('timeMs' in start) {
+      const found = await this.#lookUp(partitions, start.timeMs)
+      return found.map((offset, at) => (offset === NO_OFFSET ? logEnds[at]! : offset))
+    }
+    const furthest = logEnds.reduce((max, end) => Math.max(max, end), 0)
+    if (start.offset <= furthest) return logEnds.map((end) => Math.min(start.offset, end))
     const topic = quoted(this.leaders.name)
     throw new NotFoundError(`Offset ${start.offset} is past the end of ${topic}, at ${furthest}.`)
   }
 
   /** In the order of `partitions`. It waits for those that have no leader. */
-  async #lookUp(partitions: readonly number[], timestamp: number): Promise<number[]> {
+  async #lookUp(
+    partitions: readonly number[],
+    timestamp: number,
+    isolation?: Isolation,
+  ): Promise<number[]> {
     const wanted = partitions.map((partition) => ({ topic: this.leaders.name, partition }))
     const outages = new Outages(this.notify)
     for (;;) {
-      const offsets = await listOffsets(this.client, wanted, timestamp)
+      const offsets = await listOffsets(this.client, wanted, timestamp, isolation)
       const missing = wanted.find((one) => !offsets.has(nameOf(one)))
       if (missing === undefined) return wanted.map((one) => offsets.get(nameOf(one))!)
       const message = `${nameOf(missing)} has no leader`

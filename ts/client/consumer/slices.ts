@@ -1,12 +1,10 @@
 // From one partition's part of a Fetch response to the records that a reader may see.
 
 import { messageOf } from '../../logging/error-message.js'
-import { decodeBatches, sizeOf, type RecordBatch } from '../../native/record-batches.js'
+import { decodeBatches, sizeOf } from '../../native/record-batches.js'
 import type { PartitionData } from '../../protocol/generated/fetch.js'
+import { AbortedFilter } from './aborted-filter.js'
 import type { ConsumedRecord, Cursor } from './cursor.js'
-
-/** For Fetch and ListOffsets alike: read_uncommitted, as is Java's default. */
-export const ISOLATION_LEVEL = 0
 
 /** What a pipe holds. A stop or a rebalance waits for no more than one slice. */
 const SLICE_BYTES = 64 * 1024
@@ -25,6 +23,7 @@ export function* slicesOf(
   { partition, offset, leaderEpoch, endOffset }: Readonly<Cursor>,
   recordsMax: number,
 ): Generator<Slice> {
+  const filter = new AbortedFilter(data.abortedTransactions)
   let records: ConsumedRecord[] = []
   let bytes = 0
   let left = recordsMax
@@ -39,7 +38,8 @@ export function* slicesOf(
     for (const batch of Buffer.isBuffer(data.records) ? decodeBatches(data.records) : []) {
       leaderEpoch = batch.leaderEpoch
       const { hasLogAppendTime } = batch
-      for (const record of visibleRecords(batch)) {
+      const isHidden = filter.isAborted(batch) || batch.isControl
+      for (const record of isHidden ? [] : batch.records) {
         // A fetch brings the whole batch in which its offset lies.
         if (record.offset < nextOffset) continue
         if (record.offset >= endOffset) break
@@ -59,9 +59,4 @@ export function* slicesOf(
     throw new Error(`Cannot read ${place}. ${messageOf(cause)}.`, { cause })
   }
   yield cut()
-}
-
-/** Every batch passes here in order, markers too, which is what read_committed would need. */
-function visibleRecords(batch: RecordBatch): RecordBatch['records'] {
-  return batch.isControl ? [] : batch.records
 }
