@@ -4,11 +4,13 @@ import { addConfigsCommands } from './configs/commands.js'
 import { addGroupsCommands } from './groups/commands.js'
 import { addRecordCommands } from './records/commands.js'
 import { addTopicsCommands } from './topics/commands.js'
+import { addTransactionsCommands } from './transactions/commands.js'
 
 /** Declares every command but `start`. The code of each loads only when it runs. */
 export function addFamilies(program: Command, stopSignal: Promise<NodeJS.Signals>): void {
   addTopicsCommands(program, stopSignal)
   addGroupsCommands(program, stopSignal)
+  addTransactionsCommands(program, stopSignal)
   addConfigsCommands(program, stopSignal)
   addClusterCommands(program, stopSignal)
   addRecordCommands(program, stopSignal)
