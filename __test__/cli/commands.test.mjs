@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import test from 'ava'
 import { TestBroker } from '../support/broker.mjs'
 import { allSuites, SUITE_SETTINGS } from './suites/all.mjs'
+import { hangingTransactionCase } from './suites/transactions.mjs'
 
 let broker
 
@@ -18,3 +19,13 @@ test.after.always(async () => {
 })
 
 allSuites(test, () => broker.address)
+
+hangingTransactionCase(
+  test,
+  () => broker.address,
+  async () => {
+    await broker.stop()
+    rmSync(join(broker.dataDir, '__transaction_state-0'), { recursive: true })
+    await broker.start()
+  },
+)

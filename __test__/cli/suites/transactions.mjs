@@ -1,28 +1,31 @@
-import { DeleteTopicsApi, ListTransactionsApi } from '#dist/protocol/generated/apis.js'
 import { connect } from '../../support/client.mjs'
 import { batchOf, produce } from '../../support/requests.mjs'
 import { transactionalProducer, untilStable } from '../../support/transactions.mjs'
-import { until } from '../../support/until.mjs'
 import { rigAt } from './admin-rig.mjs'
 
 const FENCED = 'PRODUCER_FENCED'
 
-export function transactionsSuite(test, addressOf) {
-  async function rigWith(t, topic) {
-    const rig = await rigAt(t, addressOf())
-    await rig.fill(topic, [1, 1])
-    const client = await connect(addressOf())
-    t.teardown(() => client.close())
-    const producer = (id, generation) => transactionalProducer(client, id, { generation })
-    const read = async (flags) => {
-      const printed = await rig.cli.ok(`consume ${topic} --exit-at-end ${flags}`, {})
-      return printed.split('\n').slice(0, -1)
-    }
-    return { ...rig, client, producer, read }
+async function clientsAt(t, address, topic) {
+  const rig = await rigAt(t, address)
+  const client = await connect(address)
+  t.teardown(() => client.close())
+  const producer = (id, generation) => transactionalProducer(client, id, { generation })
+  const read = async (flags) => {
+    const printed = await rig.cli.ok(`consume ${topic} --exit-at-end ${flags}`, {})
+    return printed.split('\n').slice(0, -1)
   }
+  return { ...rig, client, producer, read }
+}
 
+async function rigWith(t, address, topic) {
+  const rig = await clientsAt(t, address, topic)
+  await rig.fill(topic, [1, 1])
+  return rig
+}
+
+export function transactionsSuite(test, addressOf) {
   test.serial('consume leaves out aborted records, and ends at open ones, if asked', async (t) => {
-    const { client, producer, read } = await rigWith(t, 'ledger')
+    const { client, producer, read } = await rigWith(t, addressOf(), 'ledger')
     const [a, b] = [await producer('ledger-a', 1), await producer('ledger-b', 2)]
     await a.send('ledger', ['a aborted'])
     await b.send('ledger', ['b committed'])
@@ -48,7 +51,7 @@ export function transactionsSuite(test, addressOf) {
   })
 
   test.serial('a transaction is listed, described and aborted by its id', async (t) => {
-    const { cli, client, producer } = await rigWith(t, 'payments')
+    const { cli, client, producer } = await rigWith(t, addressOf(), 'payments')
     const transactionalId = 'pay\u001B[2J'
     const payer = await producer(transactionalId, 1)
     const producerId = String(payer.producerId)
@@ -87,7 +90,7 @@ export function transactionsSuite(test, addressOf) {
   })
 
   test.serial("abort takes a partition's oldest transaction, and no other", async (t) => {
-    const { cli, producer } = await rigWith(t, 'refunds')
+    const { cli, producer } = await rigWith(t, addressOf(), 'refunds')
     const [newer, older] = [await producer('refunds-a', 1), await producer('refunds-b', 2)]
     await older.send('refunds', ['older'])
     await newer.send('refunds', ['newer'])
@@ -98,7 +101,7 @@ export function transactionsSuite(test, addressOf) {
   })
 
   test.serial('abort spares a transaction that began during the question', async (t) => {
-    const { cli, producer } = await rigWith(t, 'slow-answer')
+    const { cli, producer } = await rigWith(t, addressOf(), 'slow-answer')
     const busy = await producer('busy', 1)
     await busy.send('slow-answer', ['first'])
     const { child, ended } = cli.spawn('transactions abort busy', { terminal: true })
@@ -113,7 +116,7 @@ export function transactionsSuite(test, addressOf) {
   })
 
   test.serial('the transactions commands name what is wrong or missing', async (t) => {
-    const { cli, producer } = await rigWith(t, 'quiet')
+    const { cli, producer } = await rigWith(t, addressOf(), 'quiet')
     await producer('reports', 1)
     await cli.fails('transactions describe report', 4, /id "report". Did you mean "reports"\?/)
     await cli.fails(['transactions', 'abort', '', '--yes'], 4, /no transactional id ""/)
@@ -124,20 +127,19 @@ export function transactionsSuite(test, addressOf) {
       await cli.fails(`transactions abort${args}`, 2, /either a transactional id, or --topic/)
     await cli.fails('consume quiet --isolation serializable', 2, /read_committed/, {})
   })
+}
 
-  // This one comes last, since it makes the coordinator forget everything.
+/** `forget` makes the coordinator lose its log, so this case comes after all others. */
+export function hangingTransactionCase(test, addressOf, forget) {
   test.serial('a hanging transaction is found and aborted', async (t) => {
-    const { cli, client, producer, read } = await rigWith(t, 'stuck')
+    const { client, producer } = await rigWith(t, addressOf(), 'stuck')
     const forgotten = await producer('forgotten', 2)
     const producerId = String(forgotten.producerId)
     await forgotten.send('stuck', ['hanging'])
     await produce(client, 'stuck', batchOf(['behind']))
-    const topics = [{ name: '__transaction_state' }]
-    await client.send(DeleteTopicsApi, 6, { topics, timeoutMs: 30_000 })
-    await until(
-      async () => (await client.send(ListTransactionsApi, 0)).transactionStates.length === 0,
-    )
+    await forget()
 
+    const { cli, read } = await clientsAt(t, addressOf(), 'stuck')
     const listed = await cli.ok('transactions list --topic stuck')
     t.regex(listed, new RegExp(`^stuck +0 +1 +${producerId} +Hanging +- +-$`, 'm'))
     const abort = 'transactions abort --topic stuck --partition 0'

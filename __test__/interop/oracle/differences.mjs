@@ -29,14 +29,11 @@ export const FEWER_APIS = {
   }),
 }
 
-export const NO_FEATURES = {
-  name: 'No features',
+export const ONE_FEATURE = {
+  name: 'One feature',
   adapt: each('supportedFeatures', (answer) => {
-    Object.assign(answer, {
-      supportedFeatures: [],
-      finalizedFeatures: [],
-      finalizedFeaturesEpoch: -1,
-    })
+    for (const list of ['supportedFeatures', 'finalizedFeatures'])
+      answer[list] = answer[list].filter(({ name }) => name === 'transaction.version')
   }),
 }
 

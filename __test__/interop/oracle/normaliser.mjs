@@ -77,6 +77,8 @@ export class Normaliser {
         return errorName(value)
       case 'port':
         return value === this.#port ? "the broker's port" : value
+      case 'finalizedFeaturesEpoch':
+        return value >= 0 ? 'an offset in the metadata log' : value
       case 'clusterId':
         return value && this.#alias(field, value)
       case 'topicId':

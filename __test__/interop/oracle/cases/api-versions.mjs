@@ -1,7 +1,7 @@
 import { ApiVersionsApi, DescribeClusterApi, MetadataApi } from '#dist/protocol/generated/apis.js'
 
 import { encodeFrame } from '../../../support/client.mjs'
-import { FEWER_APIS, NO_FEATURES } from '../differences.mjs'
+import { FEWER_APIS, ONE_FEATURE } from '../differences.mjs'
 
 const SOFTWARE = { clientSoftwareName: 'oracle', clientSoftwareVersion: '1.0-b' }
 const VERSION_POSITION = 6
@@ -11,7 +11,7 @@ export const api = ApiVersionsApi
 export const cases = [
   {
     title: "lists Kafka's range of versions for every API that it lists",
-    differences: [FEWER_APIS, NO_FEATURES],
+    differences: [FEWER_APIS, ONE_FEATURE],
     run: (broker, version) => broker.ask(api, version, SOFTWARE),
   },
   {
@@ -29,7 +29,7 @@ export const cases = [
     title: 'tells a client that expected another cluster or node to bootstrap again',
     versions: '5+',
     errors: ['INVALID_REQUEST', 'REBOOTSTRAP_REQUIRED'],
-    differences: [FEWER_APIS, NO_FEATURES],
+    differences: [FEWER_APIS, ONE_FEATURE],
     async run(broker, version) {
       const { clusterId } = await broker.client.send(DescribeClusterApi, 0)
       for (const expected of [

@@ -1,5 +1,6 @@
 import { AddPartitionsToTxnApi } from '#dist/protocol/generated/apis.js'
 
+import { REPEATED_NAME } from './differences.mjs'
 import {
   addPartitions,
   describe,
@@ -17,6 +18,7 @@ const addFirst = (broker, version, identity, { topic, variant }) =>
 export const cases = [
   {
     title: 'opens a transaction, adds to it, and takes a partition again',
+    differences: [REPEATED_NAME],
     async run(broker, version) {
       const a = await broker.createTopic({ suffix: 'a', partitions: 3 })
       const b = await broker.createTopic({ suffix: 'b' })
