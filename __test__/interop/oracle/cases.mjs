@@ -4,6 +4,7 @@
 //   versions     in Kafka's notation; all of the API's unless given
 //   errors       every error in Kafka's answers, so that the case is known to reach what it is about
 //   differences  where Klamm is meant to answer otherwise (see differences.mjs)
+//   oneVersionAtATime  otherwise the versions run at once
 //   unansweredByKafka  Kafka would never answer, so Klamm's errors are all that is checked
 
 import { parseVersions } from '#scripts/codegen/description.js'

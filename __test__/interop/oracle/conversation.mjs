@@ -24,8 +24,16 @@ export const CLOSED = 'CLOSED'
 const POLL_INTERVAL_MS = 10
 const POLL_TIMEOUT_MS = 30_000
 
-/** Runs a case at one version. Its topics' names start with `prefix`. */
-export async function transcribe(address, oracleCase, version, prefix) {
+/** Runs a case at each of its versions. Its topics' names start with `prefix`. */
+export async function transcribeAll(address, oracleCase, prefix) {
+  const at = (version) => transcribe(address, oracleCase, version, `${prefix}v${version}-`)
+  if (!oracleCase.oneVersionAtATime) return Promise.all(oracleCase.versions.map(at))
+  const transcripts = []
+  for (const version of oracleCase.versions) transcripts.push(await at(version))
+  return transcripts
+}
+
+async function transcribe(address, oracleCase, version, prefix) {
   const conversation = new Conversation(address, prefix, await connect(address))
   try {
     await oracleCase.run(conversation, version)

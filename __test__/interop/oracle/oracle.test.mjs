@@ -11,7 +11,7 @@ import { connect } from '../../support/client.mjs'
 import { transactionalClientsSuite } from '../clients/transactional-clients.mjs'
 import { startKlamm, startOracle } from './brokers.mjs'
 import { CASES } from './cases.mjs'
-import { errorsIn, transcribe } from './conversation.mjs'
+import { errorsIn, transcribeAll } from './conversation.mjs'
 
 const CASE_TIMEOUT_MS = 60_000
 /** Marks a row of the table that no case can reach, such as one that needs a restart. */
@@ -31,8 +31,7 @@ for (const [index, oracleCase] of CASES.entries()) {
   test.serial(oracleCase.title, async (t) => {
     t.timeout(CASE_TIMEOUT_MS)
     const { versions, errors, differences } = oracleCase
-    const runOn = ({ address }) =>
-      Promise.all(versions.map((v) => transcribe(address, oracleCase, v, `case${index}v${v}-`)))
+    const runOn = ({ address }) => transcribeAll(address, oracleCase, `case${index}`)
     if (oracleCase.unansweredByKafka)
       return t.deepEqual(distinct(errorsIn(await runOn(klamm))), distinct(errors))
 

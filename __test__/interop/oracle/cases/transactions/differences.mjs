@@ -15,3 +15,25 @@ export const REPEATED_NAME = {
     }
   },
 }
+
+export const STALE_RENEWAL = {
+  name: 'An old epoch renewed during a transaction',
+  /** The case describes the transaction first and last. */
+  adapt(entry, transcript) {
+    if (entry === transcript.at(-1)) entry.answer = transcript[0].answer
+  },
+}
+
+export const NO_RETRY_ACROSS_GENERATIONS = {
+  name: 'An old epoch after a transaction of the first generation',
+  adapt: ({ answer }) =>
+    Object.assign(answer, { errorCode: 'PRODUCER_FENCED', producerId: -1n, producerEpoch: -1 }),
+}
+
+export const NO_PRODUCER_ID = {
+  name: 'A transactional batch without a producer id',
+  adapt({ answer }) {
+    const refusal = { errorCode: 'INVALID_PRODUCER_ID_MAPPING', baseOffset: -1, logStartOffset: -1 }
+    Object.assign(answer.responses[0].partitionResponses[0], refusal)
+  },
+}

@@ -1,6 +1,15 @@
 import { DeleteTopicsApi, EndTxnApi } from '#dist/protocol/generated/apis.js'
 
-import { describe, FENCED, inEveryState, readCommitted, strangersTo, timedOut } from './steps.mjs'
+import { NO_RETRY_ACROSS_GENERATIONS } from './differences.mjs'
+import {
+  describe,
+  FENCED,
+  inEveryState,
+  readCommitted,
+  strangersTo,
+  succeed,
+  timedOut,
+} from './steps.mjs'
 
 export const api = EndTxnApi
 
@@ -85,11 +94,27 @@ export const cases = [
         await end(broker, version, identity, true)
     },
   },
+  {
+    title: 'is sent by an older producer after a newer one of the first generation has committed',
+    versions: '5+',
+    differences: [NO_RETRY_ACROSS_GENERATIONS],
+    async run(broker, version) {
+      const topic = await broker.createTopic()
+      const older = await broker.producer({ generation: 2 })
+      const newer = await broker.producer()
+      await newer.send(topic.name, ['newer'])
+      await succeed(newer.commit())
+      await newer.settled()
+      await end(broker, version, older.identity, true)
+    },
+  },
   ...inEveryState(
     'answers a commit and an abort',
     (broker, version, identity, { variant }) => end(broker, version, identity, variant),
     {
       variants: [true, false],
+      skips: ({ state, shift, version }) =>
+        version >= 5 && shift < 0 && /(commit|abort) behind/.test(state),
       errors: [...FENCED, 'INVALID_TXN_STATE'],
       errorsIfOpen: FENCED,
     },

@@ -1,3 +1,4 @@
+import { STALE_RENEWAL } from './differences.mjs'
 import { describe, FENCED, inEveryState, init, readCommitted, timedOut } from './steps.mjs'
 
 const MAX_TIMEOUT_MS = 900_000
@@ -75,7 +76,24 @@ export const transactionalCases = [
       }
     },
   },
+  {
+    title: 'fences an older producer that renews its epoch during the transaction of a newer one',
+    versions: '3+',
+    errors: FENCED,
+    differences: [STALE_RENEWAL],
+    async run(broker, version) {
+      const topic = await broker.createTopic()
+      const older = await broker.producer()
+      const newer = await broker.producer()
+      await newer.send(topic.name, ['open'])
+      await describe(broker, newer)
+      await init(broker, version, older.identity)
+      await describe(broker, newer)
+    },
+  },
   ...inEveryState('answers a renewal', init, {
+    skips: ({ state, shift }) => state.startsWith('an open') && shift !== 0,
+    errorsIfOpen: [],
     versions: '3+',
     errors: FENCED,
   }),

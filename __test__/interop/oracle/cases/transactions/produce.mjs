@@ -2,6 +2,7 @@ import { ProduceApi } from '#dist/protocol/generated/apis.js'
 
 import { markerBatch, transactionalBatch } from '../../../../support/transactions.mjs'
 import { produceRequest } from '../../requests.mjs'
+import { NO_PRODUCER_ID } from './differences.mjs'
 import { describe, inEveryState, readCommitted, strangersTo, succeed } from './steps.mjs'
 
 const api = ProduceApi
@@ -37,7 +38,7 @@ function writes(title, steps, fields) {
   }
 }
 
-export const transactionalCases = [
+const cases = [
   writes(
     'writes in a transaction, with sequences checked and a resent batch stored once',
     async ({ producer, send, add }) => {
@@ -111,11 +112,19 @@ export const transactionalCases = [
   writes(
     'refuses a transactional batch with ids that no coordinator has given out',
     async ({ broker, version, topic, producer }) => {
-      for (const identity of strangersTo(broker, producer))
-        await write(broker, version, identity, topic)
+      const strangers = strangersTo(broker, producer).filter(({ producerId }) => producerId >= 0n)
+      for (const identity of strangers) await write(broker, version, identity, topic)
     },
     { errors: ['INVALID_PRODUCER_EPOCH', 'INVALID_PRODUCER_ID_MAPPING', 'INVALID_REQUEST'] },
   ),
+  {
+    title: 'is sent a transactional batch without a producer id',
+    differences: [NO_PRODUCER_ID],
+    async run(broker, version) {
+      const { identity } = await broker.producer()
+      await write(broker, version, { ...identity, producerId: -1n }, await broker.createTopic())
+    },
+  },
   ...inEveryState(
     'answers a transactional batch',
     (broker, version, identity, { topic, producer }) =>
@@ -127,3 +136,6 @@ export const transactionalCases = [
     },
   ),
 ]
+
+// Kafka verifies concurrent writes together, and gives all the codes that the first one's version knows.
+export const transactionalCases = cases.map((one) => ({ ...one, oneVersionAtATime: true }))

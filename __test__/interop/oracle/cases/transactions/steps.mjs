@@ -88,12 +88,13 @@ const STATES = {
 /**
  * A case for each of STATES. In it `step(broker, version, identity, { topic, variant, producer })` runs with
  * the producer's last, present and next epoch, in each of `variants`, and each time for a new
- * producer. `errorsIfOpen` replaces `errors` where a transaction is open.
+ * producer. `errorsIfOpen` replaces `errors` where a transaction is open. `skips` tells the steps
+ * at which Klamm is meant to differ, which have cases of their own.
  */
 export function inEveryState(
   title,
   step,
-  { variants = [undefined], errors, errorsIfOpen = errors, ...fields },
+  { variants = [undefined], errors, errorsIfOpen = errors, skips, ...fields },
 ) {
   return Object.entries(STATES).map(([state, [generation, reach]]) => ({
     title: `${title} of a producer with ${state}, at each epoch`,
@@ -103,6 +104,7 @@ export function inEveryState(
       const topic = await broker.createTopic()
       for (const variant of variants) {
         for (const shift of [-1, 0, 1]) {
+          if (skips?.({ state, shift, version })) continue
           const producer = await broker.producer({ suffix: `${variant} ${shift}`, generation })
           // So that the last epoch is a real one.
           await succeed(producer.init())
