@@ -37,3 +37,16 @@ export const NO_PRODUCER_ID = {
     Object.assign(answer.responses[0].partitionResponses[0], refusal)
   },
 }
+
+export const ABORTED_BEYOND_RECORDS = {
+  name: 'Aborted transactions beyond the fetched records',
+  /** The case fetches all that is stable. */
+  adapt({ api, answer }) {
+    if (api !== 'Fetch') return
+    for (const partition of answer.responses[0].partitions) {
+      partition.abortedTransactions = partition.abortedTransactions.filter(
+        ({ firstOffset }) => firstOffset < partition.lastStableOffset,
+      )
+    }
+  },
+}

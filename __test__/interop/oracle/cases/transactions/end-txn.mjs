@@ -1,6 +1,6 @@
 import { DeleteTopicsApi, EndTxnApi } from '#dist/protocol/generated/apis.js'
 
-import { NO_RETRY_ACROSS_GENERATIONS } from './differences.mjs'
+import { ABORTED_BEYOND_RECORDS, NO_RETRY_ACROSS_GENERATIONS } from './differences.mjs'
 import {
   describe,
   FENCED,
@@ -116,6 +116,7 @@ export const cases = [
       skips: ({ state, shift, version }) =>
         version >= 5 && shift < 0 && /(commit|abort) behind/.test(state),
       errors: [...FENCED, 'INVALID_TXN_STATE'],
+      differencesIn: { 'an open transaction of the second generation': [ABORTED_BEYOND_RECORDS] },
       errorsIfOpen: FENCED,
     },
   ),

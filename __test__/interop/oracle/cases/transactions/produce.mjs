@@ -2,7 +2,7 @@ import { ProduceApi } from '#dist/protocol/generated/apis.js'
 
 import { markerBatch, transactionalBatch } from '../../../../support/transactions.mjs'
 import { produceRequest } from '../../requests.mjs'
-import { NO_PRODUCER_ID } from './differences.mjs'
+import { ABORTED_BEYOND_RECORDS, NO_PRODUCER_ID } from './differences.mjs'
 import { describe, inEveryState, readCommitted, strangersTo, succeed } from './steps.mjs'
 
 const api = ProduceApi
@@ -132,6 +132,10 @@ const cases = [
     {
       versions: '10-12',
       errors: [...OUTSIDE, 'INVALID_PRODUCER_EPOCH'],
+      differencesIn: {
+        'an abort behind it': [ABORTED_BEYOND_RECORDS],
+        'an abort of the second generation behind it': [ABORTED_BEYOND_RECORDS],
+      },
       errorsIfOpen: ['INVALID_PRODUCER_EPOCH'],
     },
   ),

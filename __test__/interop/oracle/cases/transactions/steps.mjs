@@ -86,20 +86,21 @@ const STATES = {
 }
 
 /**
- * A case for each of STATES. In it `step(broker, version, identity, { topic, variant, producer })` runs with
- * the producer's last, present and next epoch, in each of `variants`, and each time for a new
- * producer. `errorsIfOpen` replaces `errors` where a transaction is open. `skips` tells the steps
- * at which Klamm is meant to differ, which have cases of their own.
+ * A case for each of STATES. In it `step(broker, version, identity, { topic, variant, producer })`
+ * runs with the epoch before the producer's, its own and the next, in each of `variants`, and each
+ * time for a new producer. `errorsIfOpen` replaces `errors` where a transaction is open. `skips`
+ * tells the steps that have cases of their own, and `differencesIn` gives those of a state.
  */
 export function inEveryState(
   title,
   step,
-  { variants = [undefined], errors, errorsIfOpen = errors, skips, ...fields },
+  { variants = [undefined], errors, errorsIfOpen = errors, skips, differencesIn, ...fields },
 ) {
   return Object.entries(STATES).map(([state, [generation, reach]]) => ({
     title: `${title} of a producer with ${state}, at each epoch`,
     ...fields,
     errors: state.startsWith('an open') ? errorsIfOpen : errors,
+    differences: differencesIn?.[state] ?? [],
     async run(broker, version) {
       const topic = await broker.createTopic()
       for (const variant of variants) {
