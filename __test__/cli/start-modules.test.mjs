@@ -10,13 +10,15 @@ import { until } from '../support/until.mjs'
 const LIST_MODULES = `process.on('SIGUSR2', () => console.log(JSON.stringify(Object.keys(require.cache))))`
 
 const NOT_NEEDED = [
-  /dist\/apis\/(admin|groups)\/(?!index)/,
+  /dist\/apis\/(admin|groups|transactions)\/(?!index)/,
   /dist\/cli\/\w+\//,
   /dist\/client\//,
   /dist\/controller\/runtime\/(?!channel-api|waiting)/,
   /dist\/groups\/(?!runtime\/(group-coordinator|settings)|member-budget|limits)/,
   /dist\/replication\/follower\/(?!replica-fetchers)/,
   /dist\/replication\/leader\/follower-/,
+  /dist\/transactions\/(?!runtime\/(transaction-coordinator|broker-requests))/,
+  /dist\/coordinator\/(?!coordinator)/,
   /zookeeper|dot-properties|prom-client/,
 ]
 

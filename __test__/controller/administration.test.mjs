@@ -100,26 +100,28 @@ test('a request for over 10,000 topics is refused whole', (t) => {
   )
 })
 
-test('the offsets topic cannot be deleted, grown or put under retention', (t) => {
-  const cluster = new Cluster()
-  cluster.create(topic(OFFSETS, settings({ 'cleanup.policy': 'compact' })))
-  const before = cluster.image
-  const smaller = resource(TOPIC, OFFSETS, ['segment.ms', '1000'])
-  const refusals = [
-    cluster.send('deleteTopics', [named(OFFSETS)]),
-    cluster.send('deleteTopics', [{ name: null, topicId: before.topicByName(OFFSETS).id }]),
-    grow(cluster, growth(OFFSETS, 2)),
-    alter(cluster, [resource(TOPIC, OFFSETS, ['cleanup.policy', 'delete', APPEND])]),
-    alter(cluster, [resource(TOPIC, OFFSETS, ['cleanup.policy', null, DELETE])]),
-    alter(cluster, [smaller], true),
-  ]
-  t.deepEqual(
-    refusals.flatMap(errorsOf),
-    refusals.map(() => 'POLICY_VIOLATION'),
-  )
-  t.is(cluster.image, before)
-  t.deepEqual(errorsOf(alter(cluster, [smaller])), ['NONE'])
-})
+for (const name of [OFFSETS, '__transaction_state']) {
+  test(`${name} cannot be deleted, grown or put under retention`, (t) => {
+    const cluster = new Cluster()
+    cluster.create(topic(name, settings({ 'cleanup.policy': 'compact' })))
+    const before = cluster.image
+    const smaller = resource(TOPIC, name, ['segment.ms', '1000'])
+    const refusals = [
+      cluster.send('deleteTopics', [named(name)]),
+      cluster.send('deleteTopics', [{ name: null, topicId: before.topicByName(name).id }]),
+      grow(cluster, growth(name, 2)),
+      alter(cluster, [resource(TOPIC, name, ['cleanup.policy', 'delete', APPEND])]),
+      alter(cluster, [resource(TOPIC, name, ['cleanup.policy', null, DELETE])]),
+      alter(cluster, [smaller], true),
+    ]
+    t.deepEqual(
+      refusals.flatMap(errorsOf),
+      refusals.map(() => 'POLICY_VIOLATION'),
+    )
+    t.is(cluster.image, before)
+    t.deepEqual(errorsOf(alter(cluster, [smaller])), ['NONE'])
+  })
+}
 
 test('the old API resets what it omits, and the new one keeps it and edits lists', (t) => {
   const cluster = new Cluster()
