@@ -17,7 +17,7 @@ const NOT_NEEDED = [
   /dist\/groups\/(?!runtime\/(group-coordinator|settings)|member-budget|limits)/,
   /dist\/replication\/follower\/(?!replica-fetchers)/,
   /dist\/replication\/leader\/follower-/,
-  /dist\/transactions\/(?!runtime\/(transaction-coordinator|broker-requests))/,
+  /dist\/transactions\/(?!runtime\/(?!marker-(channel|queue|shares)))/,
   /dist\/coordinator\/(?!coordinator)/,
   /zookeeper|dot-properties|prom-client/,
 ]

@@ -15,10 +15,7 @@ import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
 import { ReplicaManager } from '../replication/replica-manager.js'
 import { SystemClock } from '../time/system-clock.js'
-import { BrokerRequests } from '../transactions/runtime/broker-requests.js'
-import { MarkerWriter } from '../transactions/runtime/marker-writer.js'
-import { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
-import { TransactionVerifier } from '../transactions/runtime/verifier.js'
+import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
@@ -28,6 +25,7 @@ import { createInitialTopics, type InitialTopics } from './initial-topics.js'
 import { RequestMeters } from './measure.js'
 import { RequestLoop } from './request-loop.js'
 import type { BrokerState, Recovered } from './scrape/observed.js'
+import { transactionPartsOf } from './transaction-parts.js'
 
 export interface BrokerServerOptions {
   readonly config: BrokerConfig
@@ -201,15 +199,9 @@ export class BrokerServer {
     const replicas = (this.replicas = new ReplicaManager({ ...services, engine, controller }))
     const groups = new GroupCoordinator({ ...services, replicas })
     this.groups = groups
-    const brokers = new BrokerRequests({ config, clock, metadata, peers: engine.peers })
-    const writer = new MarkerWriter(replicas, groups)
-    const transactions = new TransactionCoordinator({
-      ...services,
-      replicas,
-      producerIds,
-      brokers,
-      writer,
-    })
+    const parts = { metadata, controller, producerIds, replicas, groups }
+    const transactionParts = transactionPartsOf({ ...services, ...parts, peers: engine.peers })
+    const { transactions } = transactionParts
     this.transactions = transactions
     await plane.join([{ publish: async () => bindFolder() }, replicas, groups, transactions])
     this.recovered = { plane, replicas, groups }
@@ -221,18 +213,15 @@ export class BrokerServer {
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
     const fetchSessions = new FetchSessionCache(sessionSlots, clock)
-    const parts = {
-      metadata,
-      controller,
-      producerIds,
-      replicas,
+    const context = {
+      config,
+      clock,
+      logger,
+      serveChannel,
       fetchSessions,
-      groups,
-      transactions,
-      verifier: new TransactionVerifier({ config, clock, metadata, transactions, brokers }),
-      markers: writer,
+      ...parts,
+      ...transactionParts,
     }
-    const context = { config, clock, logger, serveChannel, ...parts }
     this.loop.sink = new Dispatcher(engine, context, () => this.loop.settleSoon())
     orStartError(() => control.startNetwork())
     await plane.beginServing()

@@ -152,13 +152,12 @@ test.serial(
     const producer = await transactionalProducer(await coordinator.connect(), 'id')
     await producer.send('t', ['a'], { partition, leader: await clientOf(cluster, 't', partition) })
     const followerIds = [1, 2, 3].filter((id) => id !== coordinator.id)
-    const resume = stallFetches(t, coordinator, ...followerIds)
+    stallFetches(t, coordinator, ...followerIds)
     const log = coordinator.server.replicas.topicByName(STATE).partitions[0]
     const { logEndOffset } = log
     const answer = producer.commit().catch(() => 'lost')
     await until(() => log.logEndOffset > logEndOffset)
     await coordinator.kill()
-    resume()
     t.is(await answer, 'lost')
     producer.client = await clientOf(cluster, STATE)
     t.is(await producer.abort(), 'NONE')

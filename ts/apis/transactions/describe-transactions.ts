@@ -4,6 +4,7 @@ import type {
   DescribeTransactionsResponse,
   TransactionState,
 } from '../../protocol/generated/describe-transactions.js'
+import { undescribed } from '../../transactions/describe.js'
 import type { ApiHandler } from '../handler.js'
 
 export const describeTransactionsHandler: ApiHandler<
@@ -23,17 +24,4 @@ export const describeTransactionsHandler: ApiHandler<
     const transactionStates = await Promise.all([...new Set(transactionalIds)].map(describe))
     exchange.respond({ throttleTimeMs: 0, transactionStates })
   },
-}
-
-function undescribed(transactionalId: string, errorCode: number): TransactionState {
-  return {
-    errorCode,
-    transactionalId,
-    transactionState: '',
-    transactionTimeoutMs: 0,
-    transactionStartTimeMs: 0,
-    producerId: 0n,
-    producerEpoch: 0,
-    topics: [],
-  }
 }

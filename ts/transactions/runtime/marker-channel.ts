@@ -9,6 +9,7 @@ import type { TopicPartitions } from '../transaction.js'
 import type { BrokerRequests } from './broker-requests.js'
 import { MarkerQueue } from './marker-queue.js'
 import { type Share, sharesOf } from './marker-shares.js'
+import type { MarkerWriter } from './marker-writer.js'
 
 const FIRST_RETRY_DELAY_MS = 10
 const MAX_RETRY_DELAY_MS = 1000
@@ -19,12 +20,7 @@ export interface MarkerChannelOptions {
   readonly nodeId: number
   readonly clock: Clock
   readonly logger: Logger
-  readonly writer: {
-    write(
-      marker: Omit<MarkerOrder, 'transactionalId' | 'topics'> & { coordinatorEpoch: number },
-      topics: readonly TopicPartitions[],
-    ): Promise<WritableTxnMarkerTopicResult[]>
-  }
+  readonly writer: Pick<MarkerWriter, 'write'>
   readonly brokers: Pick<BrokerRequests, 'send' | 'disconnect' | 'close'>
   readonly onFailure: (error: unknown) => void
 }
