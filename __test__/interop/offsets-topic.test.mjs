@@ -14,6 +14,7 @@ import {
   startGroupBroker,
 } from '../apis/groups/group-requests.mjs'
 import { metadataOf } from '../support/ask.mjs'
+import { transactionalProducer } from '../support/transactions.mjs'
 
 const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol
 
@@ -35,6 +36,10 @@ async function liveThroughEveryRecord(t, client) {
   const fields = { memberId, generationIdOrMemberEpoch: generationId, committedMetadata: 'note' }
   t.is(await commit(client, 42, { ...fields, committedLeaderEpoch: 0 }), 'NONE')
   t.is(await commit(client, 43, { ...fields, version: 2, retentionTimeMs: 60_000 }), 'NONE')
+  const producer = await transactionalProducer(client, 'writer')
+  t.is(await producer.sendOffset('g', 't', 44), 'NONE')
+  t.is(await producer.commit(), 'NONE')
+  await producer.settled()
 
   const newcomer = { memberId: 'newcomer', subscribedTopicRegex: 't.*', rackId: 'rack' }
   t.is((await joinConsumerGroup(client, 'g', newcomer)).error, 'NONE')
@@ -56,13 +61,17 @@ test("Kafka's DumpLogSegments decodes every type of record in our offsets topic"
   const { stdout, stderr, code } = await runJava('org.apache.kafka.tools.DumpLogSegments', args)
   t.deepEqual({ code, stderr }, { code: 0, stderr: '' })
   const lines = stdout.split('\n').filter((line) => line.startsWith('| offset'))
-  const records = lines.map((line) => {
-    const [, key, value] = / key: (\{.*\}) payload: (\{.*\}|<DELETE>)$/.exec(line)
-    return {
-      type: Number(JSON.parse(key).type),
-      value: value === '<DELETE>' ? null : JSON.parse(value),
-    }
-  })
+  t.regex(stdout, /isTransactional: true isControl: false/)
+  t.regex(stdout, /endTxnMarker: COMMIT/)
+  const records = lines
+    .filter((line) => !line.includes('endTxnMarker'))
+    .map((line) => {
+      const [, key, value] = / key: (\{.*\}) payload: (\{.*\}|<DELETE>)$/.exec(line)
+      return {
+        type: Number(JSON.parse(key).type),
+        value: value === '<DELETE>' ? null : JSON.parse(value),
+      }
+    })
   const valuesOf = (type) =>
     records.filter((record) => record.type === type).map(({ value }) => value)
 
@@ -73,6 +82,7 @@ test("Kafka's DumpLogSegments decodes every type of record in our offsets topic"
   t.like(valuesOf(1), [
     { version: '4', data: { offset: 42, leaderEpoch: 0, metadata: 'note', topicId } },
     { version: '1', data: { offset: 43 } },
+    { version: '4', data: { offset: 44, topicId } },
   ])
   const partitions = [0, 1, 2]
   const classic = valuesOf(2).find((value) => value?.data.members.length > 0)

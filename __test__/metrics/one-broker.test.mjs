@@ -6,6 +6,7 @@ import { DeleteGroupsApi, DeleteTopicsApi } from '#dist/protocol/generated/apis.
 import { joinAlone, startGroupBroker } from '../apis/groups/group-requests.mjs'
 import { ROOT } from '../support/node-process.mjs'
 import { batchOf, fetch, produce } from '../support/requests.mjs'
+import { transactionalProducer } from '../support/transactions.mjs'
 import { until } from '../support/until.mjs'
 import { commitAnywhere, get, HTTP, scrape } from './scrape.mjs'
 
@@ -154,6 +155,23 @@ test.serial('lag is the high watermark less the committed offset', async (t) => 
   await until(async () => (await read())[`kafka_consumergroup_lag${at(0)}`] === 3)
   await (await broker.connect()).send(DeleteGroupsApi, 2, { groupsNames: ['g'] })
   t.false(Object.keys(await read()).some((series) => series.includes('consumergroup="g"')))
+})
+
+test.serial('offsets of a transaction lessen the lag only when it commits', async (t) => {
+  const { client, read } = await start(t)
+  await produce(client, 't', batchOf(['a', 'b', 'c']))
+  const producer = await transactionalProducer(client, 'writer', { generation: 2 })
+  const lag = async () =>
+    (await read())['kafka_consumergroup_lag{consumergroup="g",topic="t",partition="0"}']
+  const lags = []
+  for (const offset of [1, 3]) {
+    t.is(await producer.sendOffset('g', 't', offset), 'NONE')
+    lags.push(await lag())
+    await producer.commit()
+    await producer.settled()
+    lags.push(await lag())
+  }
+  t.deepEqual(lags, [undefined, 2, 2, 0])
 })
 
 test.serial("a group's name stays text, and no two groups share a label", async (t) => {

@@ -82,12 +82,15 @@ export async function commit(client, committedOffset, { version = 9, ...options 
 }
 
 /** Gives the offset of partition 0, or the name of the error. */
-export async function committed(client, groupId = 'g') {
+export async function committed(client, groupId = 'g', fields = {}) {
   const { error, topics } = await ask(client, Apis.OffsetFetchApi, 7, {
     groupId,
     topics: [{ name: 't', partitionIndexes: [0] }],
+    ...fields,
   })
-  return error === 'NONE' ? topics[0].partitions[0].committedOffset : error
+  if (error !== 'NONE') return error
+  const [{ errorCode, committedOffset }] = topics[0].partitions
+  return errorCode === 0 ? committedOffset : errorName(errorCode)
 }
 
 export async function describe(client, groupId = 'g') {

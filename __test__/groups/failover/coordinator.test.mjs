@@ -18,9 +18,11 @@ import {
 } from '../../apis/groups/group-requests.mjs'
 import { stallFetches } from '../../replication/wires.mjs'
 import { startTestCluster } from '../../support/cluster.mjs'
+import { findTransactionCoordinator, transactionalProducer } from '../../support/transactions.mjs'
 import { until } from '../../support/until.mjs'
 
 const OFFSETS = '__consumer_offsets'
+const TRANSACTIONS = '__transaction_state'
 
 async function startGroupCluster(t, config) {
   const cluster = await startTestCluster(t, {
@@ -201,4 +203,27 @@ test.serial('of two clients with one instance id across a failover, one is fence
   t.is(await heartbeat(client, twin), 'NONE')
   const { errorCode } = await joinConsumerGroup(client, 'modern', { ...instance, memberId: 'twin' })
   t.is(errorName(errorCode), 'UNRELEASED_INSTANCE_ID')
+})
+
+test.serial('offsets stay pending at a new coordinator, and count on commit', async (t) => {
+  const cluster = await startGroupCluster(t, { 'transaction.state.log.num.partitions': 1 })
+  const { broker, client } = await coordinatorOf(cluster)
+  const connectToTransactions = async () => {
+    const isUp = ({ leader }) => cluster.broker(leader)?.isRunning
+    return cluster.broker((await cluster.until(TRANSACTIONS, 0, isUp)).leader).connect()
+  }
+  await findTransactionCoordinator(client, 'writer')
+  await cluster.until(TRANSACTIONS, 0, ({ isr }) => isr.length === 3)
+  const producer = await transactionalProducer(await connectToTransactions(), 'writer')
+  await commit(client, 1)
+  t.is(await producer.sendOffset('g', 't', 2, { coordinator: client }), 'NONE')
+  await broker.kill()
+
+  const { client: next } = await coordinatorOf(cluster)
+  t.is(await committed(next), 1)
+  t.is(await committed(next, 'g', { requireStable: true }), 'UNSTABLE_OFFSET_COMMIT')
+  producer.client = await connectToTransactions()
+  t.is(await producer.commit(), 'NONE')
+  await producer.settled()
+  t.is(await committed(next, 'g', { requireStable: true }), 2)
 })

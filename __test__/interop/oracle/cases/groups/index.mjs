@@ -11,6 +11,7 @@ import * as offsetCommit from './offset-commit.mjs'
 import * as offsetDelete from './offset-delete.mjs'
 import * as offsetFetch from './offset-fetch.mjs'
 import * as syncGroup from './sync-group.mjs'
+import * as txnOffsetCommit from './txn-offset-commit.mjs'
 
 export const FILES = [
   consumerGroupDescribe,
@@ -25,6 +26,7 @@ export const FILES = [
   offsetDelete,
   offsetFetch,
   syncGroup,
+  txnOffsetCommit,
 ]
 
 export const CONFIG = {

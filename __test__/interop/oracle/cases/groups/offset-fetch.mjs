@@ -3,6 +3,7 @@ import { DeleteTopicsApi, OffsetFetchApi } from '#dist/protocol/generated/apis.j
 import { until } from '../../../../support/until.mjs'
 import { UNKNOWN_ID } from '../../requests.mjs'
 import { inGroup, offsetAt, topicWith } from './group.mjs'
+import { transactionOf } from './transaction.mjs'
 
 export const api = OffsetFetchApi
 
@@ -18,6 +19,26 @@ export const cases = inGroup(api, [
       await group.fetchOffsets([topicWith(topic, 0, 1, 2, -1, 0)], { requireStable: true })
       await group.fetchOffsets([topicWith(topic)])
       await group.fetchOffsets([])
+    },
+  },
+  {
+    title: 'withholds a stable offset while a transaction may replace it',
+    versions: '6+',
+    errors: ['UNSTABLE_OFFSET_COMMIT'],
+    async run(group, broker) {
+      const topic = await broker.createTopic({ partitions: 3 })
+      const fetchInEachWay = async () => {
+        for (const requireStable of [true, false]) {
+          await group.fetchOffsets([topicWith(topic, 0, 1, 2)], { requireStable })
+          await group.fetchOffsets(null, { requireStable })
+        }
+      }
+      const transaction = await transactionOf(group)
+      await transaction.send([topicWith(topic, offsetAt(0, 2), offsetAt(1, 2))])
+      await group.commit([topicWith(topic, offsetAt(0, 1), offsetAt(2, 1))])
+      await fetchInEachWay()
+      await transaction.end(true)
+      await fetchInEachWay()
     },
   },
   {
