@@ -92,6 +92,15 @@ test('each partition has its own verdict, and a request has one producer', async
   ])
 })
 
+test('a transactional batch needs a transactional id, also in an open transaction', async (t) => {
+  const { leader, producer } = await start(t)
+  const send = (fields) => produce(leader, 't', transactionalBatch(producer, ['a'], fields))
+  t.is((await send()).error, 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED')
+  await producer.send('t', ['a'])
+  t.is((await send({ baseSequence: 1 })).error, 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED')
+  t.is((await send({ baseSequence: 1, transactional: false })).error, 'INVALID_TXN_STATE')
+})
+
 for (const [generation, refusal] of [
   [1, 'TRANSACTION_ABORTABLE'],
   [2, 'INVALID_PRODUCER_EPOCH'],

@@ -151,13 +151,7 @@ export class ProduceOperation implements AppendSource {
       return this.fail(response, ErrorCode.NOT_LEADER_OR_FOLLOWER)
     }
     if (result.errorCode !== ErrorCode.NONE) {
-      // Kafka takes a transactional batch without a transactional id for an unauthorized one.
-      const unauthorized =
-        result.errorCode === ErrorCode.INVALID_TXN_STATE && this.request.transactionalId === null
-      this.fail(
-        response,
-        unauthorized ? ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED : result.errorCode,
-      )
+      this.fail(response, result.errorCode)
       response.logStartOffset = partition.logStartOffset
       if (this.explained++ >= MAX_EXPLAINED_FAILURES) return
       const { message, recordErrors } = result.failure()

@@ -201,7 +201,7 @@ export class Partition implements Watched, PartitionId {
     return readCommitted ? this.lastStableOffset : this.highWatermark
   }
 
-  /** A batch that opens a transaction needs a verification. */
+  /** A transactional batch needs a verification. */
   append(
     source: AppendSource,
     records: RecordsRef,

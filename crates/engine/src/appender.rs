@@ -40,6 +40,13 @@ pub struct Append {
 }
 
 impl Append {
+    /// A request with a transactional id brings a verification for each batch. Without one, nothing
+    /// may enter a transaction, though the log would take a batch of one that is open.
+    pub(crate) fn lacks_transactional_id(&self) -> bool {
+        matches!(self.origin, Origin::Producer(AppendOptions { verified: None, .. }))
+            && klamm_log::is_transactional(self.bytes())
+    }
+
     fn bytes(&self) -> &[u8] {
         self.frame.as_ref().map_or(&[], |frame| &frame[self.records.clone()])
     }

@@ -104,6 +104,14 @@ impl Storage {
         let bytes: usize = appends.iter().map(|(_, append)| append.records.len()).sum();
         let may_decompress = bytes <= MAX_INLINE_COMPRESSED_BYTES;
         let mut order: Vec<_> = appends.iter().map(|(log, _)| *log).zip(0..).collect();
+        order.retain(|&(_, place): &(usize, usize)| {
+            let (_, append) = &appends[place];
+            let is_refused = append.lacks_transactional_id();
+            if is_refused {
+                self.refuse(append.token, LogError::NoTransactionalId);
+            }
+            !is_refused
+        });
         order.sort_unstable();
         let mut appends: Vec<_> = appends.into_iter().map(|(_, append)| Some(append)).collect();
         let mut group = Vec::new();
@@ -117,11 +125,7 @@ impl Storage {
             {
                 match result {
                     Ok(info) => stored(place, &info),
-                    Err(error) => {
-                        let failure =
-                            Completion::Job { token, result: Err(error), took_room: false };
-                        self.workers.completions.push(failure);
-                    }
+                    Err(error) => self.refuse(token, error),
                 }
             }
             let note_frame = |Append { frame, .. }: &Append| {
@@ -136,6 +140,11 @@ impl Storage {
             }
         }
         Ok(())
+    }
+
+    fn refuse(&self, token: u32, error: LogError) {
+        let failure = Completion::Job { token, result: Err(error), took_room: false };
+        self.workers.completions.push(failure);
     }
 
     /// For a coordinator, which keeps one append in flight and so needs no queue.

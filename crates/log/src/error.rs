@@ -25,6 +25,8 @@ pub enum LogError {
     ZstdNotAllowed,
     #[error("The record batch is transactional, but is not part of an open transaction")]
     NoTransaction,
+    #[error("The record batch is transactional, but its request has no transactional id")]
+    NoTransactionalId,
     #[error("Producer {producer_id} has an open transaction, and sent a batch outside it")]
     OutsideTransaction { producer_id: i64 },
     #[error("The partition has {limit} open transactions, and takes no more until one ends")]
@@ -82,6 +84,7 @@ impl LogError {
             Self::StaleProducerEpoch { .. } => 47,
             Self::NoTransaction | Self::OutsideTransaction { .. } => 48,
             Self::StaleCoordinatorEpoch { .. } => 52,
+            Self::NoTransactionalId => 53,
             Self::Io { .. }
             | Self::Offline { .. }
             | Self::Damaged { .. }

@@ -21,7 +21,7 @@ mod transactions;
 
 pub use batch::{
     BatchInfo, ClientRecord, EndTransaction, KeyValue, ProducerEpoch, ProducerStamp, Stored,
-    decode_batch, encode_batch,
+    decode_batch, encode_batch, is_transactional,
 };
 pub use config::{Compression, LogConfig, TimestampType};
 pub use dir::{LogDir, LogDirOptions, OpenError, Remains};

@@ -27,6 +27,12 @@ pub(crate) use validate::{Batch, ValidBatch};
 
 use crate::error::Result;
 
+/// What the header of a Produce request's batch claims, before anything in it is validated.
+pub fn is_transactional(records: &[u8]) -> bool {
+    let header = records.first_chunk().copied().map(Header);
+    header.is_some_and(|it| it.magic() == MAGIC && it.is_transactional())
+}
+
 /// The offset and timestamp of a stored batch's first record at or after an offset and a time.
 pub(crate) fn first_record_since(
     header: &Header,
