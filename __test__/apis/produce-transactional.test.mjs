@@ -4,6 +4,7 @@ import { ErrorCode, errorName } from '#dist/protocol/errors.js'
 import { MetadataApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 
 import { startTestBroker } from '../support/broker.mjs'
+import { encodeFrame } from '../support/client.mjs'
 import { holdVerdicts } from '../support/held-verdicts.mjs'
 import {
   batchOf,
@@ -212,6 +213,14 @@ test('an undecided coordinator gives codes that producers retry', async (t) => {
   t.is(await endOffset(), 0)
 })
 
+test('a write gets a passing error while there is no coordinator at all', async (t) => {
+  const client = await (await startTestBroker(t, { topics: { t: {} } })).connect()
+  const records = transactionalBatch({ producerId: 1n, producerEpoch: 0 }, ['a'])
+  const answer = await produce(client, 't', records, { transactionalId: 'app' })
+  t.deepEqual(outcome(answer), ['NOT_ENOUGH_REPLICAS', -1])
+  t.regex(answer.errorMessage, /COORDINATOR_NOT_AVAILABLE/)
+})
+
 test('a silent coordinator is given up on, and its late word writes nothing', async (t) => {
   const { broker, producer, write, endOffset } = await start(t)
   await producer.addPartitions('t')
@@ -275,6 +284,23 @@ test('a refused acks=0 write closes its connection, and drops what it held back'
   verdict.deliver()
   await leader.closed
   t.is(await endOffset('plain'), 0)
+  await until(() => broker.stats().heldRequestBytes === 0)
+})
+
+test('a malformed request behind a held one closes the connection in its turn', async (t) => {
+  const { broker, leader, write } = await start(t, { generation: 2 })
+  const verdicts = holdVerdicts(broker)
+  const answer = write('a')
+  const whole = encodeFrame(ProduceApi, 9, produceRequest('t', batchOf(['b'.repeat(2000)])))
+  const cutShort = whole.subarray(0, 1500)
+  cutShort.writeInt32BE(cutShort.length - 4)
+  leader.socket.write(cutShort)
+  const verdict = await verdicts.next()
+  await until(() => broker.stats().heldRequestBytes > 1500)
+  verdict.deliver()
+  t.deepEqual(outcome(await answer), ['NONE', 0])
+  await leader.closed
+  t.true(broker.logs.some(({ cause }) => /Produce request is malformed/.test(cause)))
   await until(() => broker.stats().heldRequestBytes === 0)
 })
 

@@ -1,7 +1,7 @@
 import test from 'ava'
 
 import { startTestCluster } from '../support/cluster.mjs'
-import { holdVerdicts } from '../support/held-verdicts.mjs'
+import { holdVerdicts, waitForVerdictsForever } from '../support/held-verdicts.mjs'
 import { fetch, MIB, produce, valuesOf } from '../support/requests.mjs'
 import {
   findTransactionCoordinator,
@@ -73,6 +73,7 @@ test.serial('a coordinator that dies costs a retry, and its successor verifies',
   const { coordinator, leader, producerOf } = await start(t)
   const producer = await producerOf('app', 1)
   await producer.addPartitions(TOPIC)
+  waitForVerdictsForever(leader)
   const verdicts = holdVerdicts(coordinator)
   const answer = write(leader, producer, 'a')
   await verdicts.next()
@@ -82,10 +83,25 @@ test.serial('a coordinator that dies costs a retry, and its successor verifies',
   t.deepEqual(valuesOf(await fetch(await leader.connect(), TOPIC, 0)), ['a'])
 })
 
+test.serial('a silent remote coordinator is given up on, and asked again', async (t) => {
+  const { coordinator, leader, producerOf } = await start(t, {
+    'broker.session.timeout.ms': 600_000,
+  })
+  const producer = await producerOf('app', 2)
+  const verdicts = holdVerdicts(coordinator)
+  const answer = write(leader, producer, 'a')
+  await verdicts.next()
+  leader.server.advanceClock(5000)
+  t.like(await answer, { error: 'NOT_ENOUGH_REPLICAS', baseOffset: -1 })
+  await until(() => leader.stats().heldRequestBytes === 0)
+  verdicts.stop()
+  t.like(await writePatiently(leader, producer, 'a'), { error: 'NONE', baseOffset: 0 })
+})
+
 test.serial('a verdict does not outlast the leadership in which it was asked for', async (t) => {
   const { replicated, coordinator, leader, producerOf } = await start(t)
   const producer = await producerOf('app', 2)
-  holdVerdicts(leader)
+  waitForVerdictsForever(leader)
   const verdicts = holdVerdicts(coordinator)
   const answer = write(leader, producer, 'a')
   const verdict = await verdicts.next()
@@ -96,7 +112,7 @@ test.serial('a verdict does not outlast the leadership in which it was asked for
   t.is(replica.logEndOffset, 0)
 })
 
-test.serial('held bytes that fill the queue keep out no marker, fetch or verdict', async (t) => {
+test.serial('held bytes that fill the queue keep out no marker and no follower', async (t) => {
   const limits = { 'queued.max.request.bytes': MIB / 2, 'socket.request.max.bytes': MIB / 2 }
   const { replicated, coordinator, leader, producerOf } = await start(t, limits)
   const producers = [await producerOf('one', 2), await producerOf('two', 2)]
@@ -106,8 +122,9 @@ test.serial('held bytes that fill the queue keep out no marker, fetch or verdict
   await ending.commit()
   await ending.send(TOPIC, ['b'], { leader: await leader.connect() })
 
+  waitForVerdictsForever(leader)
   const verdicts = holdVerdicts(coordinator)
-  const answers = producers.map((one) => writePatiently(leader, one, 'v'.repeat(300_000)))
+  const answers = producers.map((one) => write(leader, one, 'v'.repeat(300_000)))
   const held = [await verdicts.next(), await verdicts.next()]
   t.true(leader.stats().heldRequestBytes > MIB / 2)
   t.is(await ending.commit(), 'NONE')

@@ -1,13 +1,21 @@
 import { until } from './until.mjs'
 
+const STOPPED_CLOCK = { after: () => ({ cancel() {} }) }
+
+/** Lifts the time limit of a TestBroker's verifications, local and remote. */
+export function waitForVerdictsForever(broker) {
+  const { options } = broker.server.loop.sink.broker.verifier
+  options.clock = options.brokers.options.clock = STOPPED_CLOCK
+}
+
 /**
  * Catches what a TestBroker's transaction coordinator says to partition leaders, after it has
  * decided. Each is `{ deliver(), replace(errorCode) }`. Unless `expires` is set, this broker's own
  * verifications wait for as long as the test needs.
  */
 export function holdVerdicts(broker, { expires = false } = {}) {
-  const { transactions, verifier } = broker.server.loop.sink.broker
-  if (!expires) verifier.options.clock = { after: () => ({ cancel() {} }) }
+  const { transactions } = broker.server
+  if (!expires) waitForVerdictsForever(broker)
   const addPartitions = transactions.addPartitions.bind(transactions)
   const caught = []
   transactions.addPartitions = async (request) => {
