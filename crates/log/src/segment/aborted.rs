@@ -32,7 +32,7 @@ impl Aborted {
     }
 }
 
-/// In the order of their markers.
+/// In the order of their markers, in which `last_stable` never falls.
 #[derive(Debug, Default, Clone)]
 pub(super) struct AbortedIndex {
     entries: Vec<Entry>,
@@ -56,13 +56,14 @@ impl AbortedIndex {
 
     pub(super) fn add(&mut self, aborted: Aborted) {
         let Aborted { first_offset, .. } = aborted;
-        // Entries that a scan has rebuilt may have been made without sight of this transaction.
+        // A scan that has rebuilt entries did not see the transactions that began before it.
+        let last_stable = aborted.last_stable.min(first_offset);
         for entry in self.entries.iter_mut().rev() {
             let earlier = Aborted::decode(entry);
-            if earlier.last_stable <= first_offset {
+            if earlier.last_stable <= last_stable {
                 break;
             }
-            *entry = Aborted { last_stable: first_offset, ..earlier }.encode();
+            *entry = Aborted { last_stable, ..earlier }.encode();
         }
         self.first_offset = Some(self.first_offset.map_or(first_offset, |it| it.min(first_offset)));
         self.entries.push(aborted.encode());
