@@ -6,9 +6,11 @@ import test from 'ava'
 
 import { startBroker } from '#dist/index.js'
 import { ProduceApi } from '#dist/protocol/generated/apis.js'
+import { InternalLog } from '#dist/replication/internal-log.js'
 import { runJava } from '#scripts/jvm/tools.js'
 
 import { buildBatch } from '../../support/batches.mjs'
+import { startTestBroker } from '../../support/broker.mjs'
 import { connect } from '../../support/client.mjs'
 import { CODEC_NAMES } from '../../support/compression.mjs'
 
@@ -120,4 +122,25 @@ test.serial("Kafka's DumpLogSegments finds that our indexes match the segments",
   const printed = await dump(t, files)
   t.true(printed.match(/^offset: \d+ position: \d+$/gm).length >= BATCHES - SEGMENTS)
   t.true(printed.match(/^timestamp: \d+ offset: \d+$/gm).length >= BATCHES - SEGMENTS)
+})
+
+test.serial("Kafka's DumpLogSegments reads our markers and aborted transactions", async (t) => {
+  const broker = await startTestBroker(t, { dataDir, topics: { ended: {} } })
+  const { replicas } = broker.server
+  const log = new InternalLog(replicas.leader('ended', 0, -1), replicas.purgatory)
+  const producer = { producerId: 7n, producerEpoch: 2, transactionVersion: 0 }
+  for (const isCommit of [true, false]) {
+    const verifiedFromOffset = log.logEndOffset
+    await log.write([{ key: null, value: null }], { ...producer, verifiedFromOffset })
+    await log.writeMarker({ ...producer, coordinatorEpoch: 5, isCommit })
+  }
+  await broker.stop()
+
+  const files = [...(await filesOf('ended', '.log')), ...(await filesOf('ended', '.txnindex'))]
+  const printed = await dump(t, files, '--deep-iteration')
+  t.deepEqual(printed.match(/endTxnMarker: .*/g), [
+    'endTxnMarker: COMMIT coordinatorEpoch: 5',
+    'endTxnMarker: ABORT coordinatorEpoch: 5',
+  ])
+  t.regex(printed, /producerId: 7 firstOffset: 2 lastOffset: 3 lastStableOffset: 4/)
 })

@@ -153,31 +153,36 @@ fn a_checkpoint_of_a_newer_version_is_refused() {
         bytes[..4].copy_from_slice(&crc.to_be_bytes());
     });
     let error = answers_of(&node.disk).unwrap_err().to_string();
-    assert!(error.contains("format version 2") && error.contains("Upgrade"), "{error}");
+    assert!(error.contains("format version 3") && error.contains("Upgrade"), "{error}");
 }
 
 /// If this fails, the stored format has changed, and needs a new version.
 #[test]
-fn a_version_1_checkpoint_stays_readable() {
+fn a_version_2_checkpoint_stays_readable() {
     let node = Node::new(LogConfig { index_interval_bytes: 0, ..LogConfig::default() });
     node.append(&Batch::stamped(&[10, 20]).by(7, 1, 0));
     node.append(&Batch::stamped(&[30]).by(7, 1, 2));
     node.dir.close(BROKER_EPOCH).unwrap();
-    let version = [0, 0, 0, 1];
+    let version = [0, 0, 0, 2];
     let summary = [0, 6, 143, 1, 40, 60, 4, 0, 0];
-    let index_stamp = [8, 213, 182, 227, 167, 2, 12, 128, 156, 231, 131, 1];
+    let index_stamp = [8, 213, 182, 227, 167, 2, 12, 128, 156, 231, 131, 1, 0, 0, 0];
     let segments = [&[1][..], &summary, &index_stamp, &[2]].concat();
     let epochs = [1, 6, 0];
     // The producer's last write is far in the future, so that it never expires.
-    let producers =
-        [1, 14, 2, 128, 128, 128, 128, 128, 128, 128, 1, 6, 2, 0, 0, 2, 40, 4, 4, 0, 60, 0];
+    let producer = [14, 2, 128, 128, 128, 128, 128, 128, 128, 1, 1, 6];
+    let (batches, last_marker) = ([2, 0, 0, 2, 40, 4, 4, 0, 60], [1, 2, 40, 10]);
+    let producers = [&[1][..], &producer, &batches, &last_marker, &[1, 0, 0]].concat();
+    let transactions = [1, 14, 2, 4, 18, 1, 4, 1, 0, 2, 0];
     let cleaning = [0, 1, 0, 5];
-    let checked = [&version[..], &segments, &epochs, &producers, &cleaning].concat();
+    let checked = [&version[..], &segments, &epochs, &producers, &transactions, &cleaning].concat();
     let stored = [&crc_fast::crc32_iscsi(&checked).to_be_bytes(), &checked[..]].concat();
     node.disk.edit(&file("klamm.checkpoint"), |bytes| *bytes = stored);
     let node = Node::start(&node.disk, node.config).unwrap();
     assert_eq!(*node.log.recovery(), Recovery::default());
     assert_eq!(node.batches().len(), 2);
+    assert_eq!((node.log.producers()[0].coordinator_epoch, node.open_from(7)), (5, Some(2)));
+    assert_eq!(node.log.oldest_transaction_ms(), Some(9));
+    assert_eq!(node.log.offsets().first_unstable, Some(0));
     assert_eq!(node.log.offset_of_max_timestamp().unwrap().unwrap().offset, 2);
     assert_eq!(
         node.refusal(&Batch::stamped(&[1]).by(8, 0, 1).encode()).code(),

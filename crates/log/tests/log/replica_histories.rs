@@ -7,10 +7,18 @@ use proptest::prelude::*;
 use crate::support::*;
 
 const REPLICAS: usize = 3;
+/// The even ones are of the second generation.
+const TRANSACTIONAL_PRODUCERS: std::ops::Range<i64> = 2..5;
 
 #[derive(Debug, Clone)]
 enum Event {
     Write(String),
+    /// As part of a producer's transaction.
+    Transact(i64, String),
+    End {
+        producer_id: i64,
+        is_commit: bool,
+    },
     Fetch {
         replica: usize,
         max_bytes: u32,
@@ -39,6 +47,19 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
         2 => replica().prop_map(Event::Clean),
     ];
     prop::collection::vec(event, 1..120)
+}
+
+/// Most plain writes give way to transactions.
+fn transactional_events() -> impl Strategy<Value = Vec<Event>> {
+    let choices = prop::collection::vec((TRANSACTIONAL_PRODUCERS, 0..8), 120);
+    (events(), choices).prop_map(|(events, choices)| {
+        let change = |(event, (producer_id, choice))| match (event, choice) {
+            (Event::Write(records), 0..4) => Event::Transact(producer_id, records),
+            (Event::Write(_), 4..7) => Event::End { producer_id, is_commit: choice == 4 },
+            (event, _) => event,
+        };
+        events.into_iter().zip(choices).map(change).collect()
+    })
 }
 
 struct Cluster {
@@ -148,14 +169,32 @@ impl Cluster {
         self.elect(self.leader);
     }
 
+    /// The epoch and the sequence that the leader expects of a producer.
+    fn due_from(&self, producer_id: i64) -> (i16, i32) {
+        let producers = self.nodes[self.leader].log.producers();
+        let producer = producers.iter().find(|it| it.producer_id == producer_id);
+        producer.map_or((0, 0), |it| (it.epoch, it.last_sequence + 1))
+    }
+
     fn apply(&mut self, event: Event) {
         let (leader, leader_epoch) = (self.nodes[self.leader].log.clone(), self.epoch);
         match event {
             Event::Write(records) => {
-                let sequence = leader.producers().first().map_or(0, |it| it.last_sequence + 1);
+                let sequence = self.due_from(1).1;
                 let batch = Batch::keyed(&records).by(1, 0, sequence).encode();
                 let appended = leader.append(&batch, AppendOptions { leader_epoch, ..PRODUCE });
-                assert!(appended.is_ok() || leader.producers().is_empty(), "{appended:?}");
+                assert!(appended.is_ok() || sequence == 0, "{appended:?}");
+            }
+            Event::Transact(producer_id, records) => {
+                let (epoch, sequence) = self.due_from(producer_id);
+                let batch = Batch::keyed(&records).by(producer_id, epoch, sequence).transactional();
+                let options = AppendOptions { leader_epoch, ..verified(i64::MAX, false) };
+                let appended = leader.append(&batch.encode(), options);
+                assert!(appended.is_ok() || sequence == 0, "{appended:?}");
+            }
+            Event::End { producer_id, is_commit } => {
+                let epoch = self.due_from(producer_id).0 + i16::from(producer_id % 2 == 0);
+                leader.append_marker(marker(producer_id, epoch, is_commit), leader_epoch).unwrap();
             }
             Event::Fetch { replica, .. } if replica == self.leader => {}
             Event::Fetch { replica, max_bytes } => _ = self.fetch(replica, max_bytes),
@@ -207,6 +246,25 @@ proptest! {
             batches.filter(|batch| batch.base_offset >= start).collect::<Vec<_>>()
         });
         prop_assert_eq!(rest, [first.clone(), first]);
+    }
+
+    #[test]
+    fn replicas_agree_on_what_is_committed_whoever_is_elected(events in transactional_events()) {
+        let mut cluster = Cluster::new(ageless(small_segments()), false);
+        cluster.run(events);
+        for must_be_stable in [false, true] {
+            for replica in 0..REPLICAS {
+                cluster.elect(replica);
+                let (log, batches) = (&cluster.nodes[replica].log, cluster.batches_of_leader());
+                let Offsets { log_start, last_stable, log_end, .. } = log.offsets();
+                TransactionModel(&batches).check_reads(log, cluster.epoch);
+                if log_start == 0 || must_be_stable {
+                    prop_assert_eq!(last_stable, TransactionModel(&batches).last_stable(log_end));
+                }
+            }
+            let end = |producer_id| Event::End { producer_id, is_commit: false };
+            cluster.run(TRANSACTIONAL_PRODUCERS.map(end).collect());
+        }
     }
 
     #[test]

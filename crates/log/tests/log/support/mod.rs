@@ -3,6 +3,7 @@ mod cleanup;
 mod gate;
 mod replicas;
 mod simulated;
+mod transaction_model;
 mod transactions;
 mod wrecks;
 
@@ -16,6 +17,7 @@ pub(crate) use klamm_log::*;
 use klamm_runtime::Clock;
 use proptest::test_runner::{Config, RngSeed};
 pub(crate) use simulated::*;
+pub(crate) use transaction_model::TransactionModel;
 pub(crate) use transactions::*;
 pub(crate) use wrecks::*;
 
@@ -40,6 +42,7 @@ pub(crate) mod code {
     pub(crate) const MESSAGE_TOO_LARGE: i16 = 10;
     pub(crate) const INVALID_TOPIC: i16 = 17;
     pub(crate) const RECORD_LIST_TOO_LARGE: i16 = 18;
+    pub(crate) const NOT_ENOUGH_REPLICAS: i16 = 19;
     pub(crate) const INVALID_TIMESTAMP: i16 = 32;
     pub(crate) const OUT_OF_ORDER_SEQUENCE: i16 = 45;
     pub(crate) const INVALID_PRODUCER_EPOCH: i16 = 47;

@@ -17,6 +17,11 @@ impl Batch {
     }
 }
 
+/// Markers have the broker's time, which would roll a segment of the tests' old records.
+pub(crate) fn ageless(config: LogConfig) -> LogConfig {
+    LogConfig { segment_ms: i64::MAX, retention_ms: -1, ..config }
+}
+
 /// Of the first generation, from coordinator epoch 0.
 pub(crate) fn marker(id: i64, epoch: i16, is_commit: bool) -> EndTransaction {
     let producer = ProducerEpoch { id, epoch };
