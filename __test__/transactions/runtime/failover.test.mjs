@@ -48,7 +48,11 @@ const clientOf = async (...partition) => (await leaderOf(...partition)).connect(
 
 /** A partition's history once nothing is open: each value, and each outcome but for repeats. */
 async function historyOf(cluster, partition) {
-  const { records } = await untilStable(await clientOf(cluster, 't', partition), 't', { partition })
+  const leader = await leaderOf(cluster, 't', partition)
+  const log = leader.server.replicas.topicByName('t').partitions[partition]
+  // A new leader's high watermark can be behind at first.
+  await until(() => log.lastStableOffset === log.logEndOffset)
+  const { records } = await untilStable(await leader.connect(), 't', { partition })
   return parseBatches(records)
     .flatMap((batch) => {
       if (batch.control) return markerOf(batch).isCommit ? 'commit' : 'abort'
