@@ -21,6 +21,12 @@ const JAR_SETS = {
     // Logs nothing, and keeps SLF4J from saying so on every tool's stderr.
     'org.slf4j:slf4j-nop:1.7.36',
   ],
+  // Kafka's tools, Connect (which they depend on) and Streams, with a log on stderr.
+  applications: [
+    `org.apache.kafka:kafka-tools:${KAFKA_VERSION}`,
+    `org.apache.kafka:kafka-streams:${KAFKA_VERSION}`,
+    'org.slf4j:slf4j-simple:1.7.36',
+  ],
   zookeeper: [
     `org.apache.zookeeper:zookeeper:${ZOOKEEPER_VERSION} ch.qos.logback`,
     // ZooKeeper leaves these to whoever runs its server or its command line.
