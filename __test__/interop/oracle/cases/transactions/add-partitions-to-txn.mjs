@@ -89,10 +89,14 @@ export const cases = [
       for (const producer of [a, b, c]) await describe(broker, producer)
     },
   },
-  ...inEveryState('answers an addition', addFirst, { variants: ['add'], errors: FENCED }),
+  ...inEveryState('answers an addition', addFirst, {
+    variants: ['add'],
+    versions: '3-4',
+    errors: ['PRODUCER_FENCED'],
+  }),
   ...inEveryState('answers a verification', addFirst, {
     variants: ['verify'],
-    versions: '4+',
+    versions: '5',
     errors: ['PRODUCER_FENCED', 'TRANSACTION_ABORTABLE'],
     errorsIfOpen: ['PRODUCER_FENCED'],
   }),

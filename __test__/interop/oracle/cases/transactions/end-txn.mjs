@@ -113,11 +113,12 @@ export const cases = [
     (broker, version, identity, { variant }) => end(broker, version, identity, variant),
     {
       variants: [true, false],
+      versions: '4-5',
       skips: ({ state, shift, version }) =>
         version >= 5 && shift < 0 && /(commit|abort) behind/.test(state),
-      errors: [...FENCED, 'INVALID_TXN_STATE'],
+      errors: ['INVALID_TXN_STATE', 'PRODUCER_FENCED'],
       differencesIn: { 'an open transaction of the second generation': [ABORTED_BEYOND_RECORDS] },
-      errorsIfOpen: FENCED,
+      errorsIfOpen: ['PRODUCER_FENCED'],
     },
   ),
 ]

@@ -94,7 +94,7 @@ export const transactionalCases = [
   ...inEveryState('answers a renewal', init, {
     skips: ({ state, shift }) => state.startsWith('an open') && shift !== 0,
     errorsIfOpen: [],
-    versions: '3+',
+    versions: '3-4',
     errors: FENCED,
   }),
 ]

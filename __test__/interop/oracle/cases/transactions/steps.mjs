@@ -89,7 +89,8 @@ const STATES = {
  * A case for each of STATES. In it `step(broker, version, identity, { topic, variant, producer })`
  * runs with the epoch before the producer's, its own and the next, in each of `variants`, and each
  * time for a new producer. `errorsIfOpen` replaces `errors` where a transaction is open. `skips`
- * tells the steps that have cases of their own, and `differencesIn` gives those of a state.
+ * tells the steps that have cases of their own, and `differencesIn` gives those of a state. These
+ * cases are slow, so they run only at the versions on either side of a change of meaning.
  */
 export function inEveryState(
   title,
