@@ -26,6 +26,8 @@ mod shared_writes;
 mod support;
 mod timestamps;
 mod tombstone_limit;
+mod transaction_cleanup;
+mod transaction_cleanup_histories;
 mod transaction_histories;
 mod transactions;
 mod truncation;

@@ -9,7 +9,7 @@ use crate::disk::Disk;
 use crate::error::{Context, Result};
 use crate::fs::{File, OpenMode, write_all};
 use crate::log::WRITE_BACK_STEP_BYTES;
-use crate::segment::{Index, Summary};
+use crate::segment::{Aborted, Index, Summary};
 
 const BUFFER_BYTES: usize = 1 << 20;
 
@@ -49,6 +49,10 @@ impl<'a> Draft<'a> {
             self.flush()?;
         }
         Ok(())
+    }
+
+    pub(super) fn add_aborted(&mut self, aborted: Aborted) {
+        Arc::make_mut(&mut self.index).add_aborted(aborted);
     }
 
     fn flush(&mut self) -> Result<()> {

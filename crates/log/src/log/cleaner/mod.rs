@@ -1,4 +1,4 @@
-//! Compaction: keeps the last record of each key.
+//! Compaction: keeps the last committed record of each key.
 
 mod draft;
 mod key_map;
@@ -7,6 +7,7 @@ mod plan;
 mod rules;
 mod swap;
 mod tombstones;
+mod transactions;
 
 use std::sync::atomic::AtomicBool;
 
@@ -65,7 +66,7 @@ impl Log {
                 .map_keys(&segments[first_dirty..], dirty_offset, &mut latest_offsets)?
                 .unwrap_or(last.next_offset);
             segments.retain(|entry| entry.summary.base_offset < map_end);
-            let resendable = self.resendable_offsets(now_ms);
+            let stored_offsets = self.stored_offsets(now_ms);
             let rules = Rules {
                 config,
                 now_ms,
@@ -74,7 +75,7 @@ impl Log {
                 tombstone_limit,
                 latest_offsets,
                 map_end,
-                resendable,
+                stored_offsets,
                 has_removed: false.into(),
             };
             pass.clean(&segments, &rules)?;
@@ -94,7 +95,7 @@ impl Log {
         Ok(Compacted { offsets: state.offsets, bytes_before, bytes_after })
     }
 
-    fn resendable_offsets(&self, now_ms: i64) -> Vec<i64> {
+    fn stored_offsets(&self, now_ms: i64) -> Vec<i64> {
         let expired_until_ms = self.expired_until_ms(now_ms);
         let mut offsets = self.appender.lock().producers.stored_offsets(expired_until_ms);
         offsets.sort_unstable();

@@ -1,7 +1,7 @@
 //! One pass: maps the keys of the dirty segments, then rewrites the log from its start.
 //!
-//! Going in offset order is what makes a crash harmless: a tombstone is touched only when the
-//! values before it are durably gone.
+//! Going in offset order is what makes a crash harmless: a tombstone or a marker is touched only
+//! when the records before it are durably gone.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::draft::Draft;
 use super::key_map::KeyMap;
 use super::plan::mergeable;
-use super::rules::{Rules, Verdict};
+use super::rules::{Batch, Rules, Verdict};
 use super::swap::Swap;
-use crate::batch::{Header, for_each_key};
+use super::transactions::{Aborts, Unended};
+use crate::batch::for_each_key;
 use crate::epochs::LeaderEpochs;
 use crate::error::LogError;
 use crate::log::Log;
@@ -40,16 +41,16 @@ pub(super) struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// Fills the map from an offset on. Returns the first offset that it had no room for.
+    /// Maps the committed records from an offset on. Returns the first offset that it had no room for.
     pub(super) fn map_keys(
         &self,
         dirty: &[SegmentEntry],
         from_offset: i64,
         map: &mut KeyMap,
     ) -> Result<Option<i64>, Halt> {
-        let flow = self.for_each_batch(dirty, |header, body| {
+        let flow = self.for_each_batch(dirty, |&Batch { header, body, aborted }| {
             let mut flow = Continue(());
-            if header.last_offset() >= from_offset {
+            if header.last_offset() >= from_offset && !header.is_control() && aborted.is_none() {
                 let walked = for_each_key(header, body, |record| {
                     let key = record.key.filter(|_| record.offset >= from_offset);
                     if key.is_some_and(|key| !map.put(key, record.offset)) {
@@ -66,19 +67,29 @@ impl Pass<'_> {
 
     /// Rewrites the segments, merging neighbours that fit in one.
     pub(super) fn clean(&self, mut segments: &[SegmentEntry], rules: &Rules) -> Result<(), Halt> {
+        let mut unended = Unended::default();
         while let (group @ [first, ..], rest) =
             segments.split_at(mergeable(segments, &rules.config))
         {
             let end_offset = group[group.len() - 1].summary.next_offset;
-            let judge = |header: &Header, body: &[u8]| {
-                rules.judge(header, body, end_offset).map_err(|_| Halt::Malformed)
+            let judge = |batch: &Batch<'_>, unended: &mut Unended| {
+                rules.judge(batch, end_offset, unended).map_err(|_| Halt::Malformed)
             };
-            let find_change = |header: &Header, body: &[u8]| match judge(header, body)? {
-                Verdict::Keep => Ok(Continue(())),
-                _ => Ok(Break(())),
+            let at_start = unended.clone();
+            let find_change = |batch: &Batch<'_>| {
+                let is_entry_kept = batch.aborted == rules.index_entry(batch);
+                match judge(batch, &mut unended)? {
+                    Verdict::Keep if is_entry_kept || !batch.header.is_control() => {
+                        Ok(Continue(()))
+                    }
+                    _ => Ok(Break(())),
+                }
             };
             if group.len() > 1 || self.for_each_batch(group, find_change)?.is_break() {
-                self.rewrite(group, first.summary.base_offset, rules, judge)?;
+                unended = at_start;
+                self.rewrite(group, first.summary.base_offset, rules, |it| {
+                    judge(it, &mut unended)
+                })?;
             }
             segments = rest;
         }
@@ -89,24 +100,28 @@ impl Pass<'_> {
         &self,
         group: &[SegmentEntry],
         base_offset: i64,
-        Rules { config, .. }: &Rules,
-        judge: impl Fn(&Header, &[u8]) -> Result<Verdict, Halt>,
+        rules: &Rules,
+        mut judge: impl FnMut(&Batch<'_>) -> Result<Verdict, Halt>,
     ) -> Result<(), Halt> {
-        let log = self.log;
+        let (log, config) = (self.log, &rules.config);
         let swap = Swap::after(log.maintainer.lock().last_swap, base_offset);
         let mut draft = Draft::create(&log.disk, &swap.draft_path(&log.dir), base_offset)?;
-        let _never_breaks = self.for_each_batch::<()>(group, |header, body| {
-            match judge(header, body)? {
-                Verdict::Drop => {}
-                Verdict::Keep => draft.push(header, body, config.index_interval_bytes)?,
-                Verdict::Rewrite { selection, delete_horizon_ms } => {
-                    let (header, body) =
-                        selection.apply(header, body, delete_horizon_ms, config)?;
-                    draft.push(&header, &body, config.index_interval_bytes)?;
+        let _never_breaks =
+            self.for_each_batch::<()>(group, |batch @ &Batch { header, body, .. }| {
+                match judge(batch)? {
+                    Verdict::Drop => {}
+                    Verdict::Keep => draft.push(header, body, config.index_interval_bytes)?,
+                    Verdict::Rewrite { selection, delete_horizon_ms } => {
+                        let (header, body) =
+                            selection.apply(header, body, delete_horizon_ms, config)?;
+                        draft.push(&header, &body, config.index_interval_bytes)?;
+                    }
                 }
-            }
-            Ok(Continue(()))
-        })?;
+                if let Some(aborted) = rules.index_entry(batch) {
+                    draft.add_aborted(aborted);
+                }
+                Ok(Continue(()))
+            })?;
         self.check_wanted()?;
         if log.swap(swap, draft, group)? { Ok(()) } else { Err(Halt::GaveWay) }
     }
@@ -122,7 +137,7 @@ impl Pass<'_> {
     fn for_each_batch<B>(
         &self,
         segments: &[SegmentEntry],
-        mut visit: impl FnMut(&Header, &[u8]) -> Result<ControlFlow<B>, Halt>,
+        mut visit: impl FnMut(&Batch<'_>) -> Result<ControlFlow<B>, Halt>,
     ) -> Result<ControlFlow<B>, Halt> {
         for entry in segments {
             match self.walk(entry, &mut visit) {
@@ -138,20 +153,23 @@ impl Pass<'_> {
     fn walk<B>(
         &self,
         SegmentEntry { segment, summary, .. }: &SegmentEntry,
-        visit: &mut impl FnMut(&Header, &[u8]) -> Result<ControlFlow<B>, Halt>,
+        visit: &mut impl FnMut(&Batch<'_>) -> Result<ControlFlow<B>, Halt>,
     ) -> Result<ControlFlow<B>, Halt> {
         let damage = |error| self.log.stop_at(segment, error);
         let file = segment.file(&self.log.disk)?;
         let start = Landmark::starting_with(summary.base_offset, 0);
         let mut scanner = Scanner::within(&*file, summary, start);
         let mut found = Summary::empty(summary.base_offset);
+        let mut aborts = Aborts::of(self.log, summary);
         while let Some((position, header)) = scanner.next_checked().map_err(damage)? {
             self.check_wanted()?;
             if self.epochs.contradict(&header) {
                 return Err(damage(ScanError::wrong_epoch(position)).into());
             }
             found.account_for(&header);
-            match visit(&header, scanner.body(position, &header).map_err(damage)?) {
+            let aborted = aborts.find(&header)?;
+            let body = scanner.body(position, &header).map_err(damage)?;
+            match visit(&Batch { header: &header, body, aborted }) {
                 Ok(Continue(())) => {}
                 Err(Halt::Malformed) => return Err(damage(ScanError::malformed(position)).into()),
                 ended => return ended,

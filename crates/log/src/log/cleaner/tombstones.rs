@@ -1,5 +1,5 @@
-//! Which tombstones may go. A replica that still has an older value needs the tombstone, however
-//! long it has been away, so a horizon that has passed is not enough.
+//! Which tombstones and markers may go. A replica that still has an older value, or a part of the
+//! transaction, needs them however long it has been away, so a horizon that has passed is not enough.
 
 use crate::log::Log;
 use crate::log::state::{SegmentEntry, State};
@@ -56,7 +56,7 @@ impl Log {
         self.state.lock().cleaned_offset()
     }
 
-    /// From the next pass on, only tombstones below the offset may go. Does not block.
+    /// From the next pass on, only tombstones and markers below the offset may go. Does not block.
     pub fn set_tombstone_limit(&self, offset: i64) {
         self.state.lock().tombstones.limit = offset;
     }

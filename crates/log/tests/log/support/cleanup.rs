@@ -78,6 +78,26 @@ impl Node {
         self.kill_and_restart();
     }
 
+    pub(crate) fn restart_without_indexes(&mut self) {
+        self.dir.close(BROKER_EPOCH).unwrap();
+        self.remove_indexes();
+        self.kill_and_restart();
+    }
+
+    /// With the segments alone.
+    pub(crate) fn restart_without_caches(&mut self) {
+        self.dir.close(BROKER_EPOCH).unwrap();
+        self.remove_indexes();
+        let _none_before_the_first_append = self.disk.remove(&file("klamm.checkpoint"));
+        self.kill_and_restart();
+    }
+
+    /// What a `read_committed` consumer gets from an offset on.
+    pub(crate) fn committed_entries(&self, offset: i64) -> Vec<Entry> {
+        let batches = read_committed(&self.log, offset);
+        batches.iter().flat_map(Batch::entries).filter(|entry| entry.0 >= offset).collect()
+    }
+
     /// The records from the log start on.
     pub(crate) fn entries(&self) -> Vec<Entry> {
         let (batches, log_start) = (self.batches(), self.log.offsets().log_start);
