@@ -54,6 +54,22 @@ groups:
         annotations:
           summary: 'Followers of {{ $labels.instance }} keep falling out of sync.'
 
+  - name: klamm-transactions
+    rules:
+      # Clients time out after a minute unless told otherwise. Raise this for those that ask for more.
+      - alert: KlammTransactionOpenLong
+        expr: klamm_oldest_open_transaction_seconds > 300
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: 'An open transaction on {{ $labels.instance }} holds read_committed consumers back.'
+      - alert: KlammTransactionHanging
+        expr: kafka_server_replicamanager_partitionswithlatetransactionscount > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $value }} partitions on {{ $labels.instance }} have a transaction that no timeout ends.'
+
   - name: klamm-load
     rules:
       - alert: KlammRequestQueueFull

@@ -57,6 +57,12 @@ export const ALERT_CASES = {
   KlammOfflineReplicas: gaugeCase('kafka_server_replicamanager_offlinereplicacount', 1, 0),
   KlammUnderMinIsr: gaugeCase('kafka_server_replicamanager_underminisrpartitioncount', 1, 0),
   KlammUnderReplicated: gaugeCase('kafka_server_replicamanager_underreplicatedpartitions', 1, 0),
+  KlammTransactionOpenLong: gaugeCase('klamm_oldest_open_transaction_seconds', 301, 60),
+  KlammTransactionHanging: gaugeCase(
+    'kafka_server_replicamanager_partitionswithlatetransactionscount',
+    1,
+    0,
+  ),
   KlammIsrFlapping: {
     labels: BROKER,
     fires: [series(SHRINKS, '0+1x40')],

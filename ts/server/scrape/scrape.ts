@@ -7,6 +7,7 @@ import { groupFamilies } from './groups.js'
 import type { Observed } from './observed.js'
 import { controllerFamilies, logSizes, replicaFamilies, trafficFamilies } from './replicas.js'
 import { requestFamilies } from './requests.js'
+import { transactionFamilies } from './transactions.js'
 
 /** Nothing is read until the body is. */
 export function scrape(broker: Observed): { contentType: string; body: AsyncIterable<string> } {
@@ -24,6 +25,7 @@ async function* families(broker: Observed): AsyncGenerator<Family> {
   yield* replicaFamilies(replicas)
   yield* trafficFamilies(replicas)
   yield logSizes(replicas)
+  yield* transactionFamilies(broker, replicas)
   yield* groupFamilies(broker, recovered)
 }
 
