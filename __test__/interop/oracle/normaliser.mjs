@@ -22,6 +22,7 @@ const UNORDERED = {
   CreateTopics: { topics: 'name', configs: 'name' },
   DeleteGroups: { results: 'groupId' },
   DescribeGroups: { members: 'clientId' },
+  DescribeProducers: { activeProducers: 'producerId' },
   DescribeTransactions: { topics: 'topic', partitions: itself },
   ElectLeaders: { replicaElectionResults: 'topic' },
   JoinGroup: { members: 'memberId' },

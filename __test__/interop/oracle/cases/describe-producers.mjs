@@ -1,6 +1,7 @@
 import { DescribeProducersApi } from '#dist/protocol/generated/apis.js'
 
 import { recordsAt } from '../requests.mjs'
+import { describeProducersCases } from './transactions/reads.mjs'
 
 export const api = DescribeProducersApi
 
@@ -27,4 +28,5 @@ export const cases = [
       })
     },
   },
+  ...describeProducersCases,
 ]

@@ -4,6 +4,7 @@ import { buildBatch } from '../../../support/batches.mjs'
 import { HANGS_UP, INVALID_REQUEST, UNKNOWN_PARTITIONS_IN_PLACE } from '../differences.mjs'
 import { fetchRequest, fetchTopic, HOUR_MS, recordsAt, UNKNOWN_ID } from '../requests.mjs'
 import { sessionCases } from './fetch-sessions.mjs'
+import { fetchCases } from './transactions/reads.mjs'
 
 export const api = FetchApi
 
@@ -197,4 +198,4 @@ const readCases = [
   },
 ]
 
-export const cases = [...readCases, ...sessionCases]
+export const cases = [...readCases, ...sessionCases, ...fetchCases]

@@ -2,6 +2,7 @@ import { ListOffsetsApi } from '#dist/protocol/generated/apis.js'
 
 import { HANGS_UP } from '../differences.mjs'
 import { LATEST, listOffsetsRequest, recordsAt, YESTERDAY } from '../requests.mjs'
+import { listOffsetsCases } from './transactions/reads.mjs'
 
 export const api = ListOffsetsApi
 
@@ -149,4 +150,5 @@ export const cases = [
       await broker.ask(api, version, listOffsetsRequest({ name: broker.name() }, []))
     },
   },
+  ...listOffsetsCases,
 ]

@@ -50,3 +50,14 @@ export const ABORTED_BEYOND_RECORDS = {
     }
   },
 }
+
+export const ABORTED_BY_FIRST_OFFSET = {
+  name: 'The order of aborted transactions',
+  adapt({ answer }) {
+    for (const partition of answer.responses[0].partitions) {
+      partition.abortedTransactions &&= partition.abortedTransactions.toSorted(
+        (a, b) => a.firstOffset - b.firstOffset,
+      )
+    }
+  },
+}
