@@ -57,17 +57,17 @@ export const ALERT_CASES = {
   KlammOfflineReplicas: gaugeCase('kafka_server_replicamanager_offlinereplicacount', 1, 0),
   KlammUnderMinIsr: gaugeCase('kafka_server_replicamanager_underminisrpartitioncount', 1, 0),
   KlammUnderReplicated: gaugeCase('kafka_server_replicamanager_underreplicatedpartitions', 1, 0),
+  KlammIsrFlapping: {
+    labels: BROKER,
+    fires: [series(SHRINKS, '0+1x40')],
+    quiet: [[series(SHRINKS, '0x30 3000x9')]],
+  },
   KlammTransactionOpenLong: gaugeCase('klamm_oldest_open_transaction_seconds', 301, 60),
   KlammTransactionHanging: gaugeCase(
     'kafka_server_replicamanager_partitionswithlatetransactionscount',
     1,
     0,
   ),
-  KlammIsrFlapping: {
-    labels: BROKER,
-    fires: [series(SHRINKS, '0+1x40')],
-    quiet: [[series(SHRINKS, '0x30 3000x9')]],
-  },
   KlammRequestQueueFull: {
     labels: BROKER,
     fires: queue('500x40'),
