@@ -74,6 +74,18 @@ test.serial('each platform gets its own package and no other, and no script', as
   }
 })
 
+test.serial("each platform's package has the licences of the crates in its addon", async (t) => {
+  for (const { packageName } of PLATFORMS) {
+    const tarball = join(packagesFolder, `${packageName}-${MANIFEST.version}.tgz`)
+    const { stdout } = await run('tar', ['-xzOf', tarball, 'package/THIRD-PARTY-NOTICES'])
+    t.regex(stdout, /^napi \S+: MIT$/m)
+    // Zstandard itself lies in a folder of its crate.
+    t.regex(stdout, /For Zstandard software/)
+    t.notRegex(stdout, /^(klamm-\w+|napi-derive|syn|cc) \d/m)
+    t.is(/^linux-raw-sys /m.test(stdout), packageName.includes('linux'))
+  }
+})
+
 test.serial('without its optional dependencies, the command says what is missing', async (t) => {
   const { cwd, env } = await install(t, withOnlyNode(t, registry), '--omit=optional', 'klamm')
   const { stderr } = await t.throwsAsync(run('npx', ['klamm', '--port', '0'], { cwd, env }))

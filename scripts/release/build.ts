@@ -3,6 +3,7 @@
 import { NapiCli } from '@napi-rs/cli'
 
 import {
+  ADDON_CRATE,
   ADDONS_FOLDER,
   fail,
   GLIBC_FLOOR,
@@ -16,7 +17,7 @@ async function build({ rustTarget }: Platform): Promise<void> {
   const { task } = await new NapiCli().build({
     cwd: ROOT,
     manifestPath: 'Cargo.toml',
-    package: 'klamm-binding',
+    package: ADDON_CRATE,
     // Zig links against the glibc that the suffix names, whichever this machine has.
     target: rustTarget.endsWith('-gnu') ? `${rustTarget}.${GLIBC_FLOOR}` : rustTarget,
     crossCompile: !(process.platform === 'darwin' && rustTarget.endsWith('-darwin')),

@@ -6,6 +6,7 @@ import { parseTriple } from '@napi-rs/cli'
 export const ROOT = resolve(__dirname, '../../..')
 export const ADDONS_FOLDER = join(ROOT, 'release/addons')
 export const PACKAGES_FOLDER = join(ROOT, 'release/packages')
+export const ADDON_CRATE = 'klamm-binding'
 
 /** The oldest glibc that the Linux addons load on, and the oldest that Rust itself supports. */
 export const GLIBC_FLOOR = '2.17'

@@ -1,12 +1,13 @@
 // Lays out the packages of a release. `napi pre-publish` would do some of this, but it edits the
 // repository's own manifest, publishes, and only warns of a missing addon.
 
-import { cpSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
 import { NapiCli } from '@napi-rs/cli'
 
-import { MANIFEST, type Platform, ROOT } from './platforms.js'
+import { NOTICES_FILE, noticesFor } from './notices.js'
+import { type Manifest, MANIFEST, type Platform, ROOT } from './platforms.js'
 
 /** Makes `folder` the main package, with the others inside it, and returns the folders of all. */
 export async function stage(
@@ -20,19 +21,26 @@ export async function stage(
   for (const name of [...included, 'LICENSE', 'README.md']) {
     cpSync(join(ROOT, name), join(folder, name), { recursive: true, filter })
   }
-  writeFileSync(
-    join(folder, 'package.json'),
-    `${JSON.stringify(mainManifest(platforms), null, 2)}\n`,
-  )
+  writeManifest(folder, mainManifest(platforms))
 
   await new NapiCli().createNpmDirs({ cwd: folder, npmDir: 'npm' })
-  const platformFolders = platforms.map(({ name, addonFile }) => {
+  const platformFolders = platforms.map((platform) => {
+    const { name, addonFile } = platform
     const platformFolder = join(folder, 'npm', name)
     cpSync(join(addonsFolder, addonFile), join(platformFolder, addonFile))
-    cpSync(join(ROOT, 'LICENSE'), join(platformFolder, 'LICENSE'))
+    for (const file of ['LICENSE', 'NOTICE']) cpSync(join(ROOT, file), join(platformFolder, file))
+    writeFileSync(join(platformFolder, NOTICES_FILE), noticesFor(platform))
+    const manifest: Manifest = JSON.parse(
+      readFileSync(join(platformFolder, 'package.json'), 'utf8'),
+    )
+    writeManifest(platformFolder, { ...manifest, files: [addonFile, 'NOTICE', NOTICES_FILE] })
     return platformFolder
   })
   return [...platformFolders, folder]
+}
+
+function writeManifest(folder: string, manifest: object): void {
+  writeFileSync(join(folder, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`)
 }
 
 /**
