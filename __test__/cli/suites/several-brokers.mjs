@@ -118,6 +118,11 @@ export function severalBrokersSuite(test, clusterOf) {
       { topic: 'ordered', partition: 0, previousLeader: 1, leader: 2, error: null },
     ])
     await cli.fails(`${move} 1`, 2, /ordered-0 with fewer replicas.*--yes/)
+    const asking = cli.spawn(`${move} 1`, { terminal: true })
+    asking.child.stderr.once('data', () => asking.child.kill('SIGINT'))
+    const interrupted = await asking.ended
+    t.is(interrupted.code, 130)
+    t.regex(interrupted.stderr, /\[y\/N\] klamm: Interrupted\. Nothing was changed\.\n$/)
     await cli.ok(`${move} 1 --yes`)
     await untilOn('ordered', '1')
   })

@@ -10,7 +10,7 @@ import {
   type Move,
 } from '../../client/cluster/moves.js'
 import { partitionsIn, type Scope } from '../../client/cluster/partitions.js'
-import { planFor, topicsNamedBy, type Goal } from '../../client/cluster/plan.js'
+import { planFor, topicsNamedBy, type Goal, type Plan } from '../../client/cluster/plan.js'
 import { clearThrottle } from '../../client/cluster/throttle.js'
 import { nameOf } from '../../client/topic-partition.js'
 import { withClient, type ClientFlags } from '../client-command.js'
@@ -23,6 +23,7 @@ import { readReassignmentFile } from './reassignment-file.js'
 import { scopeOf, type ScopeFlags } from './scope.js'
 
 const NONE_RUNNING = 'No reassignment is under way.'
+const UNCHANGED = 'Nothing was changed.'
 
 export interface ReassignFlags extends ClientFlags, ConfirmFlags, ScopeFlags {
   readonly replicas?: readonly number[]
@@ -48,8 +49,12 @@ export async function reassign(
   if (flags.list) return withClient(flags, stopSignal, (client) => list(client, scope, flags))
   if (flags.cancel) return withClient(flags, stopSignal, (client) => cancel(client, scope, flags))
   const goal = await untilSignal(goalOf(file, flags, scope), stopSignal, '')
-  const options = flags.dryRun ? {} : { ifInterrupted: IF_MOVES_INTERRUPTED }
-  return withClient(flags, stopSignal, (client) => move(client, goal, flags), options)
+  const work = async (client: ClusterClient): Promise<void> => {
+    const plan = await untilSignal(agreedPlan(client, goal, flags), stopSignal, UNCHANGED)
+    const consequence = flags.dryRun ? UNCHANGED : IF_MOVES_INTERRUPTED
+    await untilSignal(move(client, plan, flags), stopSignal, consequence)
+  }
+  return withClient(flags, stopSignal, work, { handlesSignal: true })
 }
 
 async function goalOf(
@@ -75,23 +80,23 @@ async function goalOf(
   return { kind: 'assign', assignments }
 }
 
-async function move(client: ClusterClient, goal: Goal, flags: ReassignFlags): Promise<void> {
+async function agreedPlan(client: ClusterClient, goal: Goal, flags: ReassignFlags): Promise<Plan> {
   const plan = planFor(await readLayout(client, topicsNamedBy(goal)), goal)
+  const shrinking = plan.fresh.filter(({ from, to }) => to.length < from.length)
+  if (shrinking[0] !== undefined && !flags.dryRun) {
+    const others = shrinking.length > 1 ? ` and ${shrinking.length - 1} more` : ''
+    await confirm(flags, `Leave ${nameOf(shrinking[0])}${others} with fewer replicas than now?`)
+  }
+  return plan
+}
+
+async function move(client: ClusterClient, plan: Plan, flags: ReassignFlags): Promise<void> {
   const count = counted(plan.moves.length, 'partition')
   const nothing = plan.moves.length === 0 ? 'Nothing needs to move.' : undefined
   if (flags.dryRun) {
     const { moves } = await measureMoves(client, plan.moves)
     const cost = `${formatBytes(bytesLeftOf(moves))} to copy`
-    return report(
-      flags,
-      moves,
-      nothing ?? `${count} would move, with ${cost}. Nothing was changed.`,
-    )
-  }
-  const shrinking = plan.fresh.filter(({ from, to }) => to.length < from.length)
-  if (shrinking[0] !== undefined) {
-    const others = shrinking.length > 1 ? ` and ${shrinking.length - 1} more` : ''
-    await confirm(flags, `Leave ${nameOf(shrinking[0])}${others} with fewer replicas than now?`)
+    return report(flags, moves, nothing ?? `${count} would move, with ${cost}. ${UNCHANGED}`)
   }
   const { throttle: throttleBytesPerSecond, wait } = flags
   await carryOut(client, plan, { throttleBytesPerSecond, wait, onProgress: showMoveProgress() })
@@ -120,9 +125,7 @@ async function cancel(client: ClusterClient, scope: Scope, flags: ReassignFlags)
   const moves = flags.dryRun ? running.moves : await cancelMoves(client, running.moves)
   if (!flags.dryRun) await clearThrottle(client, running.topics)
   const count = counted(moves.length, 'reassignment')
-  const outcome = flags.dryRun
-    ? `Would cancel ${count}. Nothing was changed.`
-    : `Cancelled ${count}.`
+  const outcome = flags.dryRun ? `Would cancel ${count}. ${UNCHANGED}` : `Cancelled ${count}.`
   report(flags, moves, moves.length === 0 ? NONE_RUNNING : outcome)
 }
 
