@@ -3,10 +3,12 @@ import { setTimeout } from 'node:timers/promises'
 import { formatAddress, type Address } from '../config/listener-address.js'
 import { didYouMean } from '../logging/did-you-mean.js'
 import { quoted } from '../logging/printable.js'
+import { GROUP_METADATA_TOPIC, TRANSACTION_STATE_TOPIC } from '../metadata/topic-name.js'
 import { FindCoordinatorApi, MetadataApi } from '../protocol/generated/apis.js'
 import type { MetadataResponse } from '../protocol/generated/metadata.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { Connection, type Timeouts } from './connection.js'
+import { CoordinatorWatch } from './coordinator-watch.js'
 import { check, ConnectionError, isPassing, NotFoundError, UnreachableError } from './errors.js'
 import { firstAnswer } from './first-answer.js'
 
@@ -19,7 +21,16 @@ export const RETRY_DELAY_MS = 200
 /** How long one broker may be silent before another gets the same question. */
 const PATIENCE_MS = 1000
 
-const COORDINATOR_TYPES = { group: 0, transaction: 1 } as const
+/** No topic has a name that is invalid. */
+export const NO_TOPIC_CODES: ReadonlySet<number> = new Set([
+  ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+  ErrorCode.INVALID_TOPIC_EXCEPTION,
+])
+
+const COORDINATOR_TYPES = {
+  group: { keyType: 0, topic: GROUP_METADATA_TOPIC },
+  transaction: { keyType: 1, topic: TRANSACTION_STATE_TOPIC },
+} as const
 
 /**
  * Connections to a cluster's brokers, made on first use and made again after a failure. A broker
@@ -30,6 +41,7 @@ export class ClusterClient {
   readonly #bootstrap: readonly Address[]
   readonly #connections = new Map<string, Promise<Connection>>()
   readonly #everReached = new Set<string>()
+  readonly #coordinatorWatches = new Map<string, CoordinatorWatch>()
   readonly #closing = new AbortController()
   #brokers: MetadataResponse['brokers'] = []
   #controllerId = -1
@@ -66,7 +78,7 @@ export class ClusterClient {
     const response = await this.uncheckedMetadata(names)
     for (const topic of response.topics) {
       const name = topic.name ?? ''
-      if (topic.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) throw await this.noTopic(name)
+      if (NO_TOPIC_CODES.has(topic.errorCode)) throw await this.noTopic(name)
       check(topic, `Cannot describe the topic ${quoted(name)}`)
     }
     return response
@@ -105,11 +117,21 @@ export class ClusterClient {
     key: string,
     lane?: string,
   ): Promise<Connection> {
-    const request = { keyType: COORDINATOR_TYPES[type], key, coordinatorKeys: [key] }
+    const { keyType, topic } = COORDINATOR_TYPES[type]
+    const failure = `Cannot find the coordinator of the ${type} ${quoted(key)}`
+    const watch =
+      this.#coordinatorWatches.get(`${type} ${key}`) ?? new CoordinatorWatch(key, failure)
+    this.#coordinatorWatches.set(`${type} ${key}`, watch)
+    const request = { keyType, key, coordinatorKeys: [key] }
     const response = await this.askAny((connection) => connection.send(FindCoordinatorApi, request))
     const [found = response] = response.coordinators
-    check(found, `Cannot find the coordinator of the ${type} ${quoted(key)}`)
-    return this.#advertised(found, lane)
+    if (found.errorCode === ErrorCode.COORDINATOR_NOT_AVAILABLE && !watch.wasReached) {
+      for (const state of (await this.uncheckedMetadata([topic])).topics) watch.observe(state)
+    }
+    check(found, failure)
+    const connection = await this.#advertised(found, lane)
+    watch.wasReached = true
+    return connection
   }
 
   /**

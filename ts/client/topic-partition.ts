@@ -3,6 +3,11 @@ export interface TopicPartition {
   readonly partition: number
 }
 
+export interface TopicPartitions {
+  readonly topic: string
+  readonly partitions: readonly number[]
+}
+
 export function nameOf({ topic, partition }: TopicPartition): string {
   return `${topic}-${partition}`
 }
@@ -15,6 +20,12 @@ export function byTopic<One extends TopicPartition>(all: readonly One[]): [strin
     groups.set(one.topic, group)
   }
   return [...groups]
+}
+
+export function inTopicOrder(all: readonly TopicPartitions[]): TopicPartitions[] {
+  return all
+    .map(({ topic, partitions }) => ({ topic, partitions: partitions.toSorted((a, b) => a - b) }))
+    .toSorted((a, b) => (a.topic < b.topic ? -1 : 1))
 }
 
 export function inPartitionOrder<One extends TopicPartition>(all: readonly One[]): One[] {

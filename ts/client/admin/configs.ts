@@ -1,10 +1,10 @@
 // The settings of a topic, of a broker, and those that are set for every broker.
 import { ConfigOperation, ConfigSource, ResourceType } from '../../config/setting.js'
 import { quoted } from '../../logging/printable.js'
-import { ErrorCode } from '../../protocol/errors.js'
+import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import { DescribeConfigsApi, IncrementalAlterConfigsApi } from '../../protocol/generated/apis.js'
 import type { DescribeConfigsResourceResult } from '../../protocol/generated/describe-configs.js'
-import type { ClusterClient } from '../cluster-client.js'
+import { NO_TOPIC_CODES, type ClusterClient } from '../cluster-client.js'
 import type { Connection } from '../connection.js'
 import { check, NotFoundError } from '../errors.js'
 import { isRefusal, liveBrokerIds, untilKnown } from './changes.js'
@@ -55,9 +55,8 @@ export async function readConfigs(
   try {
     return await client.retrying(async () => describe(await ownerOf(client, resource), resource))
   } catch (error) {
-    const codes = [ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, ErrorCode.INVALID_TOPIC_EXCEPTION]
-    const isMissing = resource.type === 'topic' && codes.some((code) => isRefusal(error, code))
-    throw isMissing ? await client.noTopic(resource.name) : error
+    const isMissing = error instanceof ApiError && NO_TOPIC_CODES.has(error.code)
+    throw isMissing && resource.type === 'topic' ? await client.noTopic(resource.name) : error
   }
 }
 

@@ -3,6 +3,7 @@ import { quoted } from '../../logging/printable.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { OffsetCommitApi, OffsetFetchApi } from '../../protocol/generated/apis.js'
 import type { ClusterClient } from '../cluster-client.js'
+import { chunksOf } from '../cluster/chunks.js'
 import { check } from '../errors.js'
 import { byTopic, inPartitionOrder, nameOf, type TopicPartition } from '../topic-partition.js'
 import { groupInUse, type Group } from './groups.js'
@@ -59,15 +60,13 @@ export async function commitOffsets(
   groupId: string,
   offsets: readonly PartitionOffset[],
 ): Promise<void> {
-  for (let first = 0; first < offsets.length; first += COMMITS_PER_REQUEST) {
-    const topics = byTopic(offsets.slice(first, first + COMMITS_PER_REQUEST)).map(
-      ([name, some]) => ({
-        name,
-        partitions: some.map(({ partition, offset }) => {
-          return { partitionIndex: partition, committedOffset: offset }
-        }),
+  for (const chunk of chunksOf(offsets, COMMITS_PER_REQUEST)) {
+    const topics = byTopic(chunk).map(([name, some]) => ({
+      name,
+      partitions: some.map(({ partition, offset }) => {
+        return { partitionIndex: partition, committedOffset: offset }
       }),
-    )
+    }))
     await client.retrying(async () => {
       const coordinator = await client.coordinator('group', groupId)
       const response = await coordinator.send(OffsetCommitApi, { groupId, topics }, BY_NAME)

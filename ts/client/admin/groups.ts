@@ -1,6 +1,7 @@
 // Groups and their members, of both protocols.
 import { didYouMean } from '../../logging/did-you-mean.js'
 import { quoted } from '../../logging/printable.js'
+import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
 import { CONSUMER_PROTOCOL_TYPE, decodeAssignment } from '../../protocol/consumer-protocol.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import {
@@ -12,9 +13,8 @@ import {
 import type { ClusterClient } from '../cluster-client.js'
 import type { Connection } from '../connection.js'
 import { check, NotFoundError } from '../errors.js'
+import { inTopicOrder, type TopicPartitions } from '../topic-partition.js'
 import { changeOnce, isRefusal } from './changes.js'
-
-const OFFSETS_TOPIC = '__consumer_offsets'
 
 export interface ListedGroup {
   readonly groupId: string
@@ -32,7 +32,7 @@ export interface Member {
   readonly clientId: string
   readonly host: string
   /** Empty unless the protocol type is `consumer`: others have layouts of their own. */
-  readonly assignment: readonly { readonly topic: string; readonly partitions: readonly number[] }[]
+  readonly assignment: readonly TopicPartitions[]
 }
 
 export interface Group extends Omit<ListedGroup, 'coordinator'> {
@@ -49,7 +49,7 @@ export interface GroupList {
 
 export function listGroups(client: ClusterClient): Promise<GroupList> {
   return client.retrying(async () => {
-    const { brokers, topics } = await client.uncheckedMetadata([OFFSETS_TOPIC])
+    const { brokers, topics } = await client.uncheckedMetadata([GROUP_METADATA_TOPIC])
     const lists = await Promise.all(brokers.map(({ nodeId }) => listOn(client, nodeId)))
     // During a move, two brokers may list a group.
     const byId = new Map(lists.flat().map((group) => [group.groupId, group]))
@@ -116,7 +116,7 @@ export function groupInUse(groupId: string): Error {
 
 /** To ask for a coordinator would create the offsets topic, which a mere look should not do. */
 async function hasNeverHadGroups(client: ClusterClient): Promise<boolean> {
-  const { topics } = await client.retrying(() => client.uncheckedMetadata([OFFSETS_TOPIC]))
+  const { topics } = await client.retrying(() => client.uncheckedMetadata([GROUP_METADATA_TOPIC]))
   return topics.some(({ errorCode }) => errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
 }
 
@@ -198,11 +198,6 @@ function inOrder(members: readonly Member[]): Member[] {
     .map((member) => ({
       ...member,
       host: member.host.replace(/^\//, ''),
-      assignment: member.assignment
-        .map(({ topic, partitions }) => ({
-          topic,
-          partitions: partitions.toSorted((a, b) => a - b),
-        }))
-        .toSorted((a, b) => (a.topic < b.topic ? -1 : 1)),
+      assignment: inTopicOrder(member.assignment),
     }))
 }

@@ -8,7 +8,7 @@ import {
 } from '../../protocol/generated/apis.js'
 import type { MetadataResponseTopic } from '../../protocol/generated/metadata.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
-import { BROKER_TIMEOUT_MS, type ClusterClient } from '../cluster-client.js'
+import { BROKER_TIMEOUT_MS, NO_TOPIC_CODES, type ClusterClient } from '../cluster-client.js'
 import { check } from '../errors.js'
 import type { TopicPartition } from '../topic-partition.js'
 import { changeOnce, isRefusal, liveBrokerIds, untilKnown } from './changes.js'
@@ -171,13 +171,9 @@ export function checkNotInternal({ name, isInternal }: Topic): void {
 }
 
 function lookUp(client: ClusterClient, name: string): Promise<MetadataResponseTopic | undefined> {
-  const { UNKNOWN_TOPIC_OR_PARTITION, INVALID_TOPIC_EXCEPTION } = ErrorCode
   return client.retrying(async () => {
     const [topic] = (await client.uncheckedMetadata([name])).topics
-    const code = topic?.errorCode
-    if (!topic || code === UNKNOWN_TOPIC_OR_PARTITION || code === INVALID_TOPIC_EXCEPTION) {
-      return undefined
-    }
+    if (!topic || NO_TOPIC_CODES.has(topic.errorCode)) return undefined
     check(topic, `Cannot describe the topic ${quoted(name)}`)
     return topic
   })

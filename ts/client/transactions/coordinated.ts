@@ -1,13 +1,15 @@
 // Transactions as their coordinators know them.
 import { didYouMean } from '../../logging/did-you-mean.js'
 import { quoted } from '../../logging/printable.js'
+import { TRANSACTION_STATE_TOPIC } from '../../metadata/topic-name.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { DescribeTransactionsApi, ListTransactionsApi } from '../../protocol/generated/apis.js'
 import type { MetadataResponse } from '../../protocol/generated/metadata.js'
 import type { ClusterClient } from '../cluster-client.js'
 import { check, NotFoundError } from '../errors.js'
+import { inTopicOrder, type TopicPartitions } from '../topic-partition.js'
 
-export const STATE_TOPIC = '__transaction_state'
+export const STATE_TOPIC = TRANSACTION_STATE_TOPIC
 
 export interface ListedTransaction {
   readonly transactionalId: string
@@ -29,7 +31,7 @@ export interface Transaction extends Omit<ListedTransaction, 'coordinator'> {
   readonly timeoutMs: number
   readonly startTimeMs: number | null
   /** Those that still lack its marker. */
-  readonly topics: readonly { readonly topic: string; readonly partitions: readonly number[] }[]
+  readonly topics: readonly TopicPartitions[]
 }
 
 /** Of these producers, or of all if none is given. */
@@ -74,12 +76,7 @@ export function findTransaction(
       state: found.transactionState,
       timeoutMs: found.transactionTimeoutMs,
       startTimeMs: found.transactionStartTimeMs < 0 ? null : found.transactionStartTimeMs,
-      topics: found.topics
-        .map(({ topic, partitions }) => ({
-          topic,
-          partitions: partitions.toSorted((a, b) => a - b),
-        }))
-        .toSorted((a, b) => (a.topic < b.topic ? -1 : 1)),
+      topics: inTopicOrder(found.topics),
     }
   })
 }
