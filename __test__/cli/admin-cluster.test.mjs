@@ -54,7 +54,7 @@ test.serial(
     t.deepEqual(await cli.json(`groups delete a b c --yes`), { deleted: ['a', 'b', 'c'] })
 
     await cli.fails('configs get --broker 1', 4, /no running broker 1, only 2, 3/)
-    await cli.ok('configs set --cluster log.retention.ms=86400000')
+    await cli.ok('configs set --cluster log.retention.ms=86400000 --yes')
     await cli.ok('topics create later -p 2 -r 2')
     await cli.ok('topics add-partitions later -p 3')
     await cli.ok('topics delete single --yes')
@@ -67,7 +67,7 @@ test.serial(
   },
 )
 
-test.serial('a list of groups says so if a coordinator is missing', async (t) => {
+test.serial('a missing coordinator is named in a list, and ends other commands', async (t) => {
   const { cluster, groupOf, cli } = await startBusyCluster(t, 1)
   await cluster.broker(3).kill()
   const { code, stdout, stderr } = await cli.run('groups list --json')
@@ -79,4 +79,6 @@ test.serial('a list of groups says so if a coordinator is missing', async (t) =>
     groups.map(({ groupId }) => groupId),
     [groupOf[1], groupOf[2]].toSorted(),
   )
+  const cause = /coordinator of the group .* __consumer_offsets-\d has no leader.* on broker 3\./
+  await cli.fails(`groups describe ${groupOf[3]}`, 1, cause)
 })

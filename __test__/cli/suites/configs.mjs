@@ -10,7 +10,7 @@ export function configsSuite(test, addressOf) {
     await fill('tuned', [0], { configEntries })
     const edits =
       'cleanup.policy=compact,delete min.cleanable.dirty.ratio=.250 --delete max.message.bytes'
-    t.deepEqual(rowsOf(await cli.ok(`configs set --topic tuned ${edits}`)), [
+    t.deepEqual(rowsOf(await cli.ok(`configs set --topic tuned ${edits} --yes`)), [
       ['SETTING', 'SOURCE', 'BEFORE', 'NOW'],
       ['cleanup.policy', 'topic', 'delete', 'compact,delete'],
       ['min.cleanable.dirty.ratio', 'topic', '0.5', '0.25'],
@@ -64,11 +64,31 @@ export function configsSuite(test, addressOf) {
     })
   })
 
+  test.serial('only a change that can delete records needs a yes', async (t) => {
+    const { cli, fill, overridesOf } = await rigAt(t, addressOf())
+    await fill('kept', [0])
+    const asks = (args) => cli.fails(`configs set ${args}`, 2, /may be deleted at once.*--yes/)
+    await asks('--topic kept retention.ms=1000')
+    await asks('--topic kept retention.bytes=1000000')
+    await asks('--topic kept cleanup.policy=compact')
+    await asks('--cluster log.retention.ms=1000')
+    t.deepEqual(await overridesOf('kept'), {})
+    await cli.ok('configs set --topic kept retention.ms=-1')
+    await asks('--topic kept --delete retention.ms')
+    await cli.ok('configs set --topic kept cleanup.policy=compact --yes')
+    await cli.ok('configs set --topic kept retention.ms=1000')
+    await asks('--topic kept cleanup.policy=delete')
+    await asks('--topic kept --delete cleanup.policy')
+    await cli.ok('configs set --topic kept cleanup.policy=delete --yes')
+    await cli.ok('configs set --topic kept --delete retention.ms')
+    t.deepEqual(await overridesOf('kept'), { 'cleanup.policy': 'delete' })
+  })
+
   test.serial('a mistyped setting gets the nearest right one, and nothing is set', async (t) => {
     const { cli, fill, overridesOf } = await rigAt(t, addressOf())
     await fill('strict', [0])
     for (const [args, code, pattern] of [
-      ['set --topic strict segment.ms=5000 retenton.ms=1', 2, /Did you mean "retention.ms"/],
+      ['set --topic strict retention.bytes=5000 retenton.ms=1', 2, /Did you mean "retention.ms"/],
       [
         'set --topic strict --delete log.retention.ms',
         2,

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander'
 import { INT_MAX } from '../../config/value-types.js'
 import { clientCommand, withClient } from '../client-command.js'
-import { collect, integerFrom } from '../flags.js'
+import { collect, integerFrom, yesOption } from '../flags.js'
 import { addAssignment, type Assignments } from './assignments.js'
 import type * as Configs from './configs.js'
 
@@ -37,6 +37,7 @@ export function addConfigsCommands(program: Command, stopSignal: Promise<NodeJS.
   )
     .argument('[name=value...]', 'the new values', addAssignment)
     .option('--delete <name>', 'remove a setting, so that its default counts; repeatable', collect)
+    .addOption(yesOption())
     .action((assignments: Assignments | [], flags: Configs.SetFlags) => {
       const { editsOf, resourceOf, set } = code()
       const [resource, edits] = [resourceOf(flags), editsOf(new Map(assignments), flags)]

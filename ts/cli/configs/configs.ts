@@ -1,14 +1,17 @@
 import {
   alterConfigs,
+  labelOf,
   readConfigs,
   readNamedConfigs,
   type Config,
   type ConfigEdits,
   type ConfigResource,
 } from '../../client/admin/configs.js'
+import { editsThatDelete } from '../../client/admin/record-loss.js'
 import type { ClusterClient } from '../../client/cluster-client.js'
 import { quoted } from '../../logging/printable.js'
 import type { ClientFlags } from '../client-command.js'
+import { confirm, type ConfirmFlags } from '../confirm.js'
 import { UsageError } from '../exit-code.js'
 import { printResult, table } from '../output.js'
 import type { Assignments } from './assignments.js'
@@ -23,7 +26,7 @@ export interface GetFlags extends ResourceFlags {
   readonly changed?: boolean
 }
 
-export interface SetFlags extends ResourceFlags {
+export interface SetFlags extends ResourceFlags, ConfirmFlags {
   readonly delete?: readonly string[]
 }
 
@@ -65,6 +68,11 @@ export async function set(
   edits: ConfigEdits,
   flags: SetFlags,
 ): Promise<void> {
+  const risky = flags.yes ? [] : await editsThatDelete(client, resource, edits)
+  if (risky.length > 0) {
+    const question = `Change ${risky.join(' and ')} of ${labelOf(resource)}?`
+    await confirm(flags, `${question} Records that are kept now may be deleted at once.`)
+  }
   const changes = await alterConfigs(client, resource, edits)
   const configs = changes.map(({ before, after }) => ({ ...after, previousValue: before.value }))
   const rows = changes.map(({ before, after }) => [
