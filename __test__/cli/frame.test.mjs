@@ -33,6 +33,11 @@ test('one address that answers is enough', async (t) => {
   await cliAt(t, `${await serverThat(t, () => {})},${address}`).ok('cluster health')
 })
 
+test('a name that no topic can have counts as a missing topic', async (t) => {
+  const { address } = await startTestBroker(t)
+  await cliAt(t, address).fails('consume a/b', 4, /no topic "a\/b"/)
+})
+
 test('a signal ends a command that waits for a broker', async (t) => {
   const klamm = cliAt(t, await serverThat(t, () => klamm.child.kill('SIGINT'))).spawn(
     'cluster health --wait 600',
@@ -66,6 +71,7 @@ test("a broker's text is escaped in tables and in JSON, and a closed pipe is no 
 
 test('a mistake in the command is told before any broker is asked', async (t) => {
   const cli = cliAt(t, await refusing(t))
+  await cli.fails('--json cluster health', 2, /Flags come after the command/)
   await cli.fails('cluster helth', 2, /Did you mean health/)
   await cli.fails('cluster reassign --dryrun', 2, /Did you mean --dry-run/)
   await cli.fails('cluster reassign --list --drain 1', 2, /Give one of/)
@@ -78,6 +84,8 @@ test('a mistyped command is not taken for a file to start from', async (t) => {
   const { code, stderr } = await spawnKlamm(t, ['clustr'], { cwd: scratchFolder(t) }).ended
   t.is(code, 2)
   t.regex(stderr, /^klamm: unknown command 'clustr'.*Did you mean cluster\?\)\n$/)
+  const tooLongForAFile = await spawnKlamm(t, ['x'.repeat(300)], { cwd: scratchFolder(t) }).ended
+  t.regex(tooLongForAFile.stderr, /^klamm: unknown command 'x+'\n$/)
 })
 
 test('only a near name is offered, and the nearest', (t) => {

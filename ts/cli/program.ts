@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { Command, CommanderError, InvalidArgumentError } from 'commander'
 import { PORT_MAX } from '../config/listener-address.js'
 import { BROKERS_MAX } from '../embed/options.js'
@@ -12,6 +12,9 @@ import { untilSignal } from './stop-signal.js'
 
 /** How long the last log lines may wait for a reader before the process ends without them. */
 const EXIT_DEADLINE_MS = 2000
+
+/** Other tools take these before the command. */
+const CLIENT_FLAG = /^(-b|--bootstrap-server|--json)(=|$)/
 
 const EXAMPLES = `
 Examples:
@@ -62,6 +65,9 @@ export async function runProgram(
   const isStart = isCommand ? first === 'start' : isForStart(first)
 
   try {
+    if (CLIENT_FLAG.test(first)) {
+      program.error('Flags come after the command, as in: klamm topics list -b localhost:9092')
+    }
     await program.parseAsync(isStart && args[0] !== 'start' ? ['start', ...args] : args, {
       from: 'user',
     })
@@ -80,8 +86,8 @@ export async function runProgram(
 
 /** A flag or a file. Any other word is a mistyped command, and Commander names the nearest. */
 function isForStart(word: string): boolean {
-  if (['-h', '--help', '-V', '--version'].includes(word)) return false
-  return !/^\w[\w-]*$/.test(word) || statSync(word, { throwIfNoEntry: false })?.isFile() === true
+  if (['-h', '--help', '-V', '--version'].includes(word) || CLIENT_FLAG.test(word)) return false
+  return !/^\w[\w-]*$/.test(word) || (existsSync(word) && statSync(word).isFile())
 }
 
 function fail(error: unknown, isStart: boolean): void {
