@@ -24,8 +24,12 @@ export interface Contender {
   readonly warmUpSeconds: { readonly first: number; readonly later: number }
 }
 
-/** Kafka's default pins the buffer at 100 KiB, where -1 lets the kernel grow it for bulk writes. */
-const KAFKA_BEST_SETTINGS = { 'socket.receive.buffer.bytes': '-1' }
+const KAFKA_BEST_SETTINGS = {
+  // The default pins the buffer at 100 KiB, where -1 lets the kernel grow it for bulk writes.
+  'socket.receive.buffer.bytes': '-1',
+  // By default, a write that meets its producer's last commit waits 20 ms for its next try.
+  'add.partitions.to.txn.retry.backoff.ms': '1',
+}
 /** The JVM's rate rests on plateaus while its optimising compiler works through a backlog. */
 const JVM_WARM_UP_SECONDS = { first: 30, later: 9 }
 

@@ -25,7 +25,7 @@ export interface Shape {
 /** Sending stops at `durationMs` or after `maxBytes` of batches, whichever comes first. */
 export interface RoundJob {
   /** `deliver` produces to waiting consumers, and times each batch until it is read. */
-  readonly job: 'produce' | 'deliver' | 'fetch'
+  readonly job: 'produce' | 'deliver' | 'fetch' | 'transact'
   readonly topic: string
   readonly shape: Shape
   readonly threads: number

@@ -91,6 +91,13 @@ export const NODE_LOADS: readonly TrafficLoad[] = [
     shape: { ...SMALL.shape, partitions: 1 },
     topicConfig: { 'flush.messages': '1' },
   },
+  {
+    ...SMALL,
+    name: 'transactions',
+    job: 'transact',
+    metrics: ['transactions', 'cpuPerTransaction'],
+    shape: { ...SMALL.shape, inFlight: 1 },
+  },
 ]
 
 export const CLUSTER_LOADS: readonly TrafficLoad[] = [

@@ -14,10 +14,14 @@ export interface Round extends RoundReport {
 const METRICS = {
   requests: ({ requests, seconds }) => higher('requests/s', requests / seconds),
   megabytes: ({ megabytes, seconds }) => higher('MB/s', megabytes / seconds),
+  /** Each has one record. */
+  transactions: ({ records, seconds }) => higher('commits/s', records / seconds),
   median: ({ medianLatencyUs }) => lower('median, µs', medianLatencyUs),
   p99: ({ p99LatencyUs }) => lower('p99, µs', p99LatencyUs),
   cpuPerRequest: ({ brokerCpuSeconds = NaN, requests }) =>
     lower('broker CPU, µs a request', (brokerCpuSeconds * 1e6) / requests),
+  cpuPerTransaction: ({ brokerCpuSeconds = NaN, records }) =>
+    lower('broker CPU, µs a commit', (brokerCpuSeconds * 1e6) / records),
   cpuPerGigabyte: ({ brokerCpuSeconds = NaN, megabytes }) =>
     lower('broker CPU, s a GB', (brokerCpuSeconds * 1e3) / megabytes),
 } satisfies Record<string, (round: Round) => Reading>

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::connection::answer_size;
-use crate::wire::{Frame, LIST_OFFSETS, METADATA, REQUEST_TIMEOUT_MS, Reader, Refusal, TopicId};
+use crate::wire::{Frame, LIST_OFFSETS, METADATA, REQUEST_TIMEOUT_MS, Reader, TopicId, is_refusal};
 use crate::{batch, produce};
 
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_millis(REQUEST_TIMEOUT_MS as u64);
@@ -24,22 +24,30 @@ pub(crate) fn produce_first_record(address: &str, topic: &str, timeout: Duration
     let mut admin = poll(deadline, || Admin::connect(address))?;
     admin.stream.set_read_timeout(Some(timeout))?;
     let topic_id = poll(deadline, || admin.look_up(topic, true))?;
-    let request = produce::request(&topic_id, &[0], || batch::random(1, 100)).frame;
+    let request = produce::request(None, &topic_id, &[0], || batch::random(1, 100)).frame;
     poll(deadline, || produce::check_answer(admin.call(request.clone())?, &topic_id, &[0]))
 }
 
 /// Repeats `attempt` while the broker is not yet listening or the topic is not yet served.
-fn poll<T>(deadline: Instant, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+fn poll<T>(deadline: Instant, attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    poll_while(deadline, is_too_early, attempt)
+}
+
+pub(crate) fn poll_while<T>(
+    deadline: Instant,
+    is_passing: impl Fn(&anyhow::Error) -> bool,
+    mut attempt: impl FnMut() -> Result<T>,
+) -> Result<T> {
     loop {
         match attempt() {
-            Err(error) if is_too_early(&error) && Instant::now() < deadline => sleep(POLL_INTERVAL),
+            Err(error) if is_passing(&error) && Instant::now() < deadline => sleep(POLL_INTERVAL),
             result => return result,
         }
     }
 }
 
 fn is_too_early(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(|refusal: &Refusal| TOPIC_NOT_READY.contains(&refusal.code))
+    is_refusal(error, &TOPIC_NOT_READY)
         || error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::ConnectionRefused)
 }
 
@@ -104,6 +112,10 @@ impl Admin {
             answer.skip_tags()?;
         }
         Ok(offsets)
+    }
+
+    pub(crate) fn sum_end_offsets(&mut self, topic: &str, partitions: usize) -> Result<u64> {
+        Ok(self.end_offsets(topic, partitions)?.iter().sum::<i64>() as u64)
     }
 
     pub(crate) fn call(&mut self, mut request: Frame) -> Result<Reader<'_>> {

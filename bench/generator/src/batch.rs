@@ -15,6 +15,8 @@ const UNCHECKED_BYTES: usize = 9;
 const CHECKED_START: usize = LOG_OVERHEAD_BYTES + UNCHECKED_BYTES;
 /// Where the first timestamp begins, after the attributes and last offset delta. The largest follows.
 const TIMESTAMPS_START: usize = CHECKED_START + 6;
+const PRODUCER_START: usize = TIMESTAMPS_START + 16;
+const TRANSACTIONAL: i16 = 0x10;
 pub(crate) const STAMP_BYTES: usize = 8;
 
 /// One moment by both clocks. Stamps count from it, so every batch is made after it is set.
@@ -56,6 +58,19 @@ pub(crate) fn stamp(batch: &mut [u8], time: Instant) {
     let value_end = batch.len() - 1; // before the count of headers
     batch[value_end - STAMP_BYTES..value_end]
         .copy_from_slice(&(elapsed.as_micros() as u64).to_be_bytes());
+    seal(batch);
+}
+
+/// Makes it the first batch of a producer's epoch, in a transaction.
+pub(crate) fn begin_transaction(batch: &mut [u8], producer_id: i64, epoch: i16) {
+    let mut producer = Writer::default();
+    producer.int64(producer_id).int16(epoch).int32(0);
+    batch[PRODUCER_START..][..producer.bytes.len()].copy_from_slice(&producer.bytes);
+    batch[CHECKED_START..][..2].copy_from_slice(&TRANSACTIONAL.to_be_bytes());
+    seal(batch);
+}
+
+fn seal(batch: &mut [u8]) {
     let crc = crc32c(&batch[CHECKED_START..]);
     batch[CHECKED_START - 4..CHECKED_START].copy_from_slice(&crc.to_be_bytes());
 }

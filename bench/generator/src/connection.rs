@@ -27,12 +27,17 @@ pub(crate) trait Client: Send {
     fn is_finished(&self) -> bool {
         false
     }
+    /// Whether it has one more request to send, even when the round is over.
+    fn must_go_on(&self) -> bool {
+        false
+    }
     /// Gives the same frame for `sequence` until that is answered.
     fn request(&mut self, sequence: usize) -> &mut Frame;
     fn check(&mut self, sequence: usize, answer: Reader) -> Result<Moved>;
 }
 
 /// What one request wrote or read.
+#[derive(Default)]
 pub(crate) struct Moved {
     pub(crate) records: u64,
     pub(crate) bytes: u64,
@@ -83,6 +88,7 @@ impl<C: Client> Connection<C> {
     /// Each gets a write of its own, as from a real client: joining them would spare the broker
     /// wake-ups and reads.
     pub(crate) fn send(&mut self, max_in_flight: usize) -> Result<()> {
+        let max_in_flight = max_in_flight.max(self.client.must_go_on().into());
         while self.partly_sent_bytes > 0 || self.in_flight.len() < max_in_flight {
             let mut begun = Instant::now();
             if self.partly_sent_bytes == 0 {

@@ -12,6 +12,7 @@ pub(crate) enum Job {
     Produce(Round),
     Deliver(Round),
     Fetch(Round),
+    Transact(Round),
     TouchPages { bytes: usize },
 }
 

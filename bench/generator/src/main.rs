@@ -12,6 +12,7 @@ mod pages;
 mod produce;
 mod round;
 mod schedule;
+mod transact;
 mod wire;
 
 use std::io;
@@ -47,6 +48,7 @@ fn run() -> Result<Value> {
         Job::Produce(round) => json!(produce::run(address, &round)?),
         Job::Deliver(round) => json!(delivery::run(address, &round)?),
         Job::Fetch(round) => json!(fetch::run(address, &round)?),
+        Job::Transact(round) => json!(transact::run(address, &round)?),
         Job::TouchPages { bytes } => {
             let _kept = pages::touch(bytes);
             println!("touched");

@@ -26,9 +26,7 @@ pub(crate) fn run(address: &str, round: &Round) -> Result<Report> {
         !round.stamps || shape.record_bytes >= batch::STAMP_BYTES,
         "a record is too short for its stamp"
     );
-    let mut sum_end_offsets = || -> Result<u64> {
-        Ok(admin.end_offsets(topic, shape.partitions.get())?.iter().sum::<i64>() as u64)
-    };
+    let mut sum_end_offsets = || admin.sum_end_offsets(topic, shape.partitions.get());
 
     let before = sum_end_offsets()?;
     let report = round::run(address, round, |connection| Producer {
@@ -36,7 +34,7 @@ pub(crate) fn run(address: &str, round: &Round) -> Result<Report> {
         topic_id,
         groups: &groups,
         first_group: connection,
-        requests: groups.iter().map(|group| request(&topic_id, group, new_batch)).collect(),
+        requests: groups.iter().map(|group| request(None, &topic_id, group, new_batch)).collect(),
         records_per_request: shape.records_per_request() as u64,
         bytes_per_request: (batches * new_batch().len()) as u64,
     })?;
@@ -95,13 +93,18 @@ impl Client for Producer<'_> {
 }
 
 pub(crate) fn request(
+    transactional_id: Option<&str>,
     topic_id: &TopicId,
     partitions: &[usize],
     new_batch: impl Fn() -> Vec<u8>,
 ) -> Request {
     let mut batches = Vec::new();
     let frame = Frame::new(PRODUCE, |request| {
-        request.null().int16(ACKS_ALL).int32(REQUEST_TIMEOUT_MS); // after the transactional id
+        match transactional_id {
+            Some(id) => request.sized(id.as_bytes()),
+            None => request.null(),
+        };
+        request.int16(ACKS_ALL).int32(REQUEST_TIMEOUT_MS);
         request.length(1).raw(topic_id).length(partitions.len());
         for &partition in partitions {
             let batch = new_batch();

@@ -13,6 +13,9 @@ pub(crate) const PRODUCE: Api = Api { key: 0, version: 13 };
 pub(crate) const FETCH: Api = Api { key: 1, version: 18 };
 pub(crate) const LIST_OFFSETS: Api = Api { key: 2, version: 11 };
 pub(crate) const METADATA: Api = Api { key: 3, version: 13 };
+pub(crate) const FIND_COORDINATOR: Api = Api { key: 10, version: 6 };
+pub(crate) const INIT_PRODUCER_ID: Api = Api { key: 22, version: 5 };
+pub(crate) const END_TXN: Api = Api { key: 26, version: 5 };
 
 /// The Java client's `request.timeout.ms`.
 pub(crate) const REQUEST_TIMEOUT_MS: i32 = 30_000;
@@ -25,7 +28,11 @@ pub(crate) type TopicId = [u8; 16];
 #[error("the broker answered {api} with error code {code}")]
 pub(crate) struct Refusal {
     api: &'static str,
-    pub(crate) code: i16,
+    code: i16,
+}
+
+pub(crate) fn is_refusal(error: &anyhow::Error, codes: &[i16]) -> bool {
+    error.downcast_ref().is_some_and(|refusal: &Refusal| codes.contains(&refusal.code))
 }
 
 /// A whole request, size included, that can be sent any number of times.
