@@ -155,15 +155,24 @@ export class NativeLog {
     this.appends.add(this.handle, frame, records, leaderEpoch, Source.LEADER, done)
   }
 
-  /** One batch of a coordinator's own records. With a producer, it is part of that one's transaction. */
+  /**
+   * One batch of a coordinator's own records. With a producer, it is part of that one's transaction.
+   * `done` may run before this returns.
+   */
   appendRecords(
     records: readonly KeyValue[],
     epoch: number,
     done: (result: AppendResult) => void,
     producer?: VerifiedProducer,
   ): void {
-    this.native.appendRecords(this.jobs.token, this.handle, epoch, pack(records), producer)
-    this.jobs.await(done)
+    const { jobs, native, handle } = this
+    if (
+      native.appendRecords(jobs.token, handle, epoch, pack(records), jobs.result.fields, producer)
+    ) {
+      jobs.deliver(done)
+    } else {
+      jobs.await(done)
+    }
   }
 
   /** Decodes whole batches from `offset` on, at least one. */

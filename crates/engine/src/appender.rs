@@ -2,7 +2,10 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use klamm_log::{AppendInfo, AppendOptions, EndTransaction, Log, LogError, Produced};
+use klamm_log::{
+    AppendInfo, AppendOptions, EndTransaction, KeyValue, Log, LogError, Produced, ProducerEpoch,
+    Verified,
+};
 use klamm_net::Frame;
 use klamm_runtime::Submitter;
 use parking_lot::Mutex;
@@ -92,6 +95,34 @@ impl Appender {
             return Vec::new();
         }
         speed.time(|| self.write(appends, Effort::Inline { may_decompress }))
+    }
+
+    /// Gives the result of appending a coordinator's records, if it can do that at once.
+    pub(crate) fn try_append_records(
+        &self,
+        producer: Option<(ProducerEpoch, Option<Verified>)>,
+        records: &[KeyValue],
+        leader_epoch: i32,
+    ) -> Option<Result<AppendInfo, LogError>> {
+        let speed = &self.workers.disk_speed;
+        if !are_small(records) || !speed.is_fast() {
+            return None;
+        }
+        let result =
+            speed.time(|| self.log.try_append_records_of(producer, records, leader_epoch))?;
+        Some(result.inspect(|info| self.maintain_if_due(info)))
+    }
+
+    /// On an I/O thread.
+    pub(crate) fn append_records(
+        &self,
+        producer: Option<(ProducerEpoch, Option<Verified>)>,
+        records: &[KeyValue],
+        leader_epoch: i32,
+    ) -> Result<AppendInfo, LogError> {
+        let write = || self.log.append_records_of(producer, records, leader_epoch);
+        let result = if are_small(records) { self.workers.disk_speed.time(write) } else { write() };
+        result.inspect(|info| self.maintain_if_due(info))
     }
 
     /// Each result comes as its token's completion.
@@ -201,4 +232,9 @@ fn is_small(appends: &[Append]) -> bool {
     };
     appends.iter().map(|it| it.records.len()).sum::<usize>() <= MAX_INLINE_BYTES
         && !appends.iter().any(is_large)
+}
+
+fn are_small(records: &[KeyValue]) -> bool {
+    let fields = records.iter().flat_map(|record| [&record.key, &record.value]).flatten();
+    fields.map(Vec::len).sum::<usize>() <= MAX_INLINE_BATCH_BYTES
 }

@@ -2,7 +2,10 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::sync::{Arc, Weak};
 
-use klamm_log::{AppendInfo, FileSlice, Log, LogDir, LogError, ReadOptions, ReadResult};
+use klamm_log::{
+    AppendInfo, FileSlice, KeyValue, Log, LogDir, LogError, ProducerEpoch, ReadOptions, ReadResult,
+    Verified,
+};
 use klamm_net::{FileRange, Frame};
 use slab::Slab;
 
@@ -142,25 +145,30 @@ impl Storage {
         Ok(())
     }
 
-    fn refuse(&self, token: u32, error: LogError) {
-        let failure = Completion::Job { token, result: Err(error), took_room: false };
-        self.workers.completions.push(failure);
-    }
-
-    /// For a coordinator, which keeps one append in flight and so needs no queue.
+    /// For a coordinator, which keeps one append in flight and so needs no queue. Returns the result
+    /// if the records are stored at once. Any other, a failure too, comes as a completion.
     pub fn append_records(
         &mut self,
         token: u32,
         log: usize,
-        append: impl FnOnce(&Log) -> Result<AppendInfo, LogError> + Send + 'static,
-    ) -> Result<(), EngineError> {
+        producer: Option<(ProducerEpoch, Option<Verified>)>,
+        records: Vec<KeyValue>,
+        leader_epoch: i32,
+    ) -> Result<Option<AppendInfo>, EngineError> {
         let appender = Arc::clone(self.appender(log)?);
-        self.submit(Lane::Io, token, move |_| {
-            let info = append(&appender.log)?;
-            appender.maintain_if_due(&info);
-            Ok(Done::Appended(info))
-        });
-        Ok(())
+        match appender.try_append_records(producer, &records, leader_epoch) {
+            Some(Ok(info)) => return Ok(Some(info)),
+            Some(Err(error)) => self.refuse(token, error),
+            None => self.submit(Lane::Io, token, move |_| {
+                appender.append_records(producer, &records, leader_epoch).map(Done::Appended)
+            }),
+        }
+        Ok(None)
+    }
+
+    fn refuse(&self, token: u32, error: LogError) {
+        let failure = Completion::Job { token, result: Err(error), took_room: false };
+        self.workers.completions.push(failure);
     }
 
     /// Returns the result if the range is known to be in the page cache.

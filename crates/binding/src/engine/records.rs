@@ -5,11 +5,13 @@
 //! has the producer's id and epoch and the coordinator's epoch in place of a key and a value.
 
 use klamm_engine::{Done, Lane};
-use klamm_log::{KeyValue, Log, Stored};
+use klamm_log::{KeyValue, Stored};
 use napi::Result;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
+use super::borrowed::{Float64Array, row_mut};
+use super::results::write_append;
 use super::transactions::VerifiedProducer;
 use super::{NativeEngine, js_error};
 use crate::packing::{push_key_value, take_key_value};
@@ -29,6 +31,7 @@ pub struct PackedRecords {
 
 #[napi]
 impl NativeEngine {
+    /// Gives true if it has filled `results`, else it ends later.
     #[napi(catch_unwind)]
     pub fn append_records(
         &self,
@@ -36,12 +39,18 @@ impl NativeEngine {
         log: u32,
         epoch: i32,
         packed: &[u8],
+        results: Float64Array,
         producer: Option<VerifiedProducer>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
+        let results = row_mut(results)?;
         let records = unpack(packed).ok_or_else(|| js_error("the records are badly packed"))?;
         let producer = producer.map(|producer| producer.parts());
-        let append = move |log: &Log| log.append_records_of(producer, &records, epoch);
-        self.with(|it| it.storage.append_records(token, log as usize, append).map_err(js_error))
+        let stored = self.with(|it| {
+            it.storage
+                .append_records(token, log as usize, producer, records, epoch)
+                .map_err(js_error)
+        })?;
+        Ok(stored.inspect(|info| write_append(results, info)).is_some())
     }
 
     /// When the job has ended, `recordsRead` gives them.

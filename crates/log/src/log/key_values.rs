@@ -21,12 +21,41 @@ impl Log {
         records: &[KeyValue],
         leader_epoch: i32,
     ) -> Result<AppendInfo> {
+        let written = self.write_records(producer, records, leader_epoch, true);
+        written.expect("a write that may wait has a result")
+    }
+
+    /// Like `append_records_of`, for a thread that must not wait: it returns `None`, having changed
+    /// nothing, if it would take more than a write to an open file.
+    pub fn try_append_records_of(
+        &self,
+        producer: Option<(ProducerEpoch, Option<Verified>)>,
+        records: &[KeyValue],
+        leader_epoch: i32,
+    ) -> Option<Result<AppendInfo>> {
+        self.write_records(producer, records, leader_epoch, false)
+    }
+
+    fn write_records(
+        &self,
+        producer: Option<(ProducerEpoch, Option<Verified>)>,
+        records: &[KeyValue],
+        leader_epoch: i32,
+        may_wait: bool,
+    ) -> Option<Result<AppendInfo>> {
         let (config, now_ms) = (self.state.lock().config, self.disk.clock.wall_ms());
         let (producer, verified) = producer.unzip();
         let bytes = encode_key_values(records, producer, now_ms);
-        let batch = Batch::parse(&bytes, true)?.validate(&config, now_ms)?;
-        let checked = Ok((batch, leader_epoch, Author::Coordinator(verified.flatten())));
-        self.write_checked(&mut self.appender.lock(), &mut [checked], now_ms, true).remove(0)
+        let batch = match Batch::parse(&bytes, true) {
+            Ok(batch) if may_wait => batch.validate(&config, now_ms),
+            Ok(batch) => batch.validate_cheaply(&config, now_ms, false)?,
+            Err(error) => Err(error),
+        };
+        let author = Author::Coordinator(verified.flatten());
+        let checked = batch.map(|batch| (batch, leader_epoch, author));
+        let mut appender =
+            if may_wait { self.appender.lock() } else { self.appender.try_lock()? };
+        self.write_checked(&mut appender, &mut [checked], now_ms, may_wait).pop()
     }
 
     /// Decodes the records from an offset on, and returns them with the offset at which to go on.
