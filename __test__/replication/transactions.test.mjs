@@ -26,12 +26,11 @@ async function leaderOf(t) {
 
 test('the last stable offset waits for a marker that the high watermark has passed', async (t) => {
   const { partition, log } = await leaderOf(t)
-  await log.append([RECORD])
+  await log.committed(await log.write([RECORD]))
   t.like(partition, { lastStableOffset: 1, oldestTransactionMs: null })
   await log.committed(await log.write([RECORD, RECORD], verifiedFrom(1)))
   t.like(partition, { lastStableOffset: 1, highWatermark: 3 })
   t.true(Math.abs(Date.now() - partition.oldestTransactionMs) < 60_000)
-  t.true(log.hasOpenTransaction(PRODUCER.producerId, PRODUCER.producerEpoch))
 
   const written = log.writeMarker({ ...ABORT, transactionVersion: 0 })
   await log.committed(await written)

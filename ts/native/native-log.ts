@@ -121,10 +121,6 @@ export class NativeLog {
     return this.native.transactionOf(this.handle, frame, records.ref, records.length)
   }
 
-  hasOpenTransaction(producerId: bigint, producerEpoch: number): boolean {
-    return this.native.hasOpenTransaction(this.handle, producerId, producerEpoch)
-  }
-
   /** Behind the appends that came before it. `done` may run before this returns. */
   appendMarker(marker: Marker, leaderEpoch: number, done: (result: AppendResult) => void): void {
     const { jobs, native } = this

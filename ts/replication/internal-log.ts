@@ -1,3 +1,4 @@
+import type { TopicConfig } from '../config/topic-config.js'
 import type { AppendResult } from '../native/job-result.js'
 import type { KeyValue, StoredMarker, StoredRecord } from '../native/key-values.js'
 import type { Marker, VerifiedProducer } from '../native/transactions.js'
@@ -16,6 +17,7 @@ const READ_BYTES = 128 * 1024
 /** A coordinator's partition of an internal topic, for as long as one leader epoch lasts. */
 export class InternalLog {
   readonly leaderEpoch: number
+  private batchLimit: { readonly config: TopicConfig; readonly bytes: number } | undefined
 
   constructor(
     private readonly partition: Partition,
@@ -27,22 +29,15 @@ export class InternalLog {
   /** Of a whole batch, with its header and its records' framing. */
   get maxBatchBytes(): number {
     const { config } = this.partition
-    return Math.min(config.get('max.message.bytes'), config.get('segment.bytes'))
+    if (this.batchLimit?.config !== config) {
+      const bytes = Math.min(config.get('max.message.bytes'), config.get('segment.bytes'))
+      this.batchLimit = { config, bytes }
+    }
+    return this.batchLimit.bytes
   }
 
   get logEndOffset(): number {
     return this.partition.logEndOffset
-  }
-
-  /** False once this leadership has ended. */
-  hasOpenTransaction(producerId: bigint, producerEpoch: number): boolean {
-    const { leaderEpoch, log } = this.partition
-    return leaderEpoch === this.leaderEpoch && log.hasOpenTransaction(producerId, producerEpoch)
-  }
-
-  /** Writes one batch with acks=all. Keep one in flight. Rejects with ApiError. */
-  async append(records: readonly KeyValue[]): Promise<void> {
-    await this.committed(await this.write(records))
   }
 
   /**

@@ -116,11 +116,6 @@ impl NativeEngine {
         })
     }
 
-    #[napi(catch_unwind)]
-    pub fn has_open_transaction(&self, log: u32, producer_id: BigInt, epoch: i16) -> Result<bool> {
-        self.ask(log, |log| log.has_open_transaction(producer(&producer_id, epoch)))
-    }
-
     /// Gives -1 if no transaction holds the last stable offset back.
     #[napi(catch_unwind)]
     pub fn first_unstable_offset_of(&self, log: u32) -> Result<i64> {
