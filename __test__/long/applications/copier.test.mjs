@@ -4,7 +4,7 @@ import test from 'ava'
 
 import { DescribeTransactionsApi } from '#dist/protocol/generated/apis.js'
 
-import { startProcesses } from '../../interop/cluster/rig.mjs'
+import { startProcesses, upBrokers } from '../../interop/cluster/rig.mjs'
 import { ask } from '../../support/ask.mjs'
 import { cliAt } from '../../support/cli.mjs'
 import { asInput } from '../../support/record-lines.mjs'
@@ -37,10 +37,7 @@ const FAULTS = {
   'the group coordinator': killCoordinator(GROUP),
   'the copier and its coordinator': (run) =>
     Promise.all([restartCopier(run), killCoordinator(TRANSACTION)(run)]),
-  'every broker': async ({ cluster }) => {
-    await Promise.all(cluster.brokers.map((broker) => broker.kill()))
-    await mend(cluster)
-  },
+  'every broker': ({ cluster }) => Promise.all(cluster.brokers.map((broker) => broker.kill())),
 }
 
 /** A partition of the output that is in the copier's open transaction. */
@@ -86,10 +83,12 @@ const copiesExactlyOnce = test.macro(async (t, { records, transactionSize, gener
     const [from, to] = [round * share, Math.min((round + 1) * share, records)]
     await cli.ok(['produce', 'input', '-K', ' '], { input: asInput(input.slice(from, to)) })
     startCopier()
-    await copier.until(() => copied.length > from)
+    // By the copier's own word, since the reader may be behind.
+    await copier.until(() => /"totalProcessed":[1-9]/.test(copier.output))
     const { partitions } = await copier.until(() => partitionBeingWritten(cluster))
     await fault({ cluster, copier, startCopier }, partitions[0])
     t.true(copied.length < to, 'The fault came before the end')
+    if (upBrokers(cluster).length === 0) await mend(cluster)
     // The deadline is for each step, so that a slow machine is not taken for a stall.
     while (copied.length < to) {
       const { length } = copied
@@ -107,12 +106,12 @@ const copiesExactlyOnce = test.macro(async (t, { records, transactionSize, gener
 
 test.serial('100,000 records are copied exactly once', copiesExactlyOnce, {
   records: 100_000,
-  transactionSize: 200,
+  transactionSize: 100,
   generation: 2,
 })
 
 test.serial('the first generation copies exactly once too', copiesExactlyOnce, {
   records: 12_000,
-  transactionSize: 40,
+  transactionSize: 15,
   generation: 1,
 })

@@ -17,6 +17,7 @@ const POLL_INTERVAL_MS = 20
 export class JavaApplication {
   #java
   #flags
+  #printedBefore
 
   /** `source` is a file beside this one, to compile. A test that fails shows the end of the log. */
   static async prepare(t, name, source) {
@@ -24,8 +25,7 @@ export class JavaApplication {
     const application = new JavaApplication(name, java.command, jars)
     const { server } = application
     t.teardown(() => {
-      if (!t.passed && application.hasRun)
-        t.log(`${name}:\n${server.output.slice(-LOG_TAIL_CHARS)}`)
+      if (!t.passed) t.log(`${name}:\n${application.output.slice(-LOG_TAIL_CHARS)}`)
       return server.stop()
     })
     if (source) {
@@ -38,7 +38,6 @@ export class JavaApplication {
 
   constructor(name, java, jars) {
     this.server = new ServerProcess(name)
-    this.hasRun = false
     const { folder } = this.server
     this.#java = java
     this.#flags = [
@@ -50,9 +49,14 @@ export class JavaApplication {
     ]
   }
 
+  /** What it has printed since its last start. */
+  get output() {
+    return this.#printedBefore === undefined ? '' : this.server.output.slice(this.#printedBefore)
+  }
+
   start(mainClass, ...args) {
     this.server.launch(this.#java, [...this.#flags, mainClass, ...args.map(String)])
-    this.hasRun = true
+    this.#printedBefore = this.server.output.length
   }
 
   async kill() {
