@@ -250,6 +250,20 @@ test('a batch does not overtake one that has to be sent again', async (t) => {
   t.deepEqual(valuesOf(await fetch(client, 't', 0)), ['a', 'b'])
 })
 
+test('a retry on another connection frees the connection that was refused', async (t) => {
+  const { broker, client, producer, write } = await start(t)
+  await producer.addPartitions('t')
+  const verdicts = holdVerdicts(broker)
+  const refused = write('a')
+  ;(await verdicts.next()).replace(ErrorCode.NOT_COORDINATOR)
+  verdicts.stop()
+  t.is((await refused).error, 'NOT_ENOUGH_REPLICAS')
+  t.is((await write('a', { via: client })).error, 'NONE')
+  t.is(await producer.commit(), 'NONE')
+  await producer.addPartitions('t')
+  t.deepEqual(outcome(await write('b', { baseSequence: 1 })), ['NONE', 2])
+})
+
 test('what a client sent before it left is still written, and its bytes are freed', async (t) => {
   const { broker, client, leader, producer, endOffset } = await start(t, { generation: 2 })
   const verdicts = holdVerdicts(broker)

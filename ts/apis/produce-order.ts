@@ -6,14 +6,19 @@ import type { BatchTransaction } from '../native/transactions.js'
 import type { Partition } from '../replication/partition.js'
 import type { ClientConnection } from './handler.js'
 
+/** Only a producer that never retries leaves one behind. Beyond this, the oldest is forgotten. */
+const MAX_REFUSALS_PER_PARTITION = 1000
+
 interface Refusal {
   readonly batch: BatchTransaction
+  /** A client that connects anew begins with its oldest batch, so it is never held to this. */
+  readonly connectionId: number
   /** In a later one, the retry may have gone to another broker. */
   readonly leaderEpoch: number
 }
 
-/** A client that connects anew begins with its oldest batch, so nothing outlives a connection. */
-const refusals = new WeakMap<ClientConnection, WeakMap<Partition, Refusal>>()
+/** By producer id, since the retry may come on any connection. */
+const refusals = new WeakMap<Partition, Map<bigint, Refusal>>()
 
 export function noteRefusal(
   connection: ClientConnection,
@@ -21,14 +26,18 @@ export function noteRefusal(
   batch: BatchTransaction,
 ): void {
   if (overtakesRefused(connection, partition, batch)) return
-  const ofConnection = refusals.get(connection) ?? new WeakMap<Partition, Refusal>()
-  ofConnection.set(partition, { batch, leaderEpoch: partition.leaderEpoch })
-  refusals.set(connection, ofConnection)
+  const byProducer = refusals.get(partition) ?? new Map<bigint, Refusal>()
+  refusals.set(partition, byProducer)
+  const { leaderEpoch } = partition
+  byProducer.delete(batch.producerId)
+  byProducer.set(batch.producerId, { batch, connectionId: connection.id, leaderEpoch })
+  if (byProducer.size > MAX_REFUSALS_PER_PARTITION)
+    byProducer.delete(byProducer.keys().next().value!)
 }
 
 /** For when a batch goes on to the log, which keeps the order from then on. */
-export function forgetRefusal(connection: ClientConnection, partition: Partition): void {
-  refusals.get(connection)?.delete(partition)
+export function forgetRefusal(partition: Partition, batch: BatchTransaction): void {
+  refusals.get(partition)?.delete(batch.producerId)
 }
 
 export function overtakesRefused(
@@ -36,10 +45,10 @@ export function overtakesRefused(
   partition: Partition,
   batch: BatchTransaction,
 ): boolean {
-  const refused = refusals.get(connection)?.get(partition)
+  const refused = refusals.get(partition)?.get(batch.producerId)
   return (
-    refused?.leaderEpoch === partition.leaderEpoch &&
-    refused.batch.producerId === batch.producerId &&
+    refused?.connectionId === connection.id &&
+    refused.leaderEpoch === partition.leaderEpoch &&
     refused.batch.producerEpoch === batch.producerEpoch &&
     refused.batch.baseSequence < batch.baseSequence
   )

@@ -104,7 +104,7 @@ export class TransactionalProduce {
     if (batch === null || !batch.isTransactional) return
     const { producerId, producerEpoch } = (this.producer ??= batch)
     this.isMixed ||= batch.producerId !== producerId || batch.producerEpoch !== producerEpoch
-    if (batch.isOpen) return forgetRefusal(this.exchange.connection, partition)
+    if (batch.isOpen) return forgetRefusal(partition, batch)
     this.firstBatches.push({
       data,
       batch,
@@ -123,7 +123,7 @@ export class TransactionalProduce {
       return refusalOf(errorCode, this.client)
     }
     if (overtakesRefused(connection, partition, batch)) return OUT_OF_ORDER
-    forgetRefusal(connection, partition)
+    forgetRefusal(partition, batch)
     const transactionVersion = this.client === 'implicitAdd' ? 2 : 0
     return { partition, leaderEpoch, verification: { verifiedFromOffset, transactionVersion } }
   }
