@@ -114,6 +114,39 @@ test('markers share a request for each leader, and those for this broker need no
   t.deepEqual(rig.written, [11n, 10n])
 })
 
+test('a stuck partition holds up only the markers that share a partition with its request', async (t) => {
+  const rig = setUp(t, [2, 2, 2])
+  rig.send(10n, [0])
+  const [stuck] = await rig.next()
+  rig.send(11n, [0, 2])
+  rig.send(12n, [1])
+  t.deepEqual(await rig.next(100), [])
+  const passing = await rig.next(1000)
+  t.deepEqual(summary(passing), [[2, [1]]])
+  rig.send(13n, [2])
+  passing[0].answer()
+  ;(await rig.next())[0].answer()
+  t.deepEqual(await rig.next(1000), [])
+  t.deepEqual(rig.written, [12n, 13n])
+  stuck.answer()
+  t.deepEqual(summary(await rig.next()), [[2, [0, 2]]])
+})
+
+test('a marker is not passed for ever by a leader that is slow throughout', async (t) => {
+  const rig = setUp(t, [2, 2])
+  rig.send(10n, [0])
+  const [first] = await rig.next()
+  rig.send(11n, [0, 1])
+  rig.send(12n, [1])
+  const [second] = await rig.next(20_000)
+  await rig.next(20_000)
+  rig.send(13n, [0])
+  first.answer()
+  t.deepEqual(await rig.next(), [])
+  second.answer()
+  t.deepEqual(summary(await rig.next()), [[2, [0, 1], [0]]])
+})
+
 test('only the partitions that failed are tried again, whatever their error', async (t) => {
   const errors = ['KAFKA_STORAGE_ERROR', 'NOT_ENOUGH_REPLICAS', 'UNKNOWN_TOPIC_OR_PARTITION']
   for (const leader of [1, 2]) {

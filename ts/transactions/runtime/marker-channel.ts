@@ -128,9 +128,10 @@ export class MarkerChannel {
   }
 
   private queueOf(leader: number): MarkerQueue {
-    const { brokers, onFailure } = this.options
+    const { brokers, clock, onFailure } = this.options
     let queue = this.queues.get(leader)
-    if (!queue) this.queues.set(leader, (queue = new MarkerQueue(leader, brokers, onFailure)))
+    if (!queue)
+      this.queues.set(leader, (queue = new MarkerQueue(leader, brokers, clock, onFailure)))
     return queue
   }
 

@@ -1,15 +1,21 @@
+import { Alarm } from '../../coordinator/alarm.js'
 import { ApiError } from '../../protocol/errors.js'
 import { WriteTxnMarkersApi } from '../../protocol/generated/apis.js'
 import type {
   WritableTxnMarker,
   WritableTxnMarkerTopicResult,
 } from '../../protocol/generated/write-txn-markers.js'
+import type { Clock } from '../../time/clock.js'
 import type { BrokerRequests } from './broker-requests.js'
 
 /** The first that carries the transaction version. */
 const VERSION = 2
 /** Longer than a leader waits for its followers, so that a slow commit gets its own answer. */
 const REQUEST_TIMEOUT_MS = 30_000
+/** Far above a healthy commit. */
+const SLOW_AFTER_MS = 250
+/** Each takes a connection. */
+const MAX_REQUESTS_IN_FLIGHT = 8
 /** Keeps a request within what a broker decodes. No marker may have more. */
 export const MAX_PARTITIONS_PER_REQUEST = 10_000
 
@@ -21,44 +27,82 @@ export interface QueuedMarker {
   onAnswer(results: readonly WritableTxnMarkerTopicResult[], cause?: string): void
 }
 
+interface Waiting extends QueuedMarker {
+  readonly queuedAtMs: number
+}
+
+interface Flight {
+  readonly batch: readonly QueuedMarker[]
+  readonly sentAtMs: number
+}
+
 /**
  * The markers for one other broker. One request is in flight, and what comes meanwhile shares the
- * next. That also keeps a repeated marker from overtaking, and ending the transaction after its own.
+ * next. An answer waits for its slowest partition, so a slow request is passed, but only by markers
+ * for other partitions: a repeated one that overtook would let the first end the next transaction.
  */
 export class MarkerQueue {
-  private readonly queued: QueuedMarker[] = []
-  private isSending = false
+  private waiting: Waiting[] = []
+  private readonly flights = new Set<Flight>()
+  private readonly alarm: Alarm
+  private isWoken = false
 
   constructor(
     private readonly nodeId: number,
     private readonly brokers: Pick<BrokerRequests, 'send'>,
+    private readonly clock: Clock,
     private readonly onFailure: (error: unknown) => void,
-  ) {}
+  ) {
+    this.alarm = new Alarm(clock, () => this.wake())
+  }
 
   add(marker: QueuedMarker): void {
-    this.queued.push(marker)
-    if (this.isSending) return
-    this.isSending = true
+    this.waiting.push({ ...marker, queuedAtMs: this.clock.monotonicMs() })
+    this.wake()
+  }
+
+  private wake(): void {
+    if (this.isWoken) return
+    this.isWoken = true
     // Later, so that transactions that were prepared in one batch share a request.
     Promise.resolve()
-      .then(() => this.sendAll())
+      .then(() => this.sendNext())
       .catch(this.onFailure)
   }
 
-  private async sendAll(): Promise<void> {
-    while (this.queued.length > 0) {
-      const batch = this.takeBatch().filter((queued) => queued.isWanted())
-      if (batch.length > 0) await this.send(batch)
+  private async sendNext(): Promise<void> {
+    this.isWoken = false
+    if (this.waiting.length === 0 || this.flights.size === MAX_REQUESTS_IN_FLIGHT) return
+    const nowMs = this.clock.monotonicMs()
+    for (const { sentAtMs } of this.flights) {
+      if (nowMs < sentAtMs + SLOW_AFTER_MS) return this.alarm.ringBy(sentAtMs + SLOW_AFTER_MS)
     }
-    this.isSending = false
+    const flight = { batch: this.takeBatch(nowMs), sentAtMs: nowMs }
+    if (flight.batch.length === 0) return
+    this.flights.add(flight)
+    if (this.waiting.length > 0) this.alarm.ringBy(nowMs + SLOW_AFTER_MS)
+    await this.send(flight.batch)
+    this.flights.delete(flight)
+    this.wake()
   }
 
-  private takeBatch(): QueuedMarker[] {
+  private takeBatch(nowMs: number): QueuedMarker[] {
+    const busy = new Set([...this.flights].flatMap(({ batch }) => batch.flatMap(partitionsOf)))
+    const batch: QueuedMarker[] = []
+    const left: Waiting[] = []
     let partitions = 0
-    const count = this.queued.findIndex(
-      ({ partitionCount }) => (partitions += partitionCount) > MAX_PARTITIONS_PER_REQUEST,
-    )
-    return this.queued.splice(0, count < 0 ? Infinity : count)
+    let isOpen = true
+    for (const each of this.waiting) {
+      if (!each.isWanted()) continue
+      const isBlocked = busy.size > 0 && partitionsOf(each).some((key) => busy.has(key))
+      // Or one with many partitions might never find them all free.
+      if (isBlocked) isOpen &&= nowMs - each.queuedAtMs < REQUEST_TIMEOUT_MS
+      else isOpen &&= (partitions += each.partitionCount) <= MAX_PARTITIONS_PER_REQUEST
+      if (isOpen && !isBlocked) batch.push(each)
+      else left.push(each)
+    }
+    this.waiting = left
+    return batch
   }
 
   private async send(batch: readonly QueuedMarker[]): Promise<void> {
@@ -76,4 +120,10 @@ export class MarkerQueue {
     const results = new Map(answer.markers.map(({ producerId, topics }) => [producerId, topics]))
     for (const queued of batch) queued.onAnswer(results.get(queued.marker.producerId) ?? [])
   }
+}
+
+function partitionsOf({ marker }: QueuedMarker): string[] {
+  return marker.topics.flatMap(({ name, partitionIndexes }) =>
+    partitionIndexes.map((index) => `${name}-${index}`),
+  )
 }
