@@ -1,7 +1,7 @@
 import test from 'ava'
 
 import { ErrorCode } from '#dist/protocol/errors.js'
-import { parseListFilter } from '#dist/transactions/list-filter.js'
+import { keepMatching, parseListFilter } from '#dist/transactions/list-filter.js'
 
 import { Coordinator, TIMEOUT_MS } from './coordinator.mjs'
 
@@ -48,11 +48,28 @@ test('a list holds what passes every filter', (t) => {
     { transactionalId: 'empty', producerId: 102n, transactionState: 'Empty' },
   ])
   t.deepEqual(ids({ transactionalIdPattern: '' }), ['pay-old', 'pay-new', 'empty'])
-  t.deepEqual(ids({ transactionalIdPattern: 'pay|.*new' }), ['pay-new'])
   t.deepEqual(ids({ stateFilters: ['Ongoing', 'Dead'] }), ['pay-old', 'pay-new'])
   t.deepEqual(ids({ stateFilters: ['ongoing'] }), [])
   t.deepEqual(ids({ stateFilters: ['Ongoing'], durationFilter: 999 }), ['pay-old'])
   t.deepEqual(ids({ stateFilters: ['Ongoing'], durationFilter: 1000 }), [])
+})
+
+test('a slow pattern pauses for other requests, and ends when its client leaves', async (t) => {
+  const items = ['pay-old', 'pay-new', 'pay'].map((transactionalId) => ({ transactionalId }))
+  const { regex } = parse({ transactionalIdPattern: 'pay|.*new' })
+  const leaving = new AbortController()
+  let nowMs = 0
+  let pauses = 0
+  const clock = {
+    monotonicMs: () => (nowMs += 10),
+    after: (_delayMs, resume) => (pauses++, queueMicrotask(resume)),
+  }
+  t.deepEqual(await keepMatching(items, regex, clock, leaving.signal), items.slice(1))
+  t.is(pauses, 3)
+  const abandoned = keepMatching(items, regex, clock, leaving.signal)
+  leaving.abort(new Error('gone'))
+  await t.throwsAsync(abandoned, { message: 'gone' })
+  t.is(pauses, 4)
 })
 
 test('unknown states are named, and a bad pattern is refused', (t) => {

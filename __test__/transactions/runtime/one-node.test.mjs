@@ -86,6 +86,14 @@ test('one unknown partition keeps all of a request out of the transaction', asyn
   t.like(await producer.settled(), { transactionState: 'Empty' })
 })
 
+test('a list with a pattern has the ids that match it in full, from every shard', async (t) => {
+  const { client } = await setUp(t)
+  for (const id of ['pay-1', 'pay-2', 'pay-30', 'other']) await transactionalProducer(client, id)
+  const request = { transactionalIdPattern: 'pay-.' }
+  const { transactionStates } = await client.send(Apis.ListTransactionsApi, 2, request)
+  t.deepEqual(transactionStates.map((each) => each.transactionalId).toSorted(), ['pay-1', 'pay-2'])
+})
+
 test('a transaction commits though one of its topics is deleted', async (t) => {
   const { broker, client } = await setUp(t)
   await broker.server.createTopics({ gone: { partitions: 1 } })

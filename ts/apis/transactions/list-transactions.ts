@@ -5,9 +5,8 @@ import type {
   ListTransactionsResponse,
   TransactionState,
 } from '../../protocol/generated/list-transactions.js'
-import { parseListFilter } from '../../transactions/list-filter.js'
-import type { TransactionCoordinator } from '../../transactions/runtime/transaction-coordinator.js'
-import type { ApiHandler } from '../handler.js'
+import { keepMatching, parseListFilter } from '../../transactions/list-filter.js'
+import type { ApiHandler, BrokerContext } from '../handler.js'
 
 /** Lists the transactional ids that this broker coordinates. A client asks every broker. */
 export const listTransactionsHandler: ApiHandler<
@@ -15,9 +14,11 @@ export const listTransactionsHandler: ApiHandler<
   ListTransactionsResponse
 > = {
   api: ListTransactionsApi,
-  async handle(request, exchange, { transactions }) {
-    exchange.park()
-    const answer = await list(request, exchange.version, transactions).catch((error: unknown) => {
+  async handle(request, exchange, broker) {
+    const leaving = new AbortController()
+    exchange.park(() => leaving.abort(new ApiError(ErrorCode.COORDINATOR_NOT_AVAILABLE)))
+    const listed = list(request, exchange.version, broker, leaving.signal)
+    const answer = await listed.catch((error: unknown) => {
       if (error instanceof ApiError) return refusal(error.code)
       throw error
     })
@@ -28,11 +29,12 @@ export const listTransactionsHandler: ApiHandler<
 async function list(
   request: ListTransactionsRequest,
   version: number,
-  coordinator: TransactionCoordinator,
+  { transactions, clock }: BrokerContext,
+  signal: AbortSignal,
 ): Promise<ListTransactionsResponse> {
-  const { filter, unknownStateFilters } = parseListFilter(request)
+  const { filter, regex, unknownStateFilters } = parseListFilter(request)
   let firstError: number = ErrorCode.NONE
-  const lists = await coordinator.askAll<TransactionState[]>({
+  const lists = await transactions.askAll<TransactionState[]>({
     version,
     ask: (shard, call) => shard.listTransactions(filter, call),
     refusal(errorCode) {
@@ -42,7 +44,9 @@ async function list(
     },
   })
   if (firstError !== ErrorCode.NONE) return refusal(firstError)
-  return { ...refusal(ErrorCode.NONE), unknownStateFilters, transactionStates: lists.flat() }
+  const all = lists.flat()
+  const transactionStates = regex ? await keepMatching(all, regex, clock, signal) : all
+  return { ...refusal(ErrorCode.NONE), unknownStateFilters, transactionStates }
 }
 
 function refusal(errorCode: number): ListTransactionsResponse {
