@@ -106,12 +106,12 @@ const copiesExactlyOnce = test.macro(async (t, { records, transactionSize, gener
 
 test.serial('100,000 records are copied exactly once', copiesExactlyOnce, {
   records: 100_000,
-  transactionSize: 100,
+  transactionSize: 200,
   generation: 2,
 })
 
 test.serial('the first generation copies exactly once too', copiesExactlyOnce, {
   records: 12_000,
-  transactionSize: 15,
+  transactionSize: 25,
   generation: 1,
 })
