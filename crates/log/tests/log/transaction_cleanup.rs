@@ -145,6 +145,35 @@ fn a_replica_that_was_away_past_the_horizon_still_learns_how_its_transactions_en
 }
 
 #[test]
+fn a_marker_stays_while_another_replica_could_hand_its_records_to_a_new_one() {
+    let [ahead, behind] = [(); 2].map(|()| Node::new(config()));
+    for node in [&ahead, &behind] {
+        transact(node, (1, 0), "a=1", true);
+        node.write("b=1");
+        node.roll_with("a=2");
+    }
+    behind.compact();
+    [&ahead, &behind].iter().for_each(|node| node.roll_with("z=1"));
+    ahead.log.set_tombstone_limit(behind.log.cleaned_offset());
+    (0..3).for_each(|_| compact_after(&ahead, DAY_MS as u64));
+    assert_eq!(ahead.log.compaction_priority(), None);
+
+    // Its leader changes between the transaction's record and its marker.
+    let new = Node::follower(config());
+    new.replicate(&behind.batches()[0].encode());
+    new.catch_up_with(&ahead);
+    new.take_over();
+    assert_eq!(values(&new), "a=2 b=1 z=1");
+
+    behind.compact();
+    ahead.log.set_tombstone_limit(behind.log.cleaned_offset());
+    assert!(ahead.log.compaction_priority().is_some());
+    ahead.compact();
+    assert_eq!(shape(&ahead), "2:b 3:a 4:z");
+    assert_eq!(ahead.log.compaction_priority(), None);
+}
+
+#[test]
 fn a_crash_at_any_step_of_compaction_shows_no_aborted_record_and_leaves_none_open() {
     let node = Node::new(LogConfig { delete_retention_ms: 0, ..compacted() });
     node.write("a=0 b=0");

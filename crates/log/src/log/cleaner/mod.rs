@@ -20,6 +20,7 @@ use key_map::KeyMap;
 use pass::{Halt, Pass};
 use plan::Cleanable;
 use rules::Rules;
+use tombstones::Sweep;
 
 #[derive(Debug, Clone, Copy)]
 pub struct CompactOptions {
@@ -56,6 +57,7 @@ impl Log {
         let (mut segments, first_dirty) = ([clean, dirty].concat(), clean.len());
         let (config, log_start) = (state.config, state.offsets.log_start);
         let (dirty_offset, tombstone_limit) = (state.cleaned_offset(), state.tombstone_limit());
+        let is_ahead_of_replicas = state.is_ahead_of_replicas();
         let pass = Pass { log: self, stop, epochs: state.epochs.clone() };
         drop(state);
 
@@ -77,10 +79,16 @@ impl Log {
                 map_end,
                 stored_offsets,
                 has_removed: false.into(),
+                is_ahead_of_replicas,
+                has_held_marker: false.into(),
             };
             pass.clean(&segments, &rules)?;
             self.note_clean(map_end);
-            self.state.lock().tombstones.note_sweep(tombstone_limit.min(map_end), now_ms);
+            self.state.lock().tombstones.note_sweep(Sweep {
+                offset: tombstone_limit.min(map_end),
+                at_ms: now_ms,
+                has_held_marker: rules.has_held_marker.get(),
+            });
             Ok(())
         };
         if let Err(Halt::Failed(error)) = run() {

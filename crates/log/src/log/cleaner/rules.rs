@@ -31,6 +31,10 @@ pub(super) struct Rules {
     pub(super) stored_offsets: Vec<i64>,
     /// Whether the pass has come upon a record to remove.
     pub(super) has_removed: Cell<bool>,
+    /// As `State::is_ahead_of_replicas` said when the pass began.
+    pub(super) is_ahead_of_replicas: bool,
+    /// Whether that alone has kept a marker.
+    pub(super) has_held_marker: Cell<bool>,
 }
 
 pub(super) enum Verdict {
@@ -94,8 +98,10 @@ impl Rules {
         let header = batch.header;
         let is_expired =
             self.is_past_horizon(header) && header.last_offset() < self.tombstone_limit;
-        let is_kept = has_batches || !is_expired || self.is_stored(header);
-        let selection = Selection::of(header, batch.body, |_| is_kept)?;
+        let is_needed = has_batches || !is_expired || self.is_stored(header);
+        let is_held = !is_needed && self.is_ahead_of_replicas;
+        self.has_held_marker.set(self.has_held_marker.get() || is_held);
+        let selection = Selection::of(header, batch.body, |_| is_needed || is_held)?;
         let is_ageing = !has_batches && !selection.is_empty();
         Ok((selection, is_ageing))
     }

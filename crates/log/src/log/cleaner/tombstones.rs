@@ -7,8 +7,16 @@ use crate::log::state::{SegmentEntry, State};
 pub(in crate::log) struct Tombstones {
     /// Every replica has cleaned the offsets below it.
     limit: i64,
-    /// The last whole pass took those below this offset whose horizon had come by this time.
-    swept: Option<(i64, i64)>,
+    swept: Option<Sweep>,
+}
+
+/// The last whole pass took those below an offset whose horizon had come by its time.
+#[derive(Clone, Copy)]
+pub(super) struct Sweep {
+    pub(super) offset: i64,
+    pub(super) at_ms: i64,
+    /// It left a marker because another replica had cleaned less.
+    pub(super) has_held_marker: bool,
 }
 
 impl Default for Tombstones {
@@ -18,8 +26,8 @@ impl Default for Tombstones {
 }
 
 impl Tombstones {
-    pub(super) fn note_sweep(&mut self, offset: i64, now_ms: i64) {
-        self.swept = Some((offset, now_ms));
+    pub(super) fn note_sweep(&mut self, sweep: Sweep) {
+        self.swept = Some(sweep);
     }
 
     pub(in crate::log) fn forget_sweep(&mut self) {
@@ -37,6 +45,13 @@ impl State {
         self.tombstones.limit.min(self.cleaned_offset())
     }
 
+    /// A replica that has cleaned past a marker, but less far than this one, may still have committed
+    /// records that later ones have replaced here. A new replica that copies them from it, and
+    /// goes on from this log, needs their marker: without it the transaction stays open for ever.
+    pub(super) fn is_ahead_of_replicas(&self) -> bool {
+        self.tombstones.limit < self.cleaned_offset()
+    }
+
     /// The segment's latest horizon, unless a pass could take no more from it than the last did.
     pub(super) fn open_horizon_ms(
         &self,
@@ -44,7 +59,10 @@ impl State {
     ) -> Option<i64> {
         let reach = self.tombstone_limit().min(summary.next_offset);
         summary.delete_horizon_ms.filter(|horizon_ms| {
-            let covers = |(offset, at_ms)| offset >= reach && at_ms >= *horizon_ms;
+            let covers = |Sweep { offset, at_ms, has_held_marker }| {
+                let is_marker_freed = has_held_marker && !self.is_ahead_of_replicas();
+                offset >= reach && at_ms >= *horizon_ms && !is_marker_freed
+            };
             reach > summary.base_offset && !self.tombstones.swept.is_some_and(covers)
         })
     }
