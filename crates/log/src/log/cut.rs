@@ -54,11 +54,17 @@ impl Log {
     /// What the producers and transactions need in order to forget the batches from an offset on.
     pub(super) fn find_undone(&self, producers: &Producers, cut_offset: i64) -> Result<Undone> {
         let mut undone = Undone::at(cut_offset, self.disk.clock.wall_ms());
-        let reopened_from = self.state.lock().transactions.reopened_from(cut_offset);
+        let state = self.state.lock();
+        let reopened_from = state.transactions.reopened_from(cut_offset);
+        // Compaction skips the segments that wait for deletion, so their markers may be gone.
+        let holds_start = state.segments_from(state.offsets.log_start).first();
+        let first_offset = holds_start.map_or(0, |entry| entry.summary.base_offset);
+        drop(state);
         let looked_back =
             producers.wrote_from(cut_offset).then_some(cut_offset - LOOK_BACK_OFFSETS);
         if let Some(from_offset) = reopened_from.into_iter().chain(looked_back).min() {
-            self.for_each_header_in(from_offset..i64::MAX, |it, marker| undone.note(it, marker))?;
+            let offsets = from_offset.max(first_offset)..i64::MAX;
+            self.for_each_header_in(offsets, |it, marker| undone.note(it, marker))?;
         }
         Ok(undone)
     }

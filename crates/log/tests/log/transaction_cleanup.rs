@@ -236,3 +236,22 @@ fn deleting_the_start_of_a_transaction_shows_none_of_the_rest() {
         assert_eq!(values(&node), "y=1 z=1");
     }
 }
+
+#[test]
+fn a_truncation_opens_no_transaction_of_a_segment_that_waits_for_deletion() {
+    let node = Node::new(config());
+    node.transact(&Batch::keyed("a=1").by(1, 0, 0));
+    node.roll_with("b=1");
+    node.end(1, 0, true);
+    node.write("c=1");
+    node.roll_with("z=1");
+    node.log.delete_records(EPOCH, 1).unwrap();
+    (0..2).for_each(|_| compact_after(&node, 2 * DAY_MS as u64));
+    assert_eq!((shape(&node).as_str(), node.base_offsets()[0]), ("1:b 3:c 4:z", 0));
+
+    let cut_offset = node.append(&Batch::keyed("y=1").by(2, 0, 0)).base_offset;
+    node.follow();
+    node.log.truncate(EPOCH, cut_offset).unwrap();
+    node.take_over();
+    assert_eq!(values(&node), "b=1 c=1 z=1");
+}
