@@ -12,6 +12,8 @@ export interface TrafficLoad {
   readonly shape: Shape
   readonly replicas?: number
   readonly topicConfig?: Settings
+  /** It runs code that no other load has warmed, so it gets the warm-up of a new process. */
+  readonly warmsAnew?: boolean
   /** The most that one round writes to one broker. */
   readonly maxDiskBytes: number
 }
@@ -97,6 +99,7 @@ export const NODE_LOADS: readonly TrafficLoad[] = [
     job: 'transact',
     metrics: ['transactions', 'cpuPerTransaction'],
     shape: { ...SMALL.shape, inFlight: 1 },
+    warmsAnew: true,
   },
 ]
 

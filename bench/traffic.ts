@@ -100,6 +100,7 @@ export class Traffic {
   async warmUp(): Promise<WarmUp> {
     const { name, metrics } = this.#load
     const { warmUpSeconds, quick } = this.#run.options
+    if (this.#load.warmsAnew) this.#deployment.isWarm = false
     const minSeconds = this.#run.warmUpSeconds(this.#deployment)
     const isFixed = warmUpSeconds !== undefined || quick
     const maxSeconds = minSeconds * (isFixed ? 1 : MAX_WARM_UP_FACTOR)
