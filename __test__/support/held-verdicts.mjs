@@ -18,9 +18,9 @@ export function holdVerdicts(broker, { expires = false } = {}) {
   if (!expires) waitForVerdictsForever(broker)
   const addPartitions = transactions.addPartitions.bind(transactions)
   const caught = []
-  transactions.addPartitions = async (request) => {
-    const result = await addPartitions(request)
-    if (request.version < 4) return result
+  transactions.addPartitions = async (request, version) => {
+    const result = await addPartitions(request, version)
+    if (version < 4) return result
     return new Promise((resolve) => {
       const replace = (errorCode) => resolve({ errorCode, missing: [] })
       caught.push({ deliver: () => resolve(result), replace })

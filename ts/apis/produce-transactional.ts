@@ -9,6 +9,7 @@ import type {
 import type { Partition } from '../replication/partition.js'
 import { partitionsByTopic, type Verdict } from '../transactions/runtime/verdict.js'
 import type { ClientSupport } from '../transactions/runtime/verifier.js'
+import { listPartitions } from '../transactions/transaction.js'
 import type { BrokerContext, Exchange } from './handler.js'
 import { type Admission, ProduceOperation, recordsOf, type Refused } from './produce-operation.js'
 import { forgetRefusal, noteRefusal, overtakesRefused } from './produce-order.js'
@@ -139,10 +140,7 @@ function topicsOf(batches: readonly FirstBatch[]): AddPartitionsToTxnTopic[] {
     name: partition.name.topic,
     partitions: [partition.index],
   }))
-  return Array.from(partitionsByTopic(each), ([name, indexes]) => ({
-    name,
-    partitions: [...indexes],
-  }))
+  return listPartitions({ partitions: partitionsByTopic(each) })
 }
 
 function refusalOf(errorCode: number, client: ClientSupport): Refused {

@@ -1,5 +1,5 @@
 import { ApiError, ErrorCode } from '../protocol/errors.js'
-import type { InternalLog } from '../replication/internal-log.js'
+import type { InternalLog, KeyValue } from '../replication/internal-log.js'
 import { BATCH_HEADER_BYTES } from './batch-size.js'
 import type { RecordSet, Reply, TransactionalWrite } from './outcome.js'
 
@@ -136,7 +136,11 @@ export class WriteQueue {
 
   /** Gives the batch's last offset. */
   private append({ sets, proposed }: Batch): Promise<number> {
-    if (!proposed) return this.log.write(sets.flatMap((set) => set.records))
+    if (!proposed) {
+      const records: KeyValue[] = []
+      for (const set of sets) for (const record of set.records) records.push(record)
+      return this.log.write(records)
+    }
     const { write } = proposed
     if ('marker' in write) return this.log.writeMarker(write.marker)
     return this.log.write(write.records, write.producer)

@@ -18,9 +18,11 @@ export type StoredMarker = Omit<Marker, 'transactionVersion'>
 
 const Kind = { RECORD: 0, TRANSACTIONAL_RECORD: 1, ABORT: 2, COMMIT: 3 } as const
 
+const writer = new Writer()
+
+/** The result is a view that the next call overwrites. */
 export function pack(records: readonly KeyValue[]): Buffer {
-  const sizeOf = ({ key, value }: KeyValue) => 8 + (key?.length ?? 0) + (value?.length ?? 0)
-  const writer = new Writer(records.reduce((sum, record) => sum + sizeOf(record), 0))
+  writer.reset()
   for (const { key, value } of records) {
     writer.bytes(key, false)
     writer.bytes(value, false)

@@ -7,6 +7,7 @@ import type { ProducerRequest } from './requests.js'
 import { weightOf } from './shard-state.js'
 import { startTimeout } from './timeouts.js'
 import {
+  changed,
   isPrepared,
   NO_PARTITIONS,
   type PartitionsByTopic,
@@ -30,8 +31,7 @@ export function addPartitions(
   const isOngoing = known.status === 'Ongoing'
   const added = missingFrom(known.partitions, topics)
   if (isOngoing && added.length === 0) return undefined
-  const transaction: Transaction = {
-    ...known,
+  const transaction = changed(known, {
     status: 'Ongoing',
     partitions: union(known.partitions, added),
     startedAtMs: isOngoing ? known.startedAtMs : op.now.wallMs,
@@ -39,7 +39,7 @@ export function addPartitions(
     transactionVersion,
     // The producer knows its epoch, so a request with the last one is a stray and must change nothing.
     predecessor: undefined,
-  }
+  })
   checkRoom(op, known, transaction)
   op.write(transaction, BYTES_FOR_THE_END)
   if (!isOngoing) startTimeout(op, transaction)
@@ -80,7 +80,7 @@ function union(held: PartitionsByTopic, added: readonly TopicPartitions[]): Part
     for (const index of partitions) indexes.add(index)
     copies.set(name, indexes)
   }
-  return new Map([...held, ...copies])
+  return held.size === 0 ? copies : new Map([...held, ...copies])
 }
 
 function checkRoom(op: Operation, before: Transaction, after: Transaction): void {

@@ -4,6 +4,7 @@
 import type { MarkerOrder } from './marker-order.js'
 import type { Operation } from './operation.js'
 import {
+  changed,
   FIRST_GENERATION,
   listPartitions,
   MAX_CLIENT_EPOCH,
@@ -25,7 +26,7 @@ export function end(
 ): Transaction {
   const next =
     transactionVersion === SECOND_GENERATION ? bumped(op, transaction, true) : transaction
-  return prepare(op, { ...next, transactionVersion }, isCommit)
+  return prepare(op, changed(next, { transactionVersion }), isCommit)
 }
 
 /**
@@ -35,7 +36,7 @@ export function end(
 export function abortAndFence(op: Operation, transaction: Transaction, mayResume: boolean): void {
   const isSecond = op.shard.settings.transactionVersion >= SECOND_GENERATION
   const transactionVersion = isSecond ? SECOND_GENERATION : FIRST_GENERATION
-  prepare(op, { ...bumped(op, transaction, mayResume), transactionVersion }, false)
+  prepare(op, changed(bumped(op, transaction, mayResume), { transactionVersion }), false)
 }
 
 /** The order waits, like a reply, until the prepared record is committed. */
@@ -55,35 +56,36 @@ export function orderMarkers(op: Operation, prepared: Transaction): void {
 
 export function complete(op: Operation, prepared: Transaction): void {
   const { transactionalId } = prepared
-  op.write({
-    ...prepared,
-    ...ownerOf(prepared),
-    status: prepared.status === 'PrepareCommit' ? 'CompleteCommit' : 'CompleteAbort',
-    partitions: NO_PARTITIONS,
-    updatedAtMs: op.now.wallMs,
-    nextProducerId: undefined,
-  })
+  const { producerId, producerEpoch } = ownerOf(prepared)
+  op.write(
+    changed(prepared, {
+      producerId,
+      producerEpoch,
+      status: prepared.status === 'PrepareCommit' ? 'CompleteCommit' : 'CompleteAbort',
+      partitions: NO_PARTITIONS,
+      updatedAtMs: op.now.wallMs,
+      nextProducerId: undefined,
+    }),
+  )
   for (const retry of op.shard.parked.takeAll(transactionalId)) retry(op)
 }
 
 function bumped(op: Operation, transaction: Transaction, mayResume: boolean): Transaction {
   const { producerId, producerEpoch } = transaction
   const needsNewId = mayResume && producerEpoch >= MAX_CLIENT_EPOCH
-  return {
-    ...transaction,
+  return changed(transaction, {
     producerEpoch: producerEpoch + 1,
     predecessor: mayResume ? { producerId, producerEpoch } : undefined,
     nextProducerId: needsNewId ? op.newProducerId() : undefined,
-  }
+  })
 }
 
 function prepare(op: Operation, transaction: Transaction, isCommit: boolean): Transaction {
-  const prepared: Transaction = {
-    ...transaction,
+  const prepared = changed(transaction, {
     status: isCommit ? 'PrepareCommit' : 'PrepareAbort',
     startedAtMs: transaction.status === 'Ongoing' ? transaction.startedAtMs : op.now.wallMs,
     updatedAtMs: op.now.wallMs,
-  }
+  })
   op.write(prepared)
   op.shard.deadlines.cancel(TIMEOUTS, prepared.transactionalId)
   orderMarkers(op, prepared)

@@ -225,5 +225,7 @@ function withoutProducer(errorCode: number): EndTxnResponse {
 }
 
 function granted(producer: Producer | typeof AFTER_MARKERS): EndTxnResponse | typeof AFTER_MARKERS {
-  return producer === AFTER_MARKERS ? producer : { ...withCode(ErrorCode.NONE), ...producer }
+  if (producer === AFTER_MARKERS) return producer
+  const { producerId, producerEpoch } = producer
+  return { throttleTimeMs: 0, errorCode: ErrorCode.NONE, producerId, producerEpoch }
 }

@@ -53,6 +53,24 @@ export const MAX_CLIENT_EPOCH = 32_766
 export const FIRST_GENERATION = 0
 export const SECOND_GENERATION = 2
 
+/** Node 20 gives each result of a spread a hidden class of its own, which slows all that reads it. */
+export function changed(before: Transaction, changes: Partial<Transaction>): Transaction {
+  const copy: Transaction = {
+    transactionalId: before.transactionalId,
+    producerId: before.producerId,
+    producerEpoch: before.producerEpoch,
+    status: before.status,
+    timeoutMs: before.timeoutMs,
+    partitions: before.partitions,
+    startedAtMs: before.startedAtMs,
+    updatedAtMs: before.updatedAtMs,
+    transactionVersion: before.transactionVersion,
+    predecessor: before.predecessor,
+    nextProducerId: before.nextProducerId,
+  }
+  return Object.assign(copy, changes)
+}
+
 /** Its outcome is decided, and its markers are not all written. */
 export function isPrepared({ status }: Transaction): boolean {
   return status === 'PrepareCommit' || status === 'PrepareAbort'
@@ -72,6 +90,8 @@ export function ownerOf({ producerId, producerEpoch, nextProducerId }: Transacti
   return { producerId: nextProducerId, producerEpoch: 0 }
 }
 
-export function listPartitions({ partitions }: Transaction): TopicPartitions[] {
-  return Array.from(partitions, ([name, indexes]) => ({ name, partitions: [...indexes] }))
+export function listPartitions({ partitions }: Pick<Transaction, 'partitions'>): TopicPartitions[] {
+  const topics: TopicPartitions[] = []
+  for (const [name, indexes] of partitions) topics.push({ name, partitions: [...indexes] })
+  return topics
 }

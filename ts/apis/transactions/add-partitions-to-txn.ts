@@ -51,7 +51,7 @@ async function add(
   version: number,
   coordinator: TransactionCoordinator,
 ): Promise<AddPartitionsToTxnResult> {
-  const codeOf = verdictOf(await coordinator.addPartitions({ ...transaction, version }))
+  const codeOf = verdictOf(await coordinator.addPartitions(transaction, version))
   return {
     transactionalId: transaction.transactionalId,
     topicResults: Array.from(partitionsByTopic(transaction.topics), ([name, indexes]) => ({

@@ -5,7 +5,7 @@ import { ErrorCode, errorName } from '../../protocol/errors.js'
 import type { WritableTxnMarkerTopicResult } from '../../protocol/generated/write-txn-markers.js'
 import type { Clock } from '../../time/clock.js'
 import type { MarkerOrder } from '../marker-order.js'
-import type { TopicPartitions } from '../transaction.js'
+import { listPartitions, type TopicPartitions } from '../transaction.js'
 import type { BrokerRequests } from './broker-requests.js'
 import { MarkerQueue } from './marker-queue.js'
 import { type Share, sharesOf } from './marker-shares.js'
@@ -108,19 +108,28 @@ export class MarkerChannel {
     const { nodeId, writer, onFailure } = this.options
     const { producerId, producerEpoch, isCommit, transactionVersion } = delivery.order
     const { coordinatorEpoch } = delivery.sender
-    const marker = { producerId, producerEpoch, coordinatorEpoch, transactionVersion }
     const onAnswer = (results: readonly WritableTxnMarkerTopicResult[], cause?: string) =>
       this.noteAnswer(delivery, topics, results, cause)
     if (leader === NO_LEADER) return this.rest(delivery, topics, 'it has no leader')
     if (leader === nodeId) {
       return void writer
-        .write({ ...marker, isCommit }, topics)
+        .write(
+          { producerId, producerEpoch, coordinatorEpoch, transactionVersion, isCommit },
+          topics,
+        )
         .then(onAnswer)
         .catch(onFailure)
     }
     const targets = topics.map(({ name, partitions }) => ({ name, partitionIndexes: partitions }))
     this.queueOf(leader).add({
-      marker: { ...marker, transactionResult: isCommit, topics: targets },
+      marker: {
+        producerId,
+        producerEpoch,
+        coordinatorEpoch,
+        transactionVersion,
+        transactionResult: isCommit,
+        topics: targets,
+      },
       partitionCount,
       isWanted: () => isWanted(delivery),
       onAnswer,
@@ -160,9 +169,7 @@ export class MarkerChannel {
         unwritten.get(name)?.delete(partitionIndex)
       }
     }
-    const left = [...unwritten].flatMap(([name, indexes]) =>
-      indexes.size > 0 ? { name, partitions: [...indexes] } : [],
-    )
+    const left = listPartitions({ partitions: unwritten }).filter((it) => it.partitions.length > 0)
     if (left.length > 0) this.rest(delivery, left, cause)
     else this.endShare(delivery)
   }

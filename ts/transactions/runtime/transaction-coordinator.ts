@@ -13,6 +13,7 @@ import type { InternalLog } from '../../replication/internal-log.js'
 import type * as Codec from '../record-codec.js'
 import type { AddPartitionsRequest, AddPartitionsResult } from '../requests.js'
 import type * as Machine from '../transaction-shard.js'
+import type { TopicPartitions } from '../transaction.js'
 import type * as Markers from './marker-channel.js'
 
 type Shard = Machine.TransactionShard
@@ -82,17 +83,18 @@ export class TransactionCoordinator implements MetadataPublisher {
    * `version` is that of AddPartitionsToTxn. With UNKNOWN_TOPIC_OR_PARTITION nothing was tried, and
    * `missing` has the unknown partitions.
    */
-  addPartitions(request: AddPartitionsRequest & { version: number }): Promise<AddPartitionsResult> {
-    const missing = request.topics.flatMap(({ name, partitions }) => {
+  addPartitions(request: AddPartitionsRequest, version: number): Promise<AddPartitionsResult> {
+    const missing: TopicPartitions[] = []
+    for (const { name, partitions } of request.topics) {
       const known = this.image.topicByName(name)?.partitions
       const unknown = partitions.filter((index) => known?.[index] === undefined)
-      return unknown.length > 0 ? { name, partitions: unknown } : []
-    })
+      if (unknown.length > 0) missing.push({ name, partitions: unknown })
+    }
     if (missing.length > 0) {
       return Promise.resolve({ errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, missing })
     }
     return this.ask<AddPartitionsResult>(request.transactionalId, {
-      version: request.version,
+      version,
       ask: (shard, call) => shard.addPartitions(request, call),
       refusal: (errorCode) => ({ errorCode, missing: [] }),
     })

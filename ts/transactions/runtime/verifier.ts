@@ -40,8 +40,10 @@ export class TransactionVerifier {
   }
 
   /** With no answer in time, every partition gets NETWORK_EXCEPTION. */
-  verify({ client, ...question }: VerifyRequest): Promise<Verdict> {
-    const transaction = { ...question, verifyOnly: client !== 'implicitAdd' }
+  verify(request: VerifyRequest): Promise<Verdict> {
+    const { transactionalId, producerId, producerEpoch, topics, client } = request
+    const verifyOnly = client !== 'implicitAdd'
+    const transaction = { transactionalId, producerId, producerEpoch, topics, verifyOnly }
     return new Promise((resolve, reject) => {
       let isLate = false
       const timer = this.options.clock.after(VERIFICATION_TIMEOUT_MS, () => {
@@ -63,8 +65,9 @@ export class TransactionVerifier {
     const coordinatorId = this.coordinatorOf(transaction.transactionalId)
     if (coordinatorId < 0) return () => ErrorCode.COORDINATOR_NOT_AVAILABLE
     if (coordinatorId !== config.nodeId) return this.remote.ask(coordinatorId, transaction, isLate)
-    const version = AddPartitionsToTxnApi.maxVersion
-    return verdictOf(await transactions.addPartitions({ ...transaction, version }))
+    return verdictOf(
+      await transactions.addPartitions(transaction, AddPartitionsToTxnApi.maxVersion),
+    )
   }
 
   /** Negative if there is none. */
