@@ -27,8 +27,9 @@ export async function noteMemory(
   })
 }
 
-/** Both brokers at once. */
+/** Both brokers at once, as the last load of their processes. A scraper is a client too. */
 export async function measureIdle(run: Run, deployments: readonly Deployment[]): Promise<void> {
+  for (const { scraper } of deployments) if (scraper) scraper.isPaused = true
   const percents = await idlePercents(
     run,
     deployments.map(({ first }) => first.pid),

@@ -13,6 +13,7 @@ const HOST = '127.0.0.1'
 export class Scraper {
   /** Those read to their end. */
   scrapes = 0
+  isPaused = false
   readonly #ports: ReservedPort[]
   readonly #busyPorts = new Set<number>()
   readonly #timer = setInterval(() => this.#scrapeAll(), INTERVAL_MS).unref()
@@ -39,6 +40,7 @@ export class Scraper {
   }
 
   #scrapeAll(): void {
+    if (this.isPaused) return
     for (const { port } of this.#ports) {
       if (this.#busyPorts.has(port)) continue
       this.#busyPorts.add(port)

@@ -207,5 +207,5 @@ test.serial('a scrape of many partitions leaves turns for requests', async (t) =
   })
   const sizes = Object.keys(await read()).filter((key) => key.startsWith('kafka_log_log_size'))
   t.is(sizes.length, partitions)
-  t.is(Math.max(...readsByTurn), 500)
+  t.is(Math.max(...readsByTurn), 50)
 })

@@ -10,6 +10,7 @@ import type { Observed, Recovered } from './observed.js'
 
 /** Well within the 10 s that Prometheus gives a scrape. */
 const LEADER_TIMEOUT_MS = 3000
+const PARTITIONS_PER_REQUEST = 500
 const LIST_OFFSETS_VERSION = 7
 const CONSUMER_REPLICA_ID = -1
 const LATEST = -1
@@ -67,7 +68,7 @@ export class HighWatermarks {
     const timer = clock.after(LEADER_TIMEOUT_MS, giveUp)
     const peer = engine.peers.connect(endpoint.host, endpoint.port, { onClose: giveUp })
     try {
-      for await (const slice of slicesOf(wanted)) {
+      for await (const slice of slicesOf(wanted, PARTITIONS_PER_REQUEST)) {
         const answered = new Promise<ListOffsetsResponse>((resolve) =>
           peer.send(ListOffsetsApi, LIST_OFFSETS_VERSION, requestFor(slice), resolve),
         )
