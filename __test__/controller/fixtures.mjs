@@ -144,5 +144,8 @@ export function contentsOf(image) {
     topics,
     byId,
     deletedTopicIds,
+    acls: new Set(image.acls.values()),
+    scramCredentials: new Set(image.scramCredentials.values()),
+    clientQuotas: new Set(image.clientQuotas.values()),
   }
 }

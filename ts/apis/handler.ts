@@ -7,6 +7,7 @@ import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { Api } from '../protocol/api.js'
 import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
+import type { Authorizer } from '../security/acl/authorizer.js'
 import type { Clock } from '../time/clock.js'
 import type { MarkerWriter } from '../transactions/runtime/marker-writer.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
@@ -26,6 +27,8 @@ export interface BrokerContext {
   readonly transactions: TransactionCoordinator
   readonly verifier: TransactionVerifier
   readonly markers: MarkerWriter
+  /** Without one, every client may do everything. */
+  readonly authorizer?: Authorizer | undefined
   /** Answers a message of the controller channel. A lone node has none. */
   readonly serveChannel?: ((message: Buffer) => Promise<Buffer>) | undefined
 }

@@ -79,7 +79,7 @@ export class ControllerClient {
 
   createTopics(request: RequestOf<'createTopics'>): Promise<ResponseOf<'createTopics'>> {
     const topics = request.topics.map((topic) => ({ ...topic, proposedId: randomUuid() }))
-    return this.#forward('createTopics', { ...request, topics }, ({ errorCode, errorMessage }) => ({
+    return this.forward('createTopics', { ...request, topics }, ({ errorCode, errorMessage }) => ({
       throttleTimeMs: 0,
       topics: request.topics.map(({ name }) => failedTopic(name, errorCode, errorMessage)),
     }))
@@ -88,20 +88,20 @@ export class ControllerClient {
   createPartitions(
     request: RequestOf<'createPartitions'>,
   ): Promise<ResponseOf<'createPartitions'>> {
-    return this.#forward('createPartitions', request, (failure) => ({
+    return this.forward('createPartitions', request, (failure) => ({
       throttleTimeMs: 0,
       results: request.topics.map(({ name }) => ({ name, ...failure })),
     }))
   }
 
   deleteTopics(topics: RequestOf<'deleteTopics'>): Promise<ResponseOf<'deleteTopics'>> {
-    return this.#forward('deleteTopics', topics, (failure) =>
+    return this.forward('deleteTopics', topics, (failure) =>
       topics.map((topic) => ({ ...topic, ...failure })),
     )
   }
 
   alterConfigs(request: RequestOf<'alterConfigs'>): Promise<ResponseOf<'alterConfigs'>> {
-    return this.#forward('alterConfigs', request, (failure) => ({
+    return this.forward('alterConfigs', request, (failure) => ({
       throttleTimeMs: 0,
       responses: request.resources.map(({ resourceType, resourceName }) => ({
         resourceType,
@@ -113,7 +113,7 @@ export class ControllerClient {
 
   /** Version 0 has no error for the whole request, so each partition gets it too. */
   electLeaders(request: RequestOf<'electLeaders'>): Promise<ResponseOf<'electLeaders'>> {
-    return this.#forward('electLeaders', request, (failure) => ({
+    return this.forward('electLeaders', request, (failure) => ({
       throttleTimeMs: 0,
       errorCode: failure.errorCode,
       replicaElectionResults: (request.topicPartitions ?? []).map(({ topic, partitions }) => ({
@@ -126,7 +126,7 @@ export class ControllerClient {
   alterPartitionReassignments(
     request: RequestOf<'alterPartitionReassignments'>,
   ): Promise<ResponseOf<'alterPartitionReassignments'>> {
-    return this.#forward('alterPartitionReassignments', request, (failure) => ({
+    return this.forward('alterPartitionReassignments', request, (failure) => ({
       throttleTimeMs: 0,
       allowReplicationFactorChange: request.allowReplicationFactorChange,
       ...failure,
@@ -140,7 +140,7 @@ export class ControllerClient {
   unregisterBroker(
     request: RequestOf<'unregisterBroker'>,
   ): Promise<ResponseOf<'unregisterBroker'>> {
-    return this.#forward('unregisterBroker', request, (failure) => ({
+    return this.forward('unregisterBroker', request, (failure) => ({
       throttleTimeMs: 0,
       ...failure,
     }))
@@ -150,7 +150,7 @@ export class ControllerClient {
    * Passes on a client's request, and resolves once this broker's image holds all that the response
    * rests on. For a failure of the whole request, `refuse` puts that error on each of its parts.
    */
-  async #forward<Name extends Operation>(
+  async forward<Name extends Operation>(
     operation: Name,
     request: RequestOf<Name>,
     refuse: (failure: { errorCode: number; errorMessage: string }) => ResponseOf<Name>,

@@ -1,3 +1,5 @@
+import { type Acl, aclKey } from './acls.js'
+import { type EntityQuotas, quotaEntityKey } from './client-quotas.js'
 import { collisionKey, MetadataImage, type PartitionImage, type TopicImage } from './image.js'
 import type {
   MetadataRecord,
@@ -5,6 +7,7 @@ import type {
   PartitionRecord,
   TopicRecord,
 } from './records.js'
+import type { ScramUser } from './scram-credentials.js'
 import { isInternalTopic } from './topic-name.js'
 
 /**
@@ -28,6 +31,9 @@ export class MetadataDelta {
   readonly #topics = new Map<string, TopicDraft | undefined>()
   readonly #topicsByKey = new Map<string, TopicDraft | undefined>()
   readonly #deletedIds: string[] = []
+  readonly #acls = new Map<string, Acl | undefined>()
+  readonly #scramCredentials = new Map<string, ScramUser | undefined>()
+  readonly #clientQuotas = new Map<string, EntityQuotas | undefined>()
   #controllerId: number
   #brokers: MetadataImage['brokers']
   #brokerConfigs: MetadataImage['brokerConfigs']
@@ -81,6 +87,18 @@ export class MetadataDelta {
         case 'producerIds':
           this.#nextProducerId = BigInt(record.nextProducerId)
           break
+        case 'acl':
+          this.#acls.set(aclKey(record.acl), record.acl)
+          break
+        case 'removeAcl':
+          this.#acls.set(aclKey(record.acl), undefined)
+          break
+        case 'scramCredentials':
+          this.#setCredentials(record)
+          break
+        case 'clientQuotas':
+          this.#setQuotas(record)
+          break
         default:
           throw new Error(`unknown metadata record ${JSON.stringify(record satisfies never)}`)
       }
@@ -101,11 +119,24 @@ export class MetadataDelta {
       partitionCount: this.#partitionCount,
       topicsById: base.topicsById.with(this.#topics),
       topicsByKey: base.topicsByKey.with(this.#topicsByKey),
+      acls: base.acls.with(this.#acls),
+      scramCredentials: base.scramCredentials.with(this.#scramCredentials),
+      clientQuotas: base.clientQuotas.with(this.#clientQuotas),
       deletedTopicIds:
         this.#deletedIds.length === 0
           ? base.deletedTopicIds
           : new Set([...base.deletedTopicIds, ...this.#deletedIds].slice(-MAX_DELETED_TOPIC_IDS)),
     })
+  }
+
+  #setCredentials({ user, credentials }: ScramUser): void {
+    const hasAny = Object.values<unknown>(credentials).some((each) => each !== undefined)
+    this.#scramCredentials.set(user, hasAny ? { user, credentials } : undefined)
+  }
+
+  #setQuotas({ entity, quotas }: EntityQuotas): void {
+    const hasAny = Object.keys(quotas).length > 0
+    this.#clientQuotas.set(quotaEntityKey(entity), hasAny ? { entity, quotas } : undefined)
   }
 
   #addTopic({ id, name, configs, partitions }: TopicRecord): void {

@@ -1,7 +1,10 @@
 import { type BrokerDefaults, NO_BROKER_DEFAULTS } from '../config/broker-defaults.js'
 import type { Settings } from '../config/broker-values.js'
 import type { Endpoint } from '../config/listeners.js'
+import type { Acl } from './acls.js'
+import type { EntityQuotas } from './client-quotas.js'
 import { PersistentMap } from './persistent-map.js'
+import type { ScramUser } from './scram-credentials.js'
 
 export const NO_LEADER = -1
 export const NO_CONTROLLER = -1
@@ -84,6 +87,12 @@ interface ImageParts {
   readonly deletedTopicIds: ReadonlySet<string>
   /** What clients have set, by broker id. The key null holds what they set for every broker. */
   readonly brokerConfigs: ReadonlyMap<number | null, Settings>
+  /** By `aclKey`. */
+  readonly acls: PersistentMap<Acl>
+  /** By user name. */
+  readonly scramCredentials: PersistentMap<ScramUser>
+  /** By `quotaEntityKey`. */
+  readonly clientQuotas: PersistentMap<EntityQuotas>
 }
 
 /** Kafka's metric names turn '.' into '_', so it refuses two topics that differ only in those. */
@@ -93,7 +102,7 @@ export function collisionKey(topicName: string): string {
 
 /**
  * The cluster as of one offset of the metadata log. It never changes: MetadataDelta makes the next
- * image, in which an unchanged topic or partition is the same object.
+ * image, in which an unchanged topic, partition or PersistentMap is the same object.
  */
 export class MetadataImage {
   /** The offset of the last batch in this image; -1 before the first. */
@@ -108,6 +117,9 @@ export class MetadataImage {
   readonly topicsByKey: PersistentMap<TopicImage>
   readonly deletedTopicIds: ReadonlySet<string>
   readonly brokerConfigs: ReadonlyMap<number | null, Settings>
+  readonly acls: PersistentMap<Acl>
+  readonly scramCredentials: PersistentMap<ScramUser>
+  readonly clientQuotas: PersistentMap<EntityQuotas>
 
   constructor(parts: ImageParts) {
     this.offset = parts.offset
@@ -120,6 +132,9 @@ export class MetadataImage {
     this.topicsByKey = parts.topicsByKey
     this.deletedTopicIds = parts.deletedTopicIds
     this.brokerConfigs = parts.brokerConfigs
+    this.acls = parts.acls
+    this.scramCredentials = parts.scramCredentials
+    this.clientQuotas = parts.clientQuotas
   }
 
   static empty(clusterId: string): MetadataImage {
@@ -134,6 +149,9 @@ export class MetadataImage {
       topicsByKey: PersistentMap.empty(),
       deletedTopicIds: new Set(),
       brokerConfigs: new Map(),
+      acls: PersistentMap.empty(),
+      scramCredentials: PersistentMap.empty(),
+      clientQuotas: PersistentMap.empty(),
     })
   }
 

@@ -10,10 +10,12 @@ function bucketOf(key: string): number {
 
 /** An immutable map whose next version shares every bucket that did not change. */
 export class PersistentMap<Value> {
+  readonly size: number
   readonly #buckets: readonly (ReadonlyMap<string, Value> | undefined)[]
 
   private constructor(buckets: readonly (ReadonlyMap<string, Value> | undefined)[]) {
     this.#buckets = buckets
+    this.size = buckets.reduce((sum, bucket) => sum + (bucket?.size ?? 0), 0)
   }
 
   static empty<Value>(): PersistentMap<Value> {
@@ -29,6 +31,17 @@ export class PersistentMap<Value> {
     for (const bucket of this.#buckets) {
       if (bucket) for (const value of bucket.values()) values.push(value)
     }
+    return values
+  }
+
+  /** The values whose keys `other` lacks. It is quick where one map was made from the other. */
+  valuesMissingFrom(other: PersistentMap<Value>): Value[] {
+    const values: Value[] = []
+    this.#buckets.forEach((bucket, index) => {
+      const others = other.#buckets[index]
+      if (!bucket || bucket === others) return
+      for (const [key, value] of bucket) if (!others?.has(key)) values.push(value)
+    })
     return values
   }
 

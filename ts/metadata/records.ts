@@ -1,5 +1,8 @@
 import { StoreError } from '../native/metadata-store.js'
+import type { Acl } from './acls.js'
+import type { EntityQuotas } from './client-quotas.js'
 import type { BrokerRegistration, PartitionImage } from './image.js'
+import type { ScramUser } from './scram-credentials.js'
 
 /**
  * Any change to the records of a release raises this. A controller may write a version only once it is
@@ -73,6 +76,21 @@ export interface ProducerIdsRecord {
   readonly nextProducerId: string
 }
 
+export interface AclRecord {
+  readonly type: 'acl' | 'removeAcl'
+  readonly acl: Acl
+}
+
+/** Replaces all of a user's credentials. With none, the user is gone. */
+export interface ScramCredentialsRecord extends ScramUser {
+  readonly type: 'scramCredentials'
+}
+
+/** Replaces all of an entity's quotas. With none, the entity is gone. */
+export interface ClientQuotasRecord extends EntityQuotas {
+  readonly type: 'clientQuotas'
+}
+
 export type MetadataRecord =
   | ControllerRecord
   | BrokerRecord
@@ -84,6 +102,9 @@ export type MetadataRecord =
   | NewPartitionsRecord
   | PartitionRecord
   | ProducerIdsRecord
+  | AclRecord
+  | ScramCredentialsRecord
+  | ClientQuotasRecord
 
 /** One decision of the controller, or a snapshot. */
 interface Batch {

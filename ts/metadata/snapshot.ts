@@ -16,5 +16,10 @@ export function snapshotOf(image: MetadataImage): StoredSnapshot {
   for (const { id, name, configs, partitions } of image.topics()) {
     records.push({ type: 'topic', id, name, configs, partitions })
   }
+  for (const acl of image.acls.values()) records.push({ type: 'acl', acl })
+  for (const user of image.scramCredentials.values()) {
+    records.push({ type: 'scramCredentials', ...user })
+  }
+  for (const entry of image.clientQuotas.values()) records.push({ type: 'clientQuotas', ...entry })
   return { endOffset: image.offset + 1, data: encodeBatch(records) }
 }
