@@ -25,6 +25,7 @@ export class BrokerConfig extends BrokerValues {
   /** The listeners for clients. A KRaft file's controller listeners are left out. */
   readonly listeners: readonly Listener[]
   /** The listener that carries replication and the controller channel. */
+  readonly interBrokerListener: Listener
   readonly interBrokerListenerName: string
   readonly warnings: readonly string[]
   readonly #plan: ListenerPlan
@@ -50,7 +51,8 @@ export class BrokerConfig extends BrokerValues {
     this.dataDir = resolve(dataDir ?? onlyFolder(this.get('log.dirs')))
     this.#plan = planListeners(this, port)
     this.listeners = this.#plan.listeners
-    this.interBrokerListenerName = this.#plan.interBrokerName
+    this.interBrokerListener = this.#plan.interBroker
+    this.interBrokerListenerName = this.interBrokerListener.name
     this.warnings = [
       ...this.#plan.warnings,
       ...warnOfLoopback(this, this.#plan),

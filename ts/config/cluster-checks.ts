@@ -28,8 +28,8 @@ export function warnOfLoopback(values: BrokerValues, plan: ListenerPlan): string
   const [servers = ''] = values.get('zookeeper.connect')?.split('/') ?? []
   const hosts = servers.split(',').map((text) => parseAddress(text.trim())?.host ?? text.trim())
   const isRemote = hosts.some((host) => host !== '' && !isLoopback(host))
-  const listener = plan.advertised.find(({ name }) => name === plan.interBrokerName)
-  if (!isRemote || listener === undefined || !isLoopback(listener.host)) return []
+  const listener = plan.interBroker
+  if (!isRemote || !isLoopback(listener.host)) return []
   return [
     `The inter-broker listener ${listener.name} advertises ${listener.host}, which brokers on ` +
       'other machines cannot reach. Set listeners and advertised.listeners to a host that they can.',

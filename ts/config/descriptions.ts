@@ -3,7 +3,7 @@
 import type { BrokerConfig } from './broker-config.js'
 import type { BrokerDefaults } from './broker-defaults.js'
 import { BROKER_SETTINGS } from './broker-settings.js'
-import { namesOf, type Settings } from './broker-values.js'
+import { type ListenerOverride, namesOf, type Settings } from './broker-values.js'
 import { formatAddress } from './listener-address.js'
 import { ConfigSource, type Setting, type Synonym } from './setting.js'
 import { THROTTLE_SETTINGS } from './throttle-settings.js'
@@ -14,7 +14,7 @@ import type { ValueKind } from './value-types.js'
 /** One place where a setting has a value. */
 export interface Origin {
   readonly name: string
-  readonly value: string
+  readonly value: string | null
   readonly source: number
 }
 
@@ -59,6 +59,7 @@ export class SettingDescriptions {
       ...Object.entries<Setting>(BROKER_SETTINGS).flatMap(([name, setting]) =>
         this.#describeFixed(name, setting),
       ),
+      ...this.#config.listenerOverrides.map(describeOverride),
       ...[...TOPIC_SETTINGS_BY_BROKER_NAME].flatMap(([name, setting]) =>
         this.#describeTopicDefault(name, setting),
       ),
@@ -162,7 +163,7 @@ export class SettingDescriptions {
         source: origins[0]?.source ?? ConfigSource.DEFAULT_CONFIG,
         kind,
         isReadOnly: true,
-        origins,
+        origins: origins.map((origin) => withoutSecret(kind, origin)),
         documentation: setting.meaning,
       }
     })
@@ -177,6 +178,23 @@ export class SettingDescriptions {
   }
 }
 
+function describeOverride({ name, text, setting }: ListenerOverride): SettingDescription {
+  const { kind } = setting.type
+  const origin = { name, value: text, source: ConfigSource.STATIC_BROKER_CONFIG }
+  return {
+    ...origin,
+    value: canonical(kind, text),
+    kind,
+    isReadOnly: true,
+    origins: [withoutSecret(kind, origin)],
+    documentation: setting.meaning,
+  }
+}
+
+function withoutSecret(kind: ValueKind, origin: Origin): Origin {
+  return kind === 'password' ? { ...origin, value: null } : origin
+}
+
 function originIf(name: string, value: string | undefined, source: number): Origin[] {
   return value === undefined ? [] : [{ name, value, source }]
 }
@@ -188,7 +206,8 @@ function documentationOf(setting: Setting): string {
 }
 
 /** Kafka prints the value that it parsed, and clients compare that text with what they expect. */
-function canonical(kind: ValueKind, text: string): string {
+function canonical(kind: ValueKind, text: string | null): string | null {
+  if (kind === 'password' || text === null) return null
   if (kind === 'string') return text.trim()
   if (kind === 'boolean') return text.trim().toLowerCase()
   if (kind === 'list') return [...new Set(text.split(',').map((item) => item.trim()))].join(',')

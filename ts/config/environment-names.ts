@@ -15,9 +15,12 @@ export function settingNameOf(variable: string): string | undefined {
     .replace(/_{1,3}/g, (run) => SEPARATORS[run] ?? run)
 }
 
-/** No setting that Klamm knows has a dash or an underscore. */
 export function variableOf(name: string): string {
-  return (name.startsWith('klamm.') ? name : `kafka.${name}`).toUpperCase().replaceAll('.', '_')
+  return (name.startsWith('klamm.') ? name : `kafka.${name}`)
+    .toUpperCase()
+    .replaceAll('_', '__')
+    .replaceAll('-', '___')
+    .replaceAll('.', '_')
 }
 
 /** The setting that a variable was probably written for, given the name that it maps to. */

@@ -15,6 +15,14 @@ export const SECURITY_PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_S
 
 export type SecurityProtocol = (typeof SECURITY_PROTOCOLS)[number]
 
+export function usesTls(protocol: SecurityProtocol): boolean {
+  return protocol === 'SSL' || protocol === 'SASL_SSL'
+}
+
+export function usesSasl(protocol: SecurityProtocol): boolean {
+  return protocol === 'SASL_PLAINTEXT' || protocol === 'SASL_SSL'
+}
+
 /** Reads `host:port`. As in Kafka, an IPv6 address may come without its brackets. */
 export function parseAddress(text: string): Address | undefined {
   const match = /^(?:\[([\w%.:-]+)\]|([\w%.:-]*)):(\d{1,5})$/.exec(text)

@@ -28,7 +28,8 @@ export interface ListenerPlan {
   readonly listeners: readonly Listener[]
   /** In the order of `listeners`. A listener may be left out. */
   readonly advertised: readonly Listener[]
-  readonly interBrokerName: string
+  /** As advertised. */
+  readonly interBroker: Listener
   readonly warnings: readonly string[]
 }
 
@@ -47,7 +48,7 @@ export function planListeners(values: BrokerValues, port: number | undefined): L
   const plan = {
     listeners: listeners.map(moved),
     advertised: listeners.flatMap(({ name }) => named(advertised, name) ?? []).map(moved),
-    interBrokerName: interBrokerName(values, advertised),
+    interBroker: moved(interBrokerListener(values, advertised)),
     warnings: listeners.flatMap((listener) => warn(values, listener, advertised)),
   }
   checkPortsDiffer(plan.listeners)
@@ -107,13 +108,17 @@ function protocolOf(values: BrokerValues, listenerName: string): SecurityProtoco
         `Add ${listenerName}:PLAINTEXT to listener.security.protocol.map.`,
     )
   }
-  if (protocol !== 'PLAINTEXT') {
-    throw new StartError(
-      `The listener ${listenerName} asks for ${protocol}, and Klamm has neither TLS nor SASL. ` +
-        'Remove it from listeners, or make it PLAINTEXT if the network is trusted.',
-    )
-  }
+  if (protocol.endsWith('SSL')) throw unsupported(listenerName, protocol)
+  // Each of these would otherwise be opened with no protection.
+  if (protocol.startsWith('SASL')) throw unsupported(listenerName, protocol)
   return protocol
+}
+
+function unsupported(listenerName: string, protocol: SecurityProtocol): StartError {
+  return new StartError(
+    `The listener ${listenerName} asks for ${protocol}, and Klamm has neither TLS nor SASL. ` +
+      'Remove it from listeners, or make it PLAINTEXT if the network is trusted.',
+  )
 }
 
 function checkAdvertised(
@@ -136,13 +141,13 @@ function checkAdvertised(
   }
 }
 
-function interBrokerName(values: BrokerValues, advertised: readonly Listener[]): string {
+function interBrokerListener(values: BrokerValues, advertised: readonly Listener[]): Listener {
   const given = values.get('inter.broker.listener.name')
   const listener =
     given === null
       ? (named(advertised, 'PLAINTEXT') ?? advertised[0])
       : named(advertised, given.toUpperCase())
-  if (listener !== undefined) return listener.name
+  if (listener !== undefined) return listener
   const names = advertised.map(({ name }) => name).join(', ')
   throw new StartError(
     `inter.broker.listener.name is ${quoted(given ?? '')}, which is not advertised. ` +

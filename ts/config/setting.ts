@@ -44,6 +44,8 @@ export interface Setting<Value = unknown> {
   /** Set where Kafka's default is another. */
   readonly kafkaDefault?: string
   readonly synonyms?: readonly Synonym[]
+  /** Whether `listener.name.NAME.` may stand before its name. See `BrokerValues.ofListener`. */
+  readonly perListener?: boolean
   /** Markdown for docs/configuration.md, and the documentation that DescribeConfigs gives. */
   readonly meaning: string
 }

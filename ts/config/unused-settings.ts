@@ -1,6 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein'
 import { quoted } from '../logging/printable.js'
-import { ALL_BROKER_SETTINGS, namesOf, type Settings } from './broker-values.js'
+import { ALL_BROKER_SETTINGS, namesOf, type Settings, splitOverride } from './broker-values.js'
 import { REFUSED_SETTINGS } from './refusals.js'
 import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS, type TopicSetting } from './topic-settings.js'
 
@@ -52,7 +52,7 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
 
 /** Klamm reads it, if only to refuse it. */
 export function isKnownSetting(name: string): boolean {
-  return KNOWN_NAMES.includes(name)
+  return KNOWN_NAMES.includes(name) || splitOverride(name) !== undefined
 }
 
 /** For a name that Klamm does not know. */

@@ -1,5 +1,15 @@
+import { Secret } from './secret.js'
+
 /** The types of Kafka's settings, as DescribeConfigs tells them apart. */
-export type ValueKind = 'boolean' | 'string' | 'int' | 'short' | 'long' | 'double' | 'list'
+export type ValueKind =
+  | 'boolean'
+  | 'string'
+  | 'int'
+  | 'short'
+  | 'long'
+  | 'double'
+  | 'list'
+  | 'password'
 
 /** The values that a setting takes, and how its text becomes one of them. */
 export interface ValueType<Value> {
@@ -70,6 +80,13 @@ export const optionalText: ValueType<string | null> = {
   kind: 'string',
   expected: 'text',
   parse: (text) => (text === '' ? null : text),
+}
+
+/** No message and no description shows such a value. */
+export const password: ValueType<Secret | null> = {
+  kind: 'password',
+  expected: 'text, which is never shown',
+  parse: (text) => (text === '' ? null : new Secret(text)),
 }
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): ValueType<Choice> {

@@ -29,6 +29,7 @@ const CONFIG_TYPES: Readonly<Record<ValueKind, number>> = {
   short: 4,
   long: 5,
   double: 6,
+  password: 9,
   list: 7,
 }
 
@@ -110,7 +111,7 @@ function entryOf(
     value,
     readOnly: isReadOnly,
     configSource: source,
-    isSensitive: false,
+    isSensitive: kind === 'password',
     synonyms: includeSynonyms ? [...origins] : [],
     configType: CONFIG_TYPES[kind],
     documentation: includeDocumentation ? documentation : null,
