@@ -32,6 +32,7 @@ export function apiVersionsHandler(
   const apiKeys = [...others, ApiVersionsApi].map(rangeOf).toSorted((a, b) => a.apiKey - b.apiKey)
   return {
     api: ApiVersionsApi,
+    access: 'beforeLogin',
 
     handle(request, exchange, broker) {
       const errorCode = check(request, exchange.version, broker)

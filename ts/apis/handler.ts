@@ -12,6 +12,7 @@ import type { Clock } from '../time/clock.js'
 import type { MarkerWriter } from '../transactions/runtime/marker-writer.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 import type { TransactionVerifier } from '../transactions/runtime/verifier.js'
+import type { Access } from './access/access.js'
 
 /** The parts of the broker that handlers work with. */
 export interface BrokerContext {
@@ -69,6 +70,7 @@ export interface Exchange<Response> {
 
 export interface ApiHandler<Request, Response> {
   readonly api: Api<Request, Response>
+  readonly access?: Access<Request, Response> | undefined
   /** A throw or a rejection is a fault in the broker: it is logged, and the connection closes. */
   handle(
     request: Request,

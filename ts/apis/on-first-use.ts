@@ -9,6 +9,9 @@ export function onFirstUse<Request, Response>(
   let handler: ApiHandler<Request, Response> | undefined
   return {
     api,
+    get access() {
+      return (handler ??= load()).access
+    },
     handle: (request, exchange, broker) => (handler ??= load()).handle(request, exchange, broker),
   }
 }

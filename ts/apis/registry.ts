@@ -1,4 +1,5 @@
 import * as apis from '../protocol/generated/apis.js'
+import { guarded } from './access/guarded.js'
 import { ADMIN_HANDLERS } from './admin/index.js'
 import { apiVersionsHandler } from './api-versions.js'
 import { controllerChannelHandler } from './controller-channel.js'
@@ -53,7 +54,7 @@ const HANDLERS: readonly AnyHandler[] = [
 
 const BY_KEY = new Map<number, AnyHandler>(
   [...HANDLERS, controllerChannelHandler, apiVersionsHandler(HANDLERS.map(({ api }) => api))].map(
-    (handler) => [handler.api.key, handler],
+    (handler) => [handler.api.key, guarded(handler)],
   ),
 )
 

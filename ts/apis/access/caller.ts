@@ -1,0 +1,68 @@
+import type { MetadataImage } from '../../metadata/image.js'
+import {
+  type AclOperation,
+  CLUSTER_NAME,
+  ResourceType,
+  supportedOperations,
+} from '../../protocol/acl.js'
+import type { Authorizer } from '../../security/acl/authorizer.js'
+import type { BrokerContext, Exchange } from '../handler.js'
+
+/** The sender of one request, and what the ACLs let it do. Without an authorizer that is all. */
+export class Caller {
+  readonly version: number
+  private readonly authorizer: Authorizer | undefined
+
+  constructor(
+    private readonly exchange: Exchange<never>,
+    private readonly broker: BrokerContext,
+  ) {
+    this.version = exchange.version
+    this.authorizer = broker.authorizer
+  }
+
+  get image(): MetadataImage {
+    return this.broker.metadata.image
+  }
+
+  /** For what it has asked to do, so a denial is logged. */
+  may(operation: AclOperation, type: ResourceType, name: string): boolean {
+    return this.authorizer?.authorize(this.exchange.connection, operation, type, name) ?? true
+  }
+
+  /** For a right that it can do without, so nothing is logged. */
+  has(operation: AclOperation, type: ResourceType, name: string): boolean {
+    return this.authorizer?.permits(this.exchange.connection, operation, type, name) ?? true
+  }
+
+  mayOnTopic(operation: AclOperation, name: string): boolean {
+    return this.may(operation, ResourceType.TOPIC, name)
+  }
+
+  hasOnTopic(operation: AclOperation, name: string): boolean {
+    return this.has(operation, ResourceType.TOPIC, name)
+  }
+
+  mayOnCluster(operation: AclOperation): boolean {
+    return this.may(operation, ResourceType.CLUSTER, CLUSTER_NAME)
+  }
+
+  hasOnCluster(operation: AclOperation): boolean {
+    return this.has(operation, ResourceType.CLUSTER, CLUSTER_NAME)
+  }
+
+  hasOnSomeTopic(operation: AclOperation): boolean {
+    const { connection } = this.exchange
+    return (
+      this.authorizer?.authorizeByResourceType(connection, operation, ResourceType.TOPIC) ?? true
+    )
+  }
+
+  /** As answers carry them: one bit for each operation. */
+  operationsOn(type: ResourceType, name: string): number {
+    const { connection } = this.exchange
+    return (
+      this.authorizer?.authorizedOperations(connection, type, name) ?? supportedOperations(type)
+    )
+  }
+}

@@ -1,0 +1,17 @@
+import { ErrorCode } from '../../protocol/errors.js'
+
+const MESSAGES = new Map<number, string>([
+  [ErrorCode.TOPIC_AUTHORIZATION_FAILED, 'Topic authorization failed.'],
+  [ErrorCode.GROUP_AUTHORIZATION_FAILED, 'Group authorization failed.'],
+  [ErrorCode.CLUSTER_AUTHORIZATION_FAILED, 'Cluster authorization failed.'],
+  [ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED, 'Transactional Id authorization failed.'],
+])
+
+/** It names nothing, so it reveals nothing. The broker's log has the operation and the resource. */
+export function denialMessage(errorCode: number): string | null {
+  return MESSAGES.get(errorCode) ?? null
+}
+
+export function denial(errorCode: number): { errorCode: number; errorMessage: string | null } {
+  return { errorCode, errorMessage: denialMessage(errorCode) }
+}

@@ -1,0 +1,26 @@
+import type { ApiHandler } from '../handler.js'
+import { AmendedExchange } from './amended-exchange.js'
+import { Caller } from './caller.js'
+
+/** The handler behind its `access`. The registry hands out no other kind. */
+export function guarded<Request, Response>(
+  handler: ApiHandler<Request, Response>,
+): ApiHandler<Request, Response> {
+  return {
+    api: handler.api,
+    // Not read at once, which would load every handler at the start.
+    get access() {
+      return handler.access
+    },
+    handle(request, exchange, broker) {
+      if (broker.authorizer === undefined) return handler.handle(request, exchange, broker)
+      const { access } = handler
+      const verdict =
+        typeof access !== 'object' ? undefined : access.judge(request, new Caller(exchange, broker))
+      if (verdict === undefined) return handler.handle(request, exchange, broker)
+      if ('refusal' in verdict) return exchange.respond(verdict.refusal)
+      if ('closeReason' in verdict) return exchange.close(verdict.closeReason)
+      return handler.handle(verdict.request, new AmendedExchange(exchange, verdict.amend), broker)
+    },
+  }
+}
