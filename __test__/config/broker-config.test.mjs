@@ -74,7 +74,7 @@ test('two node ids', refuses, { 'node.id': '1', 'broker.id': '2' }, /node\.id an
 test('several data folders', refuses, { 'log.dirs': '/a,/b' }, /names 2 folders/)
 test('no data folder', refuses, { 'log.dirs': '' }, /names 0 folders/)
 test('a quoted data folder', refuses, { 'log.dirs': '"/a"' }, /without quotes/)
-test('an authorizer', refuses, { 'authorizer.class.name': 'x.Y' }, /asks for access control/)
+test('an authorizer', refuses, { 'authorizer.class.name': 'x.Y' }, /loads no Java class/)
 test('a topic policy', refuses, { 'create.topic.policy.class.name': 'x.Y' }, /a policy class/)
 test('a config policy', refuses, { 'alter.config.policy.class.name': 'x.Y' }, /a policy class/)
 test('TLS between brokers', refuses, { 'security.inter.broker.protocol': 'SSL' }, /TLS or SASL/)

@@ -1,5 +1,6 @@
 import * as apis from '../protocol/generated/apis.js'
 import { guarded } from './access/guarded.js'
+import { ACL_HANDLERS } from './acls/index.js'
 import { ADMIN_HANDLERS } from './admin/index.js'
 import { apiVersionsHandler } from './api-versions.js'
 import { controllerChannelHandler } from './controller-channel.js'
@@ -16,6 +17,7 @@ export type AnyHandler = ApiHandler<unknown, unknown>
 
 /** Both dispatch and ApiVersions come from this list, so they cannot disagree. */
 const HANDLERS: readonly AnyHandler[] = [
+  ...ACL_HANDLERS,
   ...ADMIN_HANDLERS,
   ...GROUP_HANDLERS,
   ...TRANSACTION_HANDLERS,

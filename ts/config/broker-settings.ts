@@ -1,4 +1,5 @@
 import { LOG_LEVELS } from '../logging/log-level.js'
+import { ACL_SETTINGS } from './acl-settings.js'
 import { CLUSTER_SETTINGS, REPLICATION_SETTINGS } from './cluster-settings.js'
 import { GROUP_SETTINGS } from './group-settings.js'
 import {
@@ -260,6 +261,7 @@ const KRAFT_SETTINGS = {
 export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<string, Setting>>>> = {
   Node: NODE_SETTINGS,
   Listeners: LISTENER_SETTINGS,
+  ACLs: ACL_SETTINGS,
   Cluster: CLUSTER_SETTINGS,
   Replication: REPLICATION_SETTINGS,
   'Network and threads': NETWORK_SETTINGS,
@@ -273,6 +275,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
 export const BROKER_SETTINGS = {
   ...NODE_SETTINGS,
   ...LISTENER_SETTINGS,
+  ...ACL_SETTINGS,
   ...CLUSTER_SETTINGS,
   ...REPLICATION_SETTINGS,
   ...NETWORK_SETTINGS,

@@ -12,7 +12,6 @@ export interface Refusal {
 
 /** To start without these would leave data less protected than its owner believes. */
 export const REFUSED_SETTINGS: Readonly<Record<string, Refusal>> = {
-  'authorizer.class.name': { asksFor: 'access control' },
   'create.topic.policy.class.name': { asksFor: 'a policy class' },
   'alter.config.policy.class.name': { asksFor: 'a policy class' },
   'security.inter.broker.protocol': { asksFor: 'TLS or SASL', harmless: ['PLAINTEXT'] },

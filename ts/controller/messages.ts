@@ -1,4 +1,5 @@
 import type { Endpoint } from '../config/listeners.js'
+import type { Acl } from '../metadata/acls.js'
 import type { LogEnd, StaticSettings } from '../metadata/image.js'
 import type {
   AlterPartitionReassignmentsRequest,
@@ -13,6 +14,7 @@ import type {
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/generated/create-topics.js'
+import type { DeleteAclsFilter, DeleteAclsFilterResult } from '../protocol/generated/delete-acls.js'
 import type { DeletableTopicResult, DeleteTopicState } from '../protocol/generated/delete-topics.js'
 import type {
   ElectLeadersRequest,
@@ -26,6 +28,7 @@ import type {
   UnregisterBrokerRequest,
   UnregisterBrokerResponse,
 } from '../protocol/generated/unregister-broker.js'
+import type { Outcome } from './decision.js'
 
 /** One life of a broker. A request from a life that is over gets STALE_BROKER_EPOCH. */
 export interface Identity {
@@ -122,6 +125,8 @@ interface Operations {
     response: AlterPartitionReassignmentsResponse
   }
   allocateProducerIds: { request: Identity; response: ProducerIdBlock }
+  createAcls: { request: readonly Acl[]; response: Outcome[] }
+  deleteAcls: { request: readonly DeleteAclsFilter[]; response: DeleteAclsFilterResult[] }
   createTopics: { request: CreationRequest; response: CreateTopicsResponse }
   createPartitions: { request: CreatePartitionsRequest; response: CreatePartitionsResponse }
   deleteTopics: { request: readonly DeleteTopicState[]; response: DeletableTopicResult[] }

@@ -10,9 +10,11 @@ import {
   unregisterBroker,
 } from './brokers/lifecycle.js'
 import { registerBroker } from './brokers/register-broker.js'
+import { createAcls } from './create-acls.js'
 import { createPartitions } from './create-partitions.js'
 import { createTopics } from './create-topics.js'
 import { type Decision, type DecisionContext, UNCHANGED } from './decision.js'
+import { deleteAcls } from './delete-acls.js'
 import { deleteTopics } from './delete-topics.js'
 import type { Operation, RequestOf, ResponseOf } from './messages.js'
 import { alterPartitionReassignments } from './partitions/alter-reassignments.js'
@@ -40,6 +42,8 @@ const DECIDERS: { readonly [Name in Operation]: Decide<Name> } = {
   electLeaders,
   alterPartitionReassignments,
   allocateProducerIds,
+  createAcls,
+  deleteAcls,
   createTopics,
   createPartitions,
   deleteTopics,

@@ -34,13 +34,13 @@ export class PersistentMap<Value> {
     return values
   }
 
-  /** The values whose keys `other` lacks. It is quick where one map was made from the other. */
+  /** The values that `other` lacks or has replaced. It is quick where one map was made from the other. */
   valuesMissingFrom(other: PersistentMap<Value>): Value[] {
     const values: Value[] = []
     this.#buckets.forEach((bucket, index) => {
       const others = other.#buckets[index]
       if (!bucket || bucket === others) return
-      for (const [key, value] of bucket) if (!others?.has(key)) values.push(value)
+      for (const [key, value] of bucket) if (others?.get(key) !== value) values.push(value)
     })
     return values
   }

@@ -16,6 +16,7 @@ import { Purgatory } from '../replication/purgatory.js'
 import { ReplicaManager } from '../replication/replica-manager.js'
 import { SystemClock } from '../time/system-clock.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
+import { accessControlOf } from './access-control.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
@@ -203,7 +204,14 @@ export class BrokerServer {
     const transactionParts = transactionPartsOf({ ...services, ...parts, peers: engine.peers })
     const { transactions } = transactionParts
     this.transactions = transactions
-    await plane.join([{ publish: async () => bindFolder() }, replicas, groups, transactions])
+    const { authorizer, aclPublisher } = accessControlOf(config, clock, logger)
+    await plane.join([
+      aclPublisher,
+      { publish: async () => bindFolder() },
+      replicas,
+      groups,
+      transactions,
+    ])
     this.recovered = { plane, replicas, groups }
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
     if (plane.isLone) await this.createTopics(topics)
@@ -217,6 +225,7 @@ export class BrokerServer {
       config,
       clock,
       logger,
+      authorizer,
       serveChannel,
       fetchSessions,
       ...parts,

@@ -44,6 +44,7 @@ const OWN_OPERATIONS: ReadonlySet<Operation> = new Set([
 const DECIDED_AT_MOST_ONCE: ReadonlySet<Operation> = new Set([
   'alterPartitions',
   'deleteTopics',
+  'deleteAcls',
   'createPartitions',
   'alterPartitionReassignments',
   'unregisterBroker',

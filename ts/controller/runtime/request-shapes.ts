@@ -100,6 +100,28 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
     allowReplicationFactorChange: v.boolean(),
     timeoutMs: int32,
   }),
+  createAcls: list(
+    v.object({
+      resourceType: int32,
+      resourceName: text,
+      patternType: int32,
+      principal: text,
+      host: text,
+      operation: int32,
+      permissionType: int32,
+    }),
+  ),
+  deleteAcls: list(
+    v.object({
+      resourceTypeFilter: int32,
+      resourceNameFilter: v.nullable(text),
+      patternTypeFilter: int32,
+      principalFilter: v.nullable(text),
+      hostFilter: v.nullable(text),
+      operation: int32,
+      permissionType: int32,
+    }),
+  ),
   createTopics: v.object({
     topics: list(
       v.object({
