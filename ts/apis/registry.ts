@@ -12,6 +12,7 @@ import { metadataHandler } from './metadata.js'
 import { onFirstUse } from './on-first-use.js'
 import { produceHandler } from './produce.js'
 import { TRANSACTION_HANDLERS } from './transactions/index.js'
+import { USER_HANDLERS } from './users/index.js'
 
 export type AnyHandler = ApiHandler<unknown, unknown>
 
@@ -21,6 +22,7 @@ const HANDLERS: readonly AnyHandler[] = [
   ...ADMIN_HANDLERS,
   ...GROUP_HANDLERS,
   ...TRANSACTION_HANDLERS,
+  ...USER_HANDLERS,
   onFirstUse(apis.CreateTopicsApi, () => require('./create-topics.js').createTopicsHandler),
   onFirstUse(apis.DeleteRecordsApi, () => require('./delete-records.js').deleteRecordsHandler),
   onFirstUse(

@@ -23,6 +23,7 @@ import {
   orMinusOne,
   short,
   SHORT_MAX,
+  password,
 } from './value-types.js'
 
 /** Far above any machine's need. A slip of the keyboard should not exhaust the system's threads. */
@@ -59,6 +60,13 @@ const NODE_SETTINGS = {
     meaning:
       '`host:port` at which to serve `/metrics`, `/healthz` and `/readyz`. ' +
       'An empty host means every interface, and port 0 a free port.',
+  },
+  'klamm.initial.users': {
+    type: password,
+    default: '',
+    meaning:
+      'SCRAM users to create as the broker starts, as `SCRAM-SHA-256=[name=admin,password=secret]` with commas between. ' +
+      'A name counts once, so later changes to that user stay. See [the first user](commands-security.md#the-first-user).',
   },
   'klamm.log.level': {
     type: oneOf(...LOG_LEVELS),

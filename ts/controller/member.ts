@@ -10,6 +10,7 @@ export interface Application {
   readonly endpoints: readonly Endpoint[]
   /** The epoch of the last life, if that one synced every log as it ended. */
   readonly previousBrokerEpoch: number | null
+  readonly initialUsers?: RegisterBrokerRequest['initialUsers']
 }
 
 /** A broker's part in its cluster, from its start to its stop, in this order. */

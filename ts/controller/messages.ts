@@ -1,6 +1,8 @@
 import type { Endpoint } from '../config/listeners.js'
 import type { Acl } from '../metadata/acls.js'
 import type { LogEnd, StaticSettings } from '../metadata/image.js'
+import type { ScramUser } from '../metadata/scram-credentials.js'
+import type { AlterUserScramCredentialsResult } from '../protocol/generated/alter-user-scram-credentials.js'
 import type {
   AlterPartitionReassignmentsRequest,
   AlterPartitionReassignmentsResponse,
@@ -28,6 +30,7 @@ import type {
   UnregisterBrokerRequest,
   UnregisterBrokerResponse,
 } from '../protocol/generated/unregister-broker.js'
+import type { CredentialChange } from './users.js'
 import type { Outcome } from './decision.js'
 
 /** One life of a broker. A request from a life that is over gets STALE_BROKER_EPOCH. */
@@ -47,6 +50,8 @@ export interface RegisterBrokerRequest extends StaticSettings {
   readonly maxRecordVersion: number
   /** A lone node has nothing to catch up with, so it starts unfenced. */
   readonly isLone: boolean
+  /** Of `klamm.initial.users`. The first controller registers with itself, before any login. */
+  readonly initialUsers?: readonly ScramUser[] | undefined
 }
 
 export interface FenceBrokersRequest {
@@ -127,6 +132,7 @@ interface Operations {
   allocateProducerIds: { request: Identity; response: ProducerIdBlock }
   createAcls: { request: readonly Acl[]; response: Outcome[] }
   deleteAcls: { request: readonly DeleteAclsFilter[]; response: DeleteAclsFilterResult[] }
+  alterUsers: { request: readonly CredentialChange[]; response: AlterUserScramCredentialsResult[] }
   createTopics: { request: CreationRequest; response: CreateTopicsResponse }
   createPartitions: { request: CreatePartitionsRequest; response: CreatePartitionsResponse }
   deleteTopics: { request: readonly DeleteTopicState[]; response: DeletableTopicResult[] }

@@ -21,6 +21,7 @@ import { alterPartitionReassignments } from './partitions/alter-reassignments.js
 import { electLeaders } from './partitions/elect-leaders.js'
 import { maintain } from './partitions/maintain.js'
 import { alterPartitions, failReplicas, reportLogEnds } from './partitions/replica-reports.js'
+import { alterUsers } from './users.js'
 
 type Decide<Name extends Operation> = (
   image: MetadataImage,
@@ -44,6 +45,7 @@ const DECIDERS: { readonly [Name in Operation]: Decide<Name> } = {
   allocateProducerIds,
   createAcls,
   deleteAcls,
+  alterUsers,
   createTopics,
   createPartitions,
   deleteTopics,

@@ -37,6 +37,7 @@ export class MetadataDelta {
   #controllerId: number
   #brokers: MetadataImage['brokers']
   #brokerConfigs: MetadataImage['brokerConfigs']
+  #initialUserNames: MetadataImage['initialUserNames']
   #nextProducerId: bigint
   #partitionCount: number
 
@@ -45,6 +46,7 @@ export class MetadataDelta {
     this.#controllerId = base.controllerId
     this.#brokers = base.brokers
     this.#brokerConfigs = base.brokerConfigs
+    this.#initialUserNames = base.initialUserNames
     this.#nextProducerId = base.nextProducerId
     this.#partitionCount = base.partitionCount
   }
@@ -96,6 +98,9 @@ export class MetadataDelta {
         case 'scramCredentials':
           this.#setCredentials(record)
           break
+        case 'initialUsers':
+          this.#initialUserNames = new Set([...this.#initialUserNames, ...record.names])
+          break
         case 'clientQuotas':
           this.#setQuotas(record)
           break
@@ -121,6 +126,7 @@ export class MetadataDelta {
       topicsByKey: base.topicsByKey.with(this.#topicsByKey),
       acls: base.acls.with(this.#acls),
       scramCredentials: base.scramCredentials.with(this.#scramCredentials),
+      initialUserNames: this.#initialUserNames,
       clientQuotas: base.clientQuotas.with(this.#clientQuotas),
       deletedTopicIds:
         this.#deletedIds.length === 0

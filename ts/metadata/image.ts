@@ -91,6 +91,8 @@ interface ImageParts {
   readonly acls: PersistentMap<Acl>
   /** By user name. */
   readonly scramCredentials: PersistentMap<ScramUser>
+  /** Every name that `klamm.initial.users` has had. */
+  readonly initialUserNames: ReadonlySet<string>
   /** By `quotaEntityKey`. */
   readonly clientQuotas: PersistentMap<EntityQuotas>
 }
@@ -119,6 +121,7 @@ export class MetadataImage {
   readonly brokerConfigs: ReadonlyMap<number | null, Settings>
   readonly acls: PersistentMap<Acl>
   readonly scramCredentials: PersistentMap<ScramUser>
+  readonly initialUserNames: ReadonlySet<string>
   readonly clientQuotas: PersistentMap<EntityQuotas>
 
   constructor(parts: ImageParts) {
@@ -134,6 +137,7 @@ export class MetadataImage {
     this.brokerConfigs = parts.brokerConfigs
     this.acls = parts.acls
     this.scramCredentials = parts.scramCredentials
+    this.initialUserNames = parts.initialUserNames
     this.clientQuotas = parts.clientQuotas
   }
 
@@ -151,6 +155,7 @@ export class MetadataImage {
       brokerConfigs: new Map(),
       acls: PersistentMap.empty(),
       scramCredentials: PersistentMap.empty(),
+      initialUserNames: new Set(),
       clientQuotas: PersistentMap.empty(),
     })
   }

@@ -91,6 +91,12 @@ export interface ClientQuotasRecord extends EntityQuotas {
   readonly type: 'clientQuotas'
 }
 
+/** Adds to the names that `klamm.initial.users` has had, and will not create again. */
+export interface InitialUsersRecord {
+  readonly type: 'initialUsers'
+  readonly names: readonly string[]
+}
+
 export type MetadataRecord =
   | ControllerRecord
   | BrokerRecord
@@ -104,6 +110,7 @@ export type MetadataRecord =
   | ProducerIdsRecord
   | AclRecord
   | ScramCredentialsRecord
+  | InitialUsersRecord
   | ClientQuotasRecord
 
 /** One decision of the controller, or a snapshot. */

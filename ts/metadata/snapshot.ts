@@ -20,6 +20,9 @@ export function snapshotOf(image: MetadataImage): StoredSnapshot {
   for (const user of image.scramCredentials.values()) {
     records.push({ type: 'scramCredentials', ...user })
   }
+  if (image.initialUserNames.size > 0) {
+    records.push({ type: 'initialUsers', names: [...image.initialUserNames] })
+  }
   for (const entry of image.clientQuotas.values()) records.push({ type: 'clientQuotas', ...entry })
   return { endOffset: image.offset + 1, data: encodeBatch(records) }
 }

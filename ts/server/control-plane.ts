@@ -60,7 +60,8 @@ export class ControlPlane {
 
   /** Verifies and replays all of the metadata, so that damage ends the start before any log opens. */
   static async open(options: ControlPlaneOptions): Promise<ControlPlane> {
-    const { config, clock, logger, dialler, application } = options
+    const { config, clock, logger, dialler } = options
+    const application = { ...options.application, initialUsers: await initialUsersIn(config) }
     const opened = await openStore(options)
     const store = opened.session
     const onFailure = (error: unknown) => options.onFailure(opened.describe(error))
@@ -118,6 +119,13 @@ export class ControlPlane {
     }
     await closed
   }
+}
+
+async function initialUsersIn(config: BrokerConfig): Promise<Application['initialUsers']> {
+  const setting = config.get('klamm.initial.users')
+  if (setting === null) return undefined
+  const { initialUsersOf } = await import('../controller/initial-users.js')
+  return initialUsersOf(setting.reveal())
 }
 
 /** Loaded only when needed, so that a lone node starts sooner. */

@@ -26,12 +26,14 @@ import * as metadata from './cases/metadata.mjs'
 import * as offsetForLeaderEpoch from './cases/offset-for-leader-epoch.mjs'
 import * as produce from './cases/produce.mjs'
 import * as transactions from './cases/transactions/index.mjs'
+import * as users from './cases/users/index.mjs'
 import { CLOSED } from './conversation.mjs'
 
 const FILES = [
   ...admin.FILES,
   ...groups.FILES,
   ...transactions.FILES,
+  ...users.FILES,
   apiVersions,
   createTopics,
   deleteRecords,

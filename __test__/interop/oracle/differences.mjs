@@ -97,6 +97,11 @@ export const RENUMBERED_RECORDS = {
   },
 }
 
+export const UNUSABLE_CREDENTIAL = {
+  name: 'A SCRAM credential that allows no login',
+  adapt: instead('NONE', { errorCode: 'UNACCEPTABLE_CREDENTIAL' }),
+}
+
 export const FIRST_SEQUENCE = {
   name: 'First sequence of a producer',
   adapt: instead('NONE', { errorCode: 'OUT_OF_ORDER_SEQUENCE_NUMBER', baseOffset: -1 }),

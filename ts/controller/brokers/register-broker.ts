@@ -6,6 +6,7 @@ import type { Decision } from '../decision.js'
 import type { RegisterBrokerRequest, ResponseOf } from '../messages.js'
 import { PartitionChanges } from '../partitions/changes.js'
 import { distrust, setIsr, without } from '../partitions/draft.js'
+import { createInitialUsers } from '../users.js'
 import { listenerNotices, singleReplicaNotices } from './warnings.js'
 
 /** The part of a registration that comes from the broker's settings. */
@@ -56,13 +57,15 @@ export function registerBroker(
     ...(request.setsTransactionReplicas && { setsTransactionReplicas: true }),
   }
   const wasClean = last?.epoch === request.previousBrokerEpoch
-  const changes = new PartitionChanges(image, [{ type: 'broker', broker }])
+  const users = createInitialUsers(image, request.initialUsers ?? [])
+  const changes = new PartitionChanges(image, [{ type: 'broker', broker }, ...users.records])
   changes.changeOn([id], (draft) => {
     if (wasClean) setIsr(draft, without(draft.isr, [id]))
     else distrust(draft, id)
   })
   const becomesCluster = image.brokers.size === 1 && !last
   return changes.decision({ brokerEpoch: broker.epoch }, [
+    ...users.notices,
     ...listenerNotices(image, changes.image),
     ...(becomesCluster ? singleReplicaNotices(image.topics()) : []),
   ])

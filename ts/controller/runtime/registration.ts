@@ -58,7 +58,7 @@ export class Registration {
   async register(): Promise<void> {
     const { config, store, randomUuid } = this.#services
     const request = registrationRequest(config, {
-      endpoints: this.#application.endpoints,
+      ...this.#application,
       previousBrokerEpoch:
         this.#client.identity?.brokerEpoch ?? this.#application.previousBrokerEpoch,
       clusterId: store.clusterId,

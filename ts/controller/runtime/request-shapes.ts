@@ -37,6 +37,16 @@ const endpoint = v.object({
   securityProtocol: v.picklist(SECURITY_PROTOCOLS),
 })
 
+const credential = v.object({ salt: text, storedKey: text, serverKey: text, iterations: int32 })
+
+const scramUser = v.object({
+  user: name,
+  credentials: v.object({
+    'SCRAM-SHA-256': v.optional(credential),
+    'SCRAM-SHA-512': v.optional(credential),
+  }),
+})
+
 /** The controller asks the others of itself alone. */
 type RemoteOperation = Exclude<Operation, 'unfenceBroker' | 'maintain'>
 
@@ -55,6 +65,7 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
     setsInternalReplicas: v.boolean(),
     setsTransactionReplicas: v.optional(v.literal(true)),
     isLone: v.literal(false),
+    initialUsers: v.optional(list(scramUser)),
   }),
   beginShutdown: v.object(identity),
   // A broker fences none but itself.
@@ -121,6 +132,9 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
       operation: int32,
       permissionType: int32,
     }),
+  ),
+  alterUsers: list(
+    v.object({ user: text, mechanism: int32, credential: v.union([credential, text, v.null()]) }),
   ),
   createTopics: v.object({
     topics: list(
