@@ -1,9 +1,21 @@
+import { refusal } from '../controller/runtime/calls.js'
 import { ChannelApi } from '../controller/runtime/channel-api.js'
+import { encodeReply } from '../controller/runtime/envelope.js'
+import { AclOperation } from '../protocol/acl.js'
+import { onCluster } from './access/checks.js'
 import type { ApiHandler } from './handler.js'
 
 /** For other brokers only, so ApiVersions leaves it out. */
 export const controllerChannelHandler: ApiHandler<Buffer, Buffer> = {
   api: ChannelApi,
+  access: onCluster(AclOperation.CLUSTER_ACTION, (errorCode) =>
+    encodeReply(
+      refusal(
+        errorCode,
+        "This principal lacks CLUSTER_ACTION on the cluster. Put the brokers' principal in super.users.",
+      ),
+    ),
+  ),
 
   async handle(message, exchange, { config, serveChannel }) {
     if (serveChannel === undefined) {

@@ -1,12 +1,17 @@
 import { TopicConfig } from '../config/topic-config.js'
+import { failedTopic } from '../controller/create-topics.js'
+import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { CreateTopicsApi } from '../protocol/generated/apis.js'
 import type {
   CreatableTopic,
   CreatableTopicConfigs,
+  CreatableTopicResult,
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/generated/create-topics.js'
+import type { Caller } from './access/caller.js'
+import { inOrder, itemByItem, showing } from './access/checks.js'
 import type { ApiHandler, BrokerContext } from './handler.js'
 
 const FIRST_VERSION_WITH_CONFIGS = 5
@@ -14,6 +19,21 @@ const FIRST_VERSION_WITH_CONFIGS = 5
 /** Answers only once this broker serves the new topics, since clients use them at once. */
 export const createTopicsHandler: ApiHandler<CreateTopicsRequest, CreateTopicsResponse> = {
   api: CreateTopicsApi,
+  access: inOrder(
+    itemByItem(
+      'topics',
+      'topics',
+      ({ name }, caller) =>
+        caller.mayCreateTopic(name)
+          ? undefined
+          : failedTopic(name, ErrorCode.TOPIC_AUTHORIZATION_FAILED, 'Authorization failed.'),
+      'last',
+    ),
+    showing((response, caller) => ({
+      ...response,
+      topics: response.topics.map((topic) => visiblePart(topic, caller)),
+    })),
+  ),
   async handle(request, exchange, broker) {
     exchange.park()
     const response = await broker.controller.createTopics(request)
@@ -25,6 +45,14 @@ export const createTopicsHandler: ApiHandler<CreateTopicsRequest, CreateTopicsRe
     })
     return exchange.respond({ ...response, topics })
   },
+}
+
+/** The right to create a topic does not include that to read the broker's defaults for it. */
+function visiblePart(topic: CreatableTopicResult, caller: Caller): CreatableTopicResult {
+  if (topic.errorCode !== ErrorCode.NONE) return topic
+  if (caller.hasOnTopic(AclOperation.DESCRIBE_CONFIGS, topic.name)) return topic
+  const topicConfigErrorCode = ErrorCode.TOPIC_AUTHORIZATION_FAILED
+  return { ...topic, topicConfigErrorCode, numPartitions: -1, replicationFactor: -1, configs: [] }
 }
 
 /** Every setting of the topic, defaults included. */

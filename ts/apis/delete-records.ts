@@ -1,4 +1,5 @@
 import { isInternalTopic } from '../metadata/topic-name.js'
+import { AclOperation } from '../protocol/acl.js'
 import { asApiError, ErrorCode } from '../protocol/errors.js'
 import { DeleteRecordsApi } from '../protocol/generated/apis.js'
 import type {
@@ -10,6 +11,7 @@ import type {
 import { awaitLowWatermark } from '../replication/low-watermark.js'
 import { NO_LEADER_EPOCH, unfenced } from '../replication/partition.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
+import { itemByItem } from './access/checks.js'
 import type { ApiHandler } from './handler.js'
 import { answerInTurn } from './in-turn.js'
 
@@ -17,6 +19,14 @@ const HIGH_WATERMARK = -1
 
 export const deleteRecordsHandler: ApiHandler<DeleteRecordsRequest, DeleteRecordsResponse> = {
   api: DeleteRecordsApi,
+  access: itemByItem('topics', 'topics', ({ name, partitions }, caller) => {
+    if (caller.mayOnTopic(AclOperation.DELETE, name)) return undefined
+    const refusal = { errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED, lowWatermark: -1 }
+    return {
+      name,
+      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, ...refusal })),
+    }
+  }),
 
   async handle(request, exchange, { replicas, metadata }) {
     const asked = request.topics.filter(({ partitions }) => partitions.length > 0)

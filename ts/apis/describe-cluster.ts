@@ -1,12 +1,13 @@
 import { brokersOn, controllerOn } from '../metadata/endpoints.js'
 import { NO_CONTROLLER } from '../metadata/image.js'
+import { OPERATIONS_OMITTED } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { DescribeClusterApi } from '../protocol/generated/apis.js'
 import type {
   DescribeClusterRequest,
   DescribeClusterResponse,
 } from '../protocol/generated/describe-cluster.js'
-import { clusterOperations } from './authorized-operations.js'
+import { Caller } from './access/caller.js'
 import type { ApiHandler } from './handler.js'
 
 /** From version 1 a client says which kind of node it means to reach (KIP-919). */
@@ -14,7 +15,10 @@ const EndpointType = { BROKER: 1, CONTROLLER: 2 }
 
 export const describeClusterHandler: ApiHandler<DescribeClusterRequest, DescribeClusterResponse> = {
   api: DescribeClusterApi,
-  handle(request, exchange, { config, metadata: { image } }) {
+  access: 'loggedIn',
+  handle(request, exchange, broker) {
+    const { config } = broker
+    const { image } = broker.metadata
     if (request.endpointType !== EndpointType.BROKER) {
       return exchange.respond(wrongEndpointType(request.endpointType))
     }
@@ -35,7 +39,9 @@ export const describeClusterHandler: ApiHandler<DescribeClusterRequest, Describe
           isFenced: fenced,
         }),
       ),
-      clusterAuthorizedOperations: clusterOperations(request.includeClusterAuthorizedOperations),
+      clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
+        ? new Caller(exchange, broker).clusterOperations()
+        : OPERATIONS_OMITTED,
     })
   },
 }
@@ -54,6 +60,6 @@ function wrongEndpointType(endpointType: number): DescribeClusterResponse {
     clusterId: '',
     controllerId: NO_CONTROLLER,
     brokers: [],
-    clusterAuthorizedOperations: clusterOperations(false),
+    clusterAuthorizedOperations: OPERATIONS_OMITTED,
   }
 }

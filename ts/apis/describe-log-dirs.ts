@@ -1,4 +1,5 @@
 import { statfs } from 'node:fs/promises'
+import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { DescribeLogDirsApi } from '../protocol/generated/apis.js'
 import type {
@@ -7,10 +8,16 @@ import type {
   DescribeLogDirsTopic,
 } from '../protocol/generated/describe-log-dirs.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
+import { onCluster } from './access/checks.js'
 import type { ApiHandler } from './handler.js'
 
 export const describeLogDirsHandler: ApiHandler<DescribeLogDirsRequest, DescribeLogDirsResponse> = {
   api: DescribeLogDirsApi,
+  access: onCluster(AclOperation.DESCRIBE, (errorCode) => ({
+    throttleTimeMs: 0,
+    errorCode,
+    results: [],
+  })),
 
   async handle(request, exchange, { config, replicas }) {
     const { bsize, blocks, bavail } = await statfs(config.dataDir)

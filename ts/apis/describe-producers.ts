@@ -1,4 +1,5 @@
 import { checkTopicName } from '../metadata/topic-name.js'
+import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { DescribeProducersApi } from '../protocol/generated/apis.js'
 import type {
@@ -8,6 +9,8 @@ import type {
 } from '../protocol/generated/describe-producers.js'
 import { NO_LEADER_EPOCH } from '../replication/partition.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
+import { itemByItem } from './access/checks.js'
+import { denial } from './access/denial.js'
 import type { ApiHandler } from './handler.js'
 import { answerInTurn } from './in-turn.js'
 
@@ -19,6 +22,15 @@ export const describeProducersHandler: ApiHandler<
   DescribeProducersResponse
 > = {
   api: DescribeProducersApi,
+  access: itemByItem('topics', 'topics', ({ name, partitionIndexes }, caller) => {
+    // No topic can have such a name, and the handler says so.
+    if (checkTopicName(name) || caller.mayOnTopic(AclOperation.READ, name)) return undefined
+    const refusal = { ...denial(ErrorCode.TOPIC_AUTHORIZATION_FAILED), activeProducers: [] }
+    return {
+      name,
+      partitions: partitionIndexes.map((partitionIndex) => ({ partitionIndex, ...refusal })),
+    }
+  }),
 
   async handle(request, exchange, { replicas }) {
     const budget = { producers: MAX_PRODUCERS }

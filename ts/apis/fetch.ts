@@ -1,3 +1,4 @@
+import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { FetchApi } from '../protocol/generated/apis.js'
 import type {
@@ -13,6 +14,9 @@ import type { FetchTarget } from '../replication/fetch-session.js'
 import type { PartitionRead } from '../replication/partition-read.js'
 import { NO_LEADER_EPOCH, type Partition, unfenced } from '../replication/partition.js'
 import type { LocalTopic } from '../replication/local-topic.js'
+import { isFromBroker } from './access/brokers.js'
+import { Caller } from './access/caller.js'
+import { reachTopic } from './access/reach-topic.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
 import { LeaderHints } from './leader-hints.js'
@@ -23,6 +27,7 @@ const FIRST_VERSION_WITH_LEADER_HINT = 16
 
 export const fetchHandler: ApiHandler<FetchRequest, FetchResponse> = {
   api: FetchApi,
+  access: 'inHandler',
 
   handle(request, exchange, broker) {
     const { isolationLevel } = request
@@ -34,7 +39,7 @@ export const fetchHandler: ApiHandler<FetchRequest, FetchResponse> = {
       return broker.replicas.roles.followerSessions.serve(request, exchange)
     }
     const usesTopicIds = exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
-    const scope = broker.fetchSessions.scopeOf(request, usesTopicIds)
+    const scope = broker.fetchSessions.scopeOf(request, usesTopicIds, exchange.connection.principal)
     if (typeof scope === 'number') {
       exchange.respond({
         throttleTimeMs: 0,
@@ -51,13 +56,13 @@ export const fetchHandler: ApiHandler<FetchRequest, FetchResponse> = {
 /** A fetch from a broker's earlier life proves nothing about the disk that it has now. */
 function isFromFollower(
   { replicaState: { replicaId, replicaEpoch } }: FetchRequest,
-  { connection }: Exchange<FetchResponse>,
-  { config, replicas }: BrokerContext,
+  exchange: Exchange<FetchResponse>,
+  broker: BrokerContext,
 ): boolean {
   return (
     replicaId >= 0 &&
-    connection.listenerName === config.interBrokerListenerName &&
-    replicaEpoch >= (replicas.roles.image.brokers.get(replicaId)?.epoch ?? Infinity)
+    isFromBroker(exchange, broker) &&
+    replicaEpoch >= (broker.replicas.roles.image.brokers.get(replicaId)?.epoch ?? Infinity)
   )
 }
 
@@ -88,11 +93,13 @@ class FetchOperation implements FetchPlan {
     this.fetch = new DelayedFetch(this, broker.replicas.purgatory, broker.clock)
   }
 
+  /** Runs for every read, so a session or a parked fetch loses a topic as soon as its ACL goes. */
   locate({ topic: key, request }: FetchTarget): Partition | number {
-    const topic = this.topic(key)
-    if (topic === undefined) {
-      return this.usesTopicIds ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-    }
+    const { broker, exchange, usesTopicIds } = this
+    const topic = this.fromReplica
+      ? this.topicForReplica(key)
+      : reachTopic(broker, exchange.connection, AclOperation.READ, key, usesTopicIds)
+    if (typeof topic === 'number') return topic
     const leaderEpoch = Math.max(request.currentLeaderEpoch, NO_LEADER_EPOCH)
     const partition = topic.leader(request.partition, leaderEpoch)
     if (typeof partition === 'number') return partition
@@ -145,6 +152,16 @@ class FetchOperation implements FetchPlan {
     })
   }
 
+  private topicForReplica(key: string): LocalTopic | number {
+    if (!new Caller(this.exchange, this.broker).mayOnCluster(AclOperation.CLUSTER_ACTION)) {
+      return ErrorCode.TOPIC_AUTHORIZATION_FAILED
+    }
+    const unknown = this.usesTopicIds
+      ? ErrorCode.UNKNOWN_TOPIC_ID
+      : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+    return this.topic(key) ?? unknown
+  }
+
   private topic(key: string): LocalTopic | undefined {
     const { replicas } = this.broker
     return this.usesTopicIds ? replicas.topicById(key) : replicas.topicByName(key)
@@ -154,6 +171,7 @@ class FetchOperation implements FetchPlan {
     const { version } = this.exchange
     if (request.currentLeaderEpoch <= NO_LEADER_EPOCH) data.errorCode = unfenced(data.errorCode)
     switch (data.errorCode) {
+      case ErrorCode.TOPIC_AUTHORIZATION_FAILED:
       case ErrorCode.UNKNOWN_TOPIC_ID:
       case ErrorCode.UNKNOWN_TOPIC_OR_PARTITION:
         // As in Kafka, which has null here beside every other error.

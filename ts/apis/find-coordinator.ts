@@ -2,6 +2,7 @@ import { coordinatorPartition } from '../metadata/coordinator-partition.js'
 import { endpointOf } from '../metadata/endpoints.js'
 import { type MetadataImage, NO_LEADER } from '../metadata/image.js'
 import { GROUP_METADATA_TOPIC, TRANSACTION_STATE_TOPIC } from '../metadata/topic-name.js'
+import { AclOperation, ResourceType } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { FindCoordinatorApi } from '../protocol/generated/apis.js'
 import type {
@@ -9,6 +10,10 @@ import type {
   FindCoordinatorRequest,
   FindCoordinatorResponse,
 } from '../protocol/generated/find-coordinator.js'
+import type { Check } from './access/access.js'
+import type { Caller } from './access/caller.js'
+import { itemByItem } from './access/checks.js'
+import { denialMessage } from './access/denial.js'
 import { autoCreateTopics } from './auto-create-topics.js'
 import type { ApiHandler } from './handler.js'
 
@@ -21,10 +26,24 @@ const TOPICS = new Map([
 
 /** Earlier versions ask for one key, and have its answer at the top of the response (KIP-699). */
 const FIRST_BATCHED_VERSION = 4
+const FIRST_VERSION_WITH_SHARE_GROUPS = 6
+
+const eachKey: Check<FindCoordinatorRequest, FindCoordinatorResponse> = itemByItem(
+  'coordinatorKeys',
+  'coordinators',
+  (key, caller, { keyType }) => refusal(key, keyType, caller),
+)
 
 /** The first request of a kind waits for its internal topic, where Kafka makes the client retry. */
 export const findCoordinatorHandler: ApiHandler<FindCoordinatorRequest, FindCoordinatorResponse> = {
   api: FindCoordinatorApi,
+  access: {
+    judge(request, caller) {
+      if (caller.version >= FIRST_BATCHED_VERSION) return eachKey.judge(request, caller)
+      const refused = refusal(request.key, request.keyType, caller)
+      return refused && { refusal: { throttleTimeMs: 0, ...refused, coordinators: [] } }
+    },
+  },
   handle(request, exchange, broker) {
     const { keyType } = request
     const topic = TOPICS.get(keyType)
@@ -51,6 +70,25 @@ export const findCoordinatorHandler: ApiHandler<FindCoordinatorRequest, FindCoor
     exchange.park()
     return autoCreateTopics([topic], broker).then(respond)
   },
+}
+
+function refusal(key: string, keyType: number, caller: Caller): Coordinator | undefined {
+  const unless = (isAllowed: boolean, errorCode: number) =>
+    isAllowed ? undefined : failure(key, errorCode, denialMessage(errorCode))
+  const mayDescribe = (type: ResourceType) => caller.may(AclOperation.DESCRIBE, type, key)
+  if (keyType === KeyType.GROUP) {
+    return unless(mayDescribe(ResourceType.GROUP), ErrorCode.GROUP_AUTHORIZATION_FAILED)
+  }
+  if (keyType === KeyType.TRANSACTION) {
+    const errorCode = ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
+    return unless(mayDescribe(ResourceType.TRANSACTIONAL_ID), errorCode)
+  }
+  if (keyType !== KeyType.SHARE || caller.version < FIRST_VERSION_WITH_SHARE_GROUPS)
+    return undefined
+  return unless(
+    caller.mayOnCluster(AclOperation.CLUSTER_ACTION),
+    ErrorCode.CLUSTER_AUTHORIZATION_FAILED,
+  )
 }
 
 function coordinatorOf(
@@ -80,6 +118,6 @@ function unsupported(key: string, keyType: number): Coordinator {
   return failure(key, ErrorCode.INVALID_REQUEST, reason)
 }
 
-function failure(key: string, errorCode: number, errorMessage: string): Coordinator {
+function failure(key: string, errorCode: number, errorMessage: string | null): Coordinator {
   return { key, nodeId: -1, host: '', port: -1, errorCode, errorMessage }
 }

@@ -63,14 +63,14 @@ export interface Exchange<Response> {
   hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void): void
   /**
    * Marks the connection as another broker's: its later requests have room of their own, and are
-   * taken first. Call it before the request ends. Repeating it costs nothing.
+   * taken first. Call it before the request ends, and only if `isFromBroker`. Repeating it is free.
    */
   prioritize(): void
 }
 
 export interface ApiHandler<Request, Response> {
   readonly api: Api<Request, Response>
-  readonly access?: Access<Request, Response> | undefined
+  readonly access: Access<Request, Response>
   /** A throw or a rejection is a fault in the broker: it is logged, and the connection closes. */
   handle(
     request: Request,

@@ -1,9 +1,11 @@
+import { AclOperation, ResourceType } from '../protocol/acl.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { InitProducerIdApi } from '../protocol/generated/apis.js'
 import type {
   InitProducerIdRequest,
   InitProducerIdResponse,
 } from '../protocol/generated/init-producer-id.js'
+import type { Caller } from './access/caller.js'
 import type { ApiHandler } from './handler.js'
 
 const NO_PRODUCER_ID = -1n
@@ -15,6 +17,12 @@ const NO_PRODUCER_EPOCH = -1
  */
 export const initProducerIdHandler: ApiHandler<InitProducerIdRequest, InitProducerIdResponse> = {
   api: InitProducerIdApi,
+  access: {
+    judge(request, caller) {
+      const errorCode = denialOf(request, caller)
+      return errorCode === undefined ? undefined : { refusal: response(errorCode) }
+    },
+  },
   async handle(request, exchange, { producerIds, transactions }) {
     const errorCode = check(request)
     if (errorCode !== ErrorCode.NONE) return exchange.respond(response(errorCode))
@@ -39,6 +47,17 @@ export const initProducerIdHandler: ApiHandler<InitProducerIdRequest, InitProduc
     )
     return exchange.respond(answer)
   },
+}
+
+function denialOf({ transactionalId }: InitProducerIdRequest, caller: Caller): number | undefined {
+  if (transactionalId !== null) {
+    const isAllowed = caller.may(AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID, transactionalId)
+    return isAllowed ? undefined : ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
+  }
+  // Producers are idempotent by default, so the right to write anywhere is enough (KIP-679).
+  const isAllowed =
+    caller.hasOnSomeTopic(AclOperation.WRITE) || caller.mayOnCluster(AclOperation.IDEMPOTENT_WRITE)
+  return isAllowed ? undefined : ErrorCode.CLUSTER_AUTHORIZATION_FAILED
 }
 
 function check({ transactionalId, producerId, producerEpoch }: InitProducerIdRequest): number {

@@ -1,3 +1,4 @@
+import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { ListOffsetsApi } from '../protocol/generated/apis.js'
 import type {
@@ -7,6 +8,7 @@ import type {
   ListOffsetsResponse,
 } from '../protocol/generated/list-offsets.js'
 import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
+import { itemByItem } from './access/checks.js'
 import type { ApiHandler } from './handler.js'
 import { answerInTurn } from './in-turn.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
@@ -45,6 +47,19 @@ const NOTHING: Answer = {
 
 export const listOffsetsHandler: ApiHandler<ListOffsetsRequest, ListOffsetsResponse> = {
   api: ListOffsetsApi,
+  access: itemByItem(
+    'topics',
+    'topics',
+    ({ name, partitions }, caller) => {
+      if (caller.mayOnTopic(AclOperation.DESCRIBE, name)) return undefined
+      const refusal = failure(ErrorCode.TOPIC_AUTHORIZATION_FAILED)
+      return {
+        name,
+        partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, ...refusal })),
+      }
+    },
+    'last',
+  ),
 
   async handle(request, exchange, { replicas }) {
     const { isolationLevel } = request

@@ -7,6 +7,7 @@ import {
   type TopicImage,
 } from '../metadata/image.js'
 import { checkTopicName, isInternalTopic } from '../metadata/topic-name.js'
+import { AclOperation, OPERATIONS_OMITTED, ResourceType } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { MetadataApi } from '../protocol/generated/apis.js'
 import type {
@@ -17,7 +18,7 @@ import type {
   MetadataResponseTopic,
 } from '../protocol/generated/metadata.js'
 import { ZERO_UUID } from '../protocol/uuid.js'
-import { clusterOperations, topicOperations } from './authorized-operations.js'
+import { Caller } from './access/caller.js'
 import { autoCreateTopics, canAutoCreate } from './auto-create-topics.js'
 import { respondWhenFresh } from './fresh-image.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
@@ -29,15 +30,26 @@ const FIRST_VERSION_BY_TOPIC_ID = 12
 type Selection =
   | { readonly by: 'all' }
   | { readonly by: 'id'; readonly ids: readonly string[] }
-  | { readonly by: 'name'; readonly names: readonly string[] }
+  | {
+      readonly by: 'name'
+      readonly names: readonly string[]
+      /** Those that the caller may not describe. Nothing looks them up, so no delay betrays one. */
+      readonly denied: readonly string[]
+    }
+
+interface Rights {
+  readonly caller: Caller
+  /** The missing topics that the request would have created, if the caller had the right. */
+  readonly uncreatable: ReadonlySet<string>
+}
 
 /** What one client may be told. */
-interface View {
+interface View extends Rights {
   readonly image: MetadataImage
   readonly version: number
   /** The unfenced brokers that have the client's listener. */
   readonly reachable: ReadonlySet<number>
-  readonly topicAuthorizedOperations: number
+  readonly includesOperations: boolean
 }
 
 /**
@@ -46,12 +58,16 @@ interface View {
  */
 export const metadataHandler: ApiHandler<MetadataRequest, MetadataResponse> = {
   api: MetadataApi,
+  access: 'inHandler',
   handle(request, exchange, broker) {
-    const selection = select(request.topics, exchange.version)
+    const caller = new Caller(exchange, broker)
+    const selection = select(request.topics, caller)
     if (!selection) return exchange.respond(invalidRequest(request.topics ?? []))
-    const answer = () => describe(request, selection, exchange, broker)
+    const wanted = topicsToCreate(request, selection, broker)
+    const uncreatable = new Set(wanted.filter((name) => !caller.mayCreateTopic(name)))
+    const answer = () => describe(request, selection, { caller, uncreatable }, exchange, broker)
     if (isKnown(selection, broker.metadata.image)) return exchange.respond(answer())
-    const missing = topicsToCreate(request, selection, broker)
+    const missing = wanted.filter((name) => !uncreatable.has(name) && canAutoCreate(name))
     if (missing.length === 0) return respondWhenFresh(exchange, broker, answer)
     exchange.park()
     return autoCreateTopics(missing, broker).then(() => exchange.respond(answer()))
@@ -59,14 +75,22 @@ export const metadataHandler: ApiHandler<MetadataRequest, MetadataResponse> = {
 }
 
 /** One topic id makes Kafka ignore every name. Gives nothing for a request that it refuses. */
-function select(topics: MetadataRequest['topics'], version: number): Selection | undefined {
+function select(topics: MetadataRequest['topics'], caller: Caller): Selection | undefined {
+  const { version } = caller
   if (topics === null || (version === 0 && topics.length === 0)) return { by: 'all' }
   const ids = topics.map(({ topicId }) => topicId).filter((id) => id !== ZERO_UUID)
   if (ids.length > 0) {
     return version < FIRST_VERSION_BY_TOPIC_ID ? undefined : { by: 'id', ids: [...new Set(ids)] }
   }
   const names = topics.map(({ name }) => name).filter((name) => name !== null)
-  return names.length < topics.length ? undefined : { by: 'name', names: [...new Set(names)] }
+  if (names.length < topics.length) return undefined
+  const allowed: string[] = []
+  const denied: string[] = []
+  for (const name of new Set(names)) {
+    if (caller.mayOnTopic(AclOperation.DESCRIBE, name)) allowed.push(name)
+    else denied.push(name)
+  }
+  return { by: 'name', names: allowed, denied }
 }
 
 function isKnown(selection: Selection, image: MetadataImage): boolean {
@@ -81,12 +105,13 @@ function topicsToCreate(
 ): string[] {
   const allowed = request.allowAutoTopicCreation && config.get('auto.create.topics.enable')
   if (!allowed || selection.by !== 'name') return []
-  return selection.names.filter((name) => !metadata.image.topicByName(name) && canAutoCreate(name))
+  return selection.names.filter((name) => !metadata.image.topicByName(name))
 }
 
 function describe(
   request: MetadataRequest,
   selection: Selection,
+  rights: Rights,
   { version, connection }: Exchange<MetadataResponse>,
   { config, metadata: { image } }: BrokerContext,
 ): MetadataResponse {
@@ -97,34 +122,60 @@ function describe(
     clusterId: image.clusterId,
     controllerId: controllerOn(image, connection.listenerName, config.nodeId),
     topics: describeSelection(selection, {
+      ...rights,
       image,
       version,
       reachable: new Set(brokers.map(({ id }) => id)),
-      topicAuthorizedOperations: topicOperations(request.includeTopicAuthorizedOperations),
+      includesOperations: request.includeTopicAuthorizedOperations,
     }),
-    clusterAuthorizedOperations: clusterOperations(request.includeClusterAuthorizedOperations),
+    clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
+      ? rights.caller.clusterOperations()
+      : OPERATIONS_OMITTED,
     errorCode: ErrorCode.NONE,
   }
 }
 
 function describeSelection(selection: Selection, view: View): MetadataResponseTopic[] {
-  const { image, topicAuthorizedOperations } = view
-  if (selection.by === 'all') return image.topics().map((topic) => describeTopic(topic, view))
-  if (selection.by === 'id') {
-    return selection.ids.map((id) => {
-      const topic = image.topicById(id)
-      return topic ? describeTopic(topic, view) : failedTopic(ErrorCode.UNKNOWN_TOPIC_ID, null, id)
-    })
+  if (selection.by === 'id') return selection.ids.map((id) => describeById(id, view))
+  if (selection.by === 'name') {
+    return [
+      ...selection.names.map((name) => describeByName(name, view)),
+      ...selection.denied.map((name) =>
+        failedTopic(ErrorCode.TOPIC_AUTHORIZATION_FAILED, name, ZERO_UUID),
+      ),
+    ]
   }
-  return selection.names.map((name) => {
-    const topic = image.topicByName(name)
-    if (topic) return describeTopic(topic, view)
-    const errorCode = checkTopicName(name)
-      ? ErrorCode.INVALID_TOPIC_EXCEPTION
-      : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-    const isInternal = isInternalTopic(name)
-    return { ...failedTopic(errorCode, name, ZERO_UUID), isInternal, topicAuthorizedOperations }
+  return view.image
+    .topics()
+    .filter(({ name }) => view.caller.hasOnTopic(AclOperation.DESCRIBE, name))
+    .map((topic) => describeTopic(topic, view))
+}
+
+/** As in Kafka, whoever has a topic's id may learn that it exists, but not its name. */
+function describeById(id: string, view: View): MetadataResponseTopic {
+  const topic = view.image.topicById(id)
+  if (!topic) return failedTopic(ErrorCode.UNKNOWN_TOPIC_ID, null, id)
+  return view.caller.mayOnTopic(AclOperation.DESCRIBE, topic.name)
+    ? describeTopic(topic, view)
+    : failedTopic(ErrorCode.TOPIC_AUTHORIZATION_FAILED, null, id)
+}
+
+function describeByName(name: string, view: View): MetadataResponseTopic {
+  const topic = view.image.topicByName(name)
+  if (topic) return describeTopic(topic, view)
+  const failure = (errorCode: number) => ({
+    ...failedTopic(errorCode, name, ZERO_UUID),
+    isInternal: isInternalTopic(name),
   })
+  if (view.uncreatable.has(name)) return failure(ErrorCode.TOPIC_AUTHORIZATION_FAILED)
+  const errorCode = checkTopicName(name)
+    ? ErrorCode.INVALID_TOPIC_EXCEPTION
+    : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+  return { ...failure(errorCode), topicAuthorizedOperations: operationsOn(name, view) }
+}
+
+function operationsOn(topic: string, { caller, includesOperations }: View): number {
+  return includesOperations ? caller.operationsOn(ResourceType.TOPIC, topic) : OPERATIONS_OMITTED
 }
 
 function describeTopic(topic: TopicImage, view: View): MetadataResponseTopic {
@@ -134,7 +185,7 @@ function describeTopic(topic: TopicImage, view: View): MetadataResponseTopic {
     topicId: topic.id,
     isInternal: topic.isInternal,
     partitions: topic.partitions.map((state, index) => describePartition(state, index, view)),
-    topicAuthorizedOperations: view.topicAuthorizedOperations,
+    topicAuthorizedOperations: operationsOn(topic.name, view),
   }
 }
 
@@ -169,7 +220,7 @@ function failedTopic(
   name: string | null,
   topicId: string,
 ): MetadataResponseTopic {
-  const topicAuthorizedOperations = topicOperations(false)
+  const topicAuthorizedOperations = OPERATIONS_OMITTED
   return { errorCode, name, topicId, isInternal: false, partitions: [], topicAuthorizedOperations }
 }
 
@@ -181,7 +232,7 @@ function invalidRequest(topics: readonly MetadataRequestTopic[]): MetadataRespon
     clusterId: null,
     controllerId: NO_CONTROLLER,
     topics: topics.map(({ name, topicId }) => failedTopic(errorCode, name ?? '', topicId)),
-    clusterAuthorizedOperations: clusterOperations(false),
+    clusterAuthorizedOperations: OPERATIONS_OMITTED,
     errorCode,
   }
 }

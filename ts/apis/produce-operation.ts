@@ -1,6 +1,7 @@
 import type { AppendResult } from '../native/job-result.js'
 import type { AppendSource } from '../native/native-log.js'
 import type { Verification } from '../native/transactions.js'
+import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode, errorName } from '../protocol/errors.js'
 import type {
   NodeEndpoint,
@@ -20,6 +21,7 @@ import {
 } from '../replication/delayed-produce.js'
 import type { Partition } from '../replication/partition.js'
 import type { LocalTopic } from '../replication/local-topic.js'
+import { reachTopic } from './access/reach-topic.js'
 import type { BrokerContext, Exchange } from './handler.js'
 import { LeaderHints } from './leader-hints.js'
 
@@ -82,10 +84,9 @@ export class ProduceOperation implements AppendSource {
   }
 
   topic(name: string, topicId: string): LocalTopic | number {
-    const { replicas } = this.broker
-    return this.exchange.version >= FIRST_VERSION_WITH_TOPIC_IDS
-      ? (replicas.topicById(topicId) ?? ErrorCode.UNKNOWN_TOPIC_ID)
-      : (replicas.topicByName(name) ?? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+    const { version, connection } = this.exchange
+    const byId = version >= FIRST_VERSION_WITH_TOPIC_IDS
+    return reachTopic(this.broker, connection, AclOperation.WRITE, byId ? topicId : name, byId)
   }
 
   writableLeader(topic: LocalTopic | number, index: number): Partition | number {

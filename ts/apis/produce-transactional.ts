@@ -1,4 +1,5 @@
 import type { BatchTransaction } from '../native/transactions.js'
+import { AclOperation, ResourceType } from '../protocol/acl.js'
 import { ErrorCode, errorName } from '../protocol/errors.js'
 import type { AddPartitionsToTxnTopic } from '../protocol/generated/add-partitions-to-txn.js'
 import type {
@@ -31,6 +32,10 @@ const UNDECIDED: ReadonlySet<number> = new Set([
 const MIXED_PRODUCERS: Refused = {
   errorCode: ErrorCode.INVALID_PRODUCER_ID_MAPPING,
   message: 'Transactional records contained more than one producer ID',
+}
+const ID_DENIED: Refused = {
+  errorCode: ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+  message: null,
 }
 const OUT_OF_ORDER: Refused = {
   errorCode: ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER,
@@ -71,7 +76,19 @@ export class TransactionalProduce {
   }
 
   start(): void {
-    const { operation, admissions, firstBatches } = this
+    const { operation, admissions, firstBatches, transactionalId, client } = this
+    const { authorizer } = this.broker
+    const { connection } = this.exchange
+    if (
+      authorizer?.authorize(
+        connection,
+        AclOperation.WRITE,
+        ResourceType.TRANSACTIONAL_ID,
+        transactionalId,
+      ) === false
+    ) {
+      return this.startWithoutId()
+    }
     for (const { name, topicId, partitionData } of this.request.topicData) {
       const topic = operation.topic(name, topicId)
       for (const data of partitionData) {
@@ -82,7 +99,6 @@ export class TransactionalProduce {
     if (this.isMixed || this.producer === undefined || firstBatches.length === 0) {
       return operation.start(admissions)
     }
-    const { transactionalId, client } = this
     const { producerId, producerEpoch } = this.producer
     const topics = topicsOf(firstBatches)
     const question = { transactionalId, producerId, producerEpoch, topics, client }
@@ -90,6 +106,26 @@ export class TransactionalProduce {
       for (const first of firstBatches) admissions.set(first.data, this.admit(first, verdict))
       operation.start(admissions)
     })
+  }
+
+  /**
+   * It is a batch's own flag that needs the right on the id. Batches that are seen to lack it go
+   * on as in a request without an id, where the log takes no transactional one.
+   */
+  private startWithoutId(): void {
+    const { operation } = this
+    const { topicData } = this.request
+    const isPlain = topicData.every(({ name, topicId, partitionData }) => {
+      const topic = operation.topic(name, topicId)
+      return partitionData.every((data) => {
+        const partition = operation.writableLeader(topic, data.index)
+        if (typeof partition === 'number') return false
+        return !partition.log.transactionOf(operation, recordsOf(data))?.isTransactional
+      })
+    })
+    if (isPlain) return operation.start()
+    const batches = topicData.flatMap(({ partitionData }) => partitionData)
+    operation.start(new Map(batches.map((data) => [data, ID_DENIED])))
   }
 
   private inspect(data: PartitionProduceData, partition: Partition | number): void {

@@ -8,6 +8,7 @@ let transactional: typeof Transactional | undefined
 
 export const produceHandler: ApiHandler<ProduceRequest, ProduceResponse> = {
   api: ProduceApi,
+  access: 'inHandler',
 
   handle(request, exchange, broker) {
     const { transactionalId } = request

@@ -1,9 +1,9 @@
+import { ChannelApi } from '../controller/runtime/channel-api.js'
 import * as apis from '../protocol/generated/apis.js'
 import { guarded } from './access/guarded.js'
 import { ACL_HANDLERS } from './acls/index.js'
 import { ADMIN_HANDLERS } from './admin/index.js'
 import { apiVersionsHandler } from './api-versions.js'
-import { controllerChannelHandler } from './controller-channel.js'
 import { fetchHandler } from './fetch.js'
 import { GROUP_HANDLERS } from './groups/index.js'
 import type { ApiHandler } from './handler.js'
@@ -56,6 +56,11 @@ const HANDLERS: readonly AnyHandler[] = [
   ),
 ]
 
+const controllerChannelHandler = onFirstUse(
+  ChannelApi,
+  () => require('./controller-channel.js').controllerChannelHandler,
+)
+
 const BY_KEY = new Map<number, AnyHandler>(
   [...HANDLERS, controllerChannelHandler, apiVersionsHandler(HANDLERS.map(({ api }) => api))].map(
     (handler) => [handler.api.key, guarded(handler)],
@@ -64,4 +69,9 @@ const BY_KEY = new Map<number, AnyHandler>(
 
 export function handlerFor(apiKey: number): AnyHandler | undefined {
   return BY_KEY.get(apiKey)
+}
+
+/** Every API that is served, advertised or not. */
+export function allHandlers(): AnyHandler[] {
+  return [...BY_KEY.values()]
 }

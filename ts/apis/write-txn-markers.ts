@@ -1,3 +1,5 @@
+import { AclOperation } from '../protocol/acl.js'
+import { ErrorCode } from '../protocol/errors.js'
 import { WriteTxnMarkersApi } from '../protocol/generated/apis.js'
 import type {
   WritableTxnMarker,
@@ -6,19 +8,39 @@ import type {
   WriteTxnMarkersResponse,
 } from '../protocol/generated/write-txn-markers.js'
 import type { MarkerWriter } from '../transactions/runtime/marker-writer.js'
+import { isFromBroker } from './access/brokers.js'
 import type { ApiHandler } from './handler.js'
 
 /** From another broker's coordinator, or from an operator who aborts a hanging transaction. */
 export const writeTxnMarkersHandler: ApiHandler<WriteTxnMarkersRequest, WriteTxnMarkersResponse> = {
   api: WriteTxnMarkersApi,
+  access: {
+    judge: ({ markers }, caller) =>
+      caller.hasOnCluster(AclOperation.ALTER) || caller.mayOnCluster(AclOperation.CLUSTER_ACTION)
+        ? undefined
+        : { refusal: { markers: byProducer(markers.map(refusal)) } },
+  },
 
-  async handle(request, exchange, { config, markers }) {
+  async handle(request, exchange, broker) {
     // A held Produce can wait for the last transaction's markers, and its bytes must not keep them out.
-    if (exchange.connection.listenerName === config.interBrokerListenerName) exchange.prioritize()
+    if (isFromBroker(exchange, broker)) exchange.prioritize()
     exchange.park()
-    const results = await Promise.all(request.markers.map((marker) => write(marker, markers)))
+    const results = await Promise.all(
+      request.markers.map((marker) => write(marker, broker.markers)),
+    )
     exchange.respond({ markers: byProducer(results) })
   },
+}
+
+function refusal({ producerId, topics }: WritableTxnMarker): WritableTxnMarkerResult {
+  const errorCode = ErrorCode.CLUSTER_AUTHORIZATION_FAILED
+  return {
+    producerId,
+    topics: topics.map(({ name, partitionIndexes }) => ({
+      name,
+      partitions: partitionIndexes.map((partitionIndex) => ({ partitionIndex, errorCode })),
+    })),
+  }
 }
 
 async function write(

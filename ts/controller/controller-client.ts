@@ -2,6 +2,7 @@ import type { MetadataLoader } from '../metadata/loader.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { randomUuid } from '../protocol/uuid.js'
 import { failedTopic } from './create-topics.js'
+import { failedElections, failedReassignments } from './failed-requests.js'
 import type {
   ControllerChannel,
   ControllerReply,
@@ -111,30 +112,16 @@ export class ControllerClient {
     }))
   }
 
-  /** Version 0 has no error for the whole request, so each partition gets it too. */
   electLeaders(request: RequestOf<'electLeaders'>): Promise<ResponseOf<'electLeaders'>> {
-    return this.forward('electLeaders', request, (failure) => ({
-      throttleTimeMs: 0,
-      errorCode: failure.errorCode,
-      replicaElectionResults: (request.topicPartitions ?? []).map(({ topic, partitions }) => ({
-        topic,
-        partitionResult: partitions.map((partitionId) => ({ partitionId, ...failure })),
-      })),
-    }))
+    return this.forward('electLeaders', request, (failure) => failedElections(request, failure))
   }
 
   alterPartitionReassignments(
     request: RequestOf<'alterPartitionReassignments'>,
   ): Promise<ResponseOf<'alterPartitionReassignments'>> {
-    return this.forward('alterPartitionReassignments', request, (failure) => ({
-      throttleTimeMs: 0,
-      allowReplicationFactorChange: request.allowReplicationFactorChange,
-      ...failure,
-      responses: request.topics.map(({ name, partitions }) => ({
-        name,
-        partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, ...failure })),
-      })),
-    }))
+    return this.forward('alterPartitionReassignments', request, (failure) =>
+      failedReassignments(request, failure),
+    )
   }
 
   unregisterBroker(

@@ -1,5 +1,6 @@
 // ListGroups, DescribeGroups and ConsumerGroupDescribe.
 
+import { OPERATIONS_OMITTED } from '../protocol/acl.js'
 import { ErrorCode, type ApiError } from '../protocol/errors.js'
 import type * as Consumer from '../protocol/generated/consumer-group-describe.js'
 import type * as Classic from '../protocol/generated/describe-groups.js'
@@ -11,9 +12,6 @@ import { forEachPartition } from './consumer/member-assignment.js'
 import { assignorName } from './consumer/target.js'
 import type { Operation } from './operation.js'
 import { checkGroupId, groupNotFound, messageOf, wrongGroupType } from './refusals.js'
-
-/** The handler fills this in for a client that asks. */
-const OPERATIONS_OMITTED = -(2 ** 31)
 
 const MemberType = { CLASSIC: 0, CONSUMER: 1 }
 

@@ -31,6 +31,7 @@ import { resumeClassicGroup } from './classic/rebalance.js'
 import { joinRefusal, syncRefusal } from './classic/responses.js'
 import { resumeConsumerGroup } from './consumer/fencing.js'
 import { consumerGroupHeartbeat, EMPTY_RESPONSE } from './consumer/heartbeat.js'
+import type { TopicViewer } from './consumer/topic-viewers.js'
 import { Deadlines } from '../coordinator/deadlines.js'
 import * as describe from './describe.js'
 import type { GroupSettings } from './group-settings.js'
@@ -164,10 +165,11 @@ export class GroupShard {
   consumerGroupHeartbeat(
     request: ConsumerGroupHeartbeatRequest,
     call: Call<ConsumerGroupHeartbeatResponse>,
+    viewer?: TopicViewer,
   ): Outcome {
     return this.#answer(
       call,
-      (op) => consumerGroupHeartbeat(op, request, call),
+      (op) => consumerGroupHeartbeat(op, request, call, viewer),
       (error) => ({ ...EMPTY_RESPONSE, errorCode: error.code, errorMessage: messageOf(error) }),
     )
   }

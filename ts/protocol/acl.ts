@@ -44,6 +44,9 @@ export const CLUSTER_NAME = 'kafka-cluster'
 /** As a literal pattern it matches every resource of its type, and as a host every host. */
 export const WILDCARD = '*'
 
+/** In an answer, in place of a set of operations that was not asked for. */
+export const OPERATIONS_OMITTED = -(2 ** 31)
+
 /** A set of operations has one bit for each, as on the wire. */
 export function operationSet(...names: (keyof typeof AclOperation)[]): number {
   return names.reduce((bits, name) => bits | (1 << AclOperation[name]), 0)

@@ -34,15 +34,17 @@ export class FetchSessionCache {
   ) {}
 
   /** Gives an error code if the request's session cannot go on. */
-  scopeOf(request: FetchRequest, usesTopicIds: boolean): FetchScope | number {
+  scopeOf(request: FetchRequest, usesTopicIds: boolean, principal: string): FetchScope | number {
     const { sessionId, sessionEpoch } = request
-    const known = this.sessions.get(sessionId)
+    const found = this.sessions.get(sessionId)
+    // Another principal can neither read a session's topics from it, nor move it on or close it.
+    const known = found?.principal === principal ? found : undefined
     const isCacheable = request.topics.every(({ topic }) => topic.length <= MAX_TOPIC_NAME_LENGTH)
     if (sessionEpoch === INITIAL_EPOCH || sessionEpoch === FINAL_EPOCH) {
       if (known !== undefined) this.remove(known)
       const targets = targetsOf(request, usesTopicIds)
       const wantsSession = sessionEpoch === INITIAL_EPOCH && isCacheable
-      const session = wantsSession ? this.open(targets, usesTopicIds) : undefined
+      const session = wantsSession ? this.open(targets, usesTopicIds, principal) : undefined
       return { targets: [...targets.values()], session, incremental: false }
     }
     if (known === undefined) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND
@@ -55,12 +57,16 @@ export class FetchSessionCache {
     return { targets: [...known.targets.values()], session: known, incremental: true }
   }
 
-  private open(targets: Map<string, FetchTarget>, usesTopicIds: boolean): FetchSession | undefined {
+  private open(
+    targets: Map<string, FetchTarget>,
+    usesTopicIds: boolean,
+    principal: string,
+  ): FetchSession | undefined {
     if (targets.size === 0) return undefined
     let id = NO_SESSION
     // Random, so that a client whose session is gone does not walk into another's.
     while (id === NO_SESSION || this.sessions.has(id)) id = randomInt(2 ** 31)
-    const session = new FetchSession(id, usesTopicIds, targets)
+    const session = new FetchSession(id, principal, usesTopicIds, targets)
     return this.admit(session) ? session : undefined
   }
 

@@ -54,6 +54,7 @@ export class FetchSession {
 
   constructor(
     readonly id: number,
+    readonly principal: string,
     readonly usesTopicIds: boolean,
     readonly targets: Map<string, FetchTarget>,
   ) {}

@@ -21,8 +21,6 @@ export interface Check<Request, Response> {
 
 export type Verdict<Request, Response> =
   | { readonly refusal: Response }
-  /** For an API whose response cannot carry a refusal. */
-  | { readonly closeReason: string }
   | Narrowed<Request, Response>
 
 export interface Narrowed<Request, Response> {

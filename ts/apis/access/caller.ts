@@ -1,10 +1,11 @@
 import type { MetadataImage } from '../../metadata/image.js'
 import {
-  type AclOperation,
+  AclOperation,
   CLUSTER_NAME,
   ResourceType,
   supportedOperations,
 } from '../../protocol/acl.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import type { Authorizer } from '../../security/acl/authorizer.js'
 import type { BrokerContext, Exchange } from '../handler.js'
 
@@ -51,11 +52,33 @@ export class Caller {
     return this.has(operation, ResourceType.CLUSTER, CLUSTER_NAME)
   }
 
+  mayCreateTopic(name: string): boolean {
+    return this.hasOnCluster(AclOperation.CREATE) || this.mayOnTopic(AclOperation.CREATE, name)
+  }
+
   hasOnSomeTopic(operation: AclOperation): boolean {
     const { connection } = this.exchange
     return (
       this.authorizer?.authorizeByResourceType(connection, operation, ResourceType.TOPIC) ?? true
     )
+  }
+
+  /** The error for a topic that the request gives by id, or by name before that was possible. */
+  topicRefusal(
+    operation: AclOperation,
+    { name, topicId }: { name: string; topicId: string },
+    byId: boolean,
+  ): number | undefined {
+    const known = byId ? this.image.topicById(topicId)?.name : name
+    // Not left to the handler, which could find the id a moment later, unchecked.
+    if (known === undefined) return ErrorCode.UNKNOWN_TOPIC_ID
+    return this.mayOnTopic(operation, known) ? undefined : ErrorCode.TOPIC_AUTHORIZATION_FAILED
+  }
+
+  /** Kafka shows none to a caller that may not describe the cluster. */
+  clusterOperations(): number {
+    const isShown = this.mayOnCluster(AclOperation.DESCRIBE)
+    return isShown ? this.operationsOn(ResourceType.CLUSTER, CLUSTER_NAME) : 0
   }
 
   /** As answers carry them: one bit for each operation. */

@@ -14,7 +14,7 @@ export type Refusal<Request, Response> = (
 
 export function onCluster<Request, Response>(
   operation: AclOperation,
-  refusal: Refusal<Request, NoInfer<Response>>,
+  refusal: NoInfer<Refusal<Request, Response>>,
 ): Check<Request, Response> {
   const code = ErrorCode.CLUSTER_AUTHORIZATION_FAILED
   return onResource(operation, ResourceType.CLUSTER, () => CLUSTER_NAME, code, refusal)
@@ -22,7 +22,7 @@ export function onCluster<Request, Response>(
 
 export function onGroup<Request extends { groupId: string }, Response>(
   operation: AclOperation,
-  refusal: Refusal<Request, NoInfer<Response>>,
+  refusal: NoInfer<Refusal<Request, Response>>,
 ): Check<Request, Response> {
   const code = ErrorCode.GROUP_AUTHORIZATION_FAILED
   return onResource(operation, ResourceType.GROUP, ({ groupId }) => groupId, code, refusal)
@@ -30,7 +30,7 @@ export function onGroup<Request extends { groupId: string }, Response>(
 
 export function onTransactionalId<Request extends { transactionalId: string }, Response>(
   operation: AclOperation,
-  refusal: Refusal<Request, NoInfer<Response>>,
+  refusal: NoInfer<Refusal<Request, Response>>,
 ): Check<Request, Response> {
   const code = ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
   const type = ResourceType.TRANSACTIONAL_ID
@@ -52,10 +52,13 @@ function onResource<Request, Response>(
   }
 }
 
+/** Where the answers to refused items stand among the others. Kafka differs from API to API. */
+type Placement = 'first' | 'last' | 'asAsked'
+
 /**
  * Judges each item of the request's list `asked`. `refuse` gives the answer to one that is denied,
- * which then follows the handler's answers in the response's list `answered`. The handler may be
- * left with an empty list, so that must not mean "all".
+ * which joins the handler's answers in the response's list `answered`. The handler may be left
+ * with an empty list, so that must not mean "all".
  */
 export function itemByItem<
   Asked extends string,
@@ -68,40 +71,46 @@ export function itemByItem<
   refuse: (
     item: Request[Asked][number],
     caller: Caller,
+    request: Request,
   ) => NoInfer<Response[Answered][number]> | undefined,
+  placement: Placement = 'asAsked',
 ): Check<Request, Response> {
   return {
     judge(request, caller) {
-      const { allowed, refused } = sift(request[asked], (item) => refuse(item, caller))
-      if (refused.length === 0) return undefined
+      const refusals = request[asked].map((item) => refuse(item, caller, request))
+      const allowed = request[asked].filter((_, index) => refusals[index] === undefined)
+      if (allowed.length === refusals.length) return undefined
       return {
         request: { ...request, [asked]: allowed },
-        amend: (response) => ({ ...response, [answered]: [...response[answered], ...refused] }),
+        amend: (response) => ({
+          ...response,
+          [answered]: merge(response[answered], refusals, placement),
+        }),
       }
     },
   }
 }
 
-/** Parts the items that may go on from the answers to the others. */
-export function sift<Item, Answer>(
-  items: readonly Item[],
-  refuse: (item: Item) => Answer | undefined,
-): { allowed: Item[]; refused: Answer[] } {
-  const allowed: Item[] = []
-  const refused: Answer[] = []
-  for (const item of items) {
-    const answer = refuse(item)
-    if (answer === undefined) allowed.push(item)
-    else refused.push(answer)
-  }
-  return { allowed, refused }
+/** `refusals` has a gap for each item that was allowed. */
+function merge(
+  answers: readonly unknown[],
+  refusals: readonly unknown[],
+  placement: Placement,
+): unknown[] {
+  let used = 0
+  const placed = placement === 'asAsked' ? refusals.map((it) => it ?? answers[used++]) : refusals
+  const rest = answers.slice(used)
+  const all = placement === 'last' ? [...rest, ...placed] : [...placed, ...rest]
+  return all.filter((answer) => answer !== undefined)
 }
 
 /** Refuses nothing, and cuts the response down to what the caller may see when it is sent. */
 export function showing<Request, Response>(
-  visible: (response: Response, caller: Caller) => NoInfer<Response>,
+  visible: (response: Response, caller: Caller, request: Request) => NoInfer<Response>,
 ): Check<Request, Response> {
-  return { judge: (request, caller) => ({ request, amend: (all) => visible(all, caller) }) }
+  return {
+    judge: (request, caller) => ({ request, amend: (all) => visible(all, caller, request) }),
+  }
 }
 
 /** Each check gets what the one before it has allowed. */
@@ -114,7 +123,6 @@ export function inOrder<Request, Response>(
       for (const check of checks) {
         const verdict = check.judge(narrowed?.request ?? request, caller)
         if (verdict === undefined) continue
-        if ('closeReason' in verdict) return verdict
         const amend = narrowed?.amend ?? ((response: Response) => response)
         if ('refusal' in verdict) return { refusal: amend(verdict.refusal) }
         narrowed = { request: verdict.request, amend: (inner) => amend(verdict.amend(inner)) }

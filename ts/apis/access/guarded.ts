@@ -19,7 +19,6 @@ export function guarded<Request, Response>(
         typeof access !== 'object' ? undefined : access.judge(request, new Caller(exchange, broker))
       if (verdict === undefined) return handler.handle(request, exchange, broker)
       if ('refusal' in verdict) return exchange.respond(verdict.refusal)
-      if ('closeReason' in verdict) return exchange.close(verdict.closeReason)
       return handler.handle(verdict.request, new AmendedExchange(exchange, verdict.amend), broker)
     },
   }

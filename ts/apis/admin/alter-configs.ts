@@ -1,14 +1,20 @@
 import { ConfigOperation } from '../../config/setting.js'
+import { AclOperation } from '../../protocol/acl.js'
 import { AlterConfigsApi } from '../../protocol/generated/apis.js'
 import type {
   AlterConfigsRequest,
   AlterConfigsResponse,
 } from '../../protocol/generated/alter-configs.js'
+import { itemByItem } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
+import { configRefusal } from './config-access.js'
 
 /** Replaces all of a resource's settings: those that the request leaves out are reset. */
 export const alterConfigsHandler: ApiHandler<AlterConfigsRequest, AlterConfigsResponse> = {
   api: AlterConfigsApi,
+  access: itemByItem('resources', 'responses', (resource, caller) =>
+    configRefusal(AclOperation.ALTER_CONFIGS, resource, caller),
+  ),
   async handle({ resources, validateOnly }, exchange, { controller }) {
     exchange.park()
     const response = await controller.alterConfigs({

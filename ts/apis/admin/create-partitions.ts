@@ -1,8 +1,12 @@
+import { AclOperation } from '../../protocol/acl.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import { CreatePartitionsApi } from '../../protocol/generated/apis.js'
 import type {
   CreatePartitionsRequest,
   CreatePartitionsResponse,
 } from '../../protocol/generated/create-partitions.js'
+import { itemByItem } from '../access/checks.js'
+import { denial } from '../access/denial.js'
 import type { ApiHandler } from '../handler.js'
 
 /** Answers only once this broker serves the new partitions. */
@@ -11,6 +15,15 @@ export const createPartitionsHandler: ApiHandler<
   CreatePartitionsResponse
 > = {
   api: CreatePartitionsApi,
+  access: itemByItem(
+    'topics',
+    'results',
+    ({ name }, caller) =>
+      caller.mayOnTopic(AclOperation.ALTER, name)
+        ? undefined
+        : { name, ...denial(ErrorCode.TOPIC_AUTHORIZATION_FAILED) },
+    'first',
+  ),
   async handle(request, exchange, { controller }) {
     exchange.park()
     exchange.respond(await controller.createPartitions(request))

@@ -1,10 +1,16 @@
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { DeleteTopicsApi } from '../../protocol/generated/apis.js'
 import type {
+  DeletableTopicResult,
   DeleteTopicsRequest,
   DeleteTopicsResponse,
+  DeleteTopicState,
 } from '../../protocol/generated/delete-topics.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
+import type { Caller } from '../access/caller.js'
+import { inOrder, itemByItem } from '../access/checks.js'
+import { denial } from '../access/denial.js'
 import type { ApiHandler } from '../handler.js'
 
 const FIRST_VERSION_WITH_DELETION_DISABLED = 3
@@ -12,6 +18,12 @@ const FIRST_VERSION_WITH_DELETION_DISABLED = 3
 /** Answers only once this broker has dropped the topics, so their names are free at once. */
 export const deleteTopicsHandler: ApiHandler<DeleteTopicsRequest, DeleteTopicsResponse> = {
   api: DeleteTopicsApi,
+  access: inOrder(
+    itemByItem('topics', 'responses', refusal),
+    itemByItem('topicNames', 'responses', (name, caller) =>
+      refusal({ name, topicId: ZERO_UUID }, caller),
+    ),
+  ),
   async handle(request, exchange, { config, controller }) {
     // Version 6 has `topics`, which may give ids (KIP-516); the earlier ones have only names.
     const topics = [
@@ -30,4 +42,23 @@ export const deleteTopicsHandler: ApiHandler<DeleteTopicsRequest, DeleteTopicsRe
     exchange.park()
     return exchange.respond({ throttleTimeMs: 0, responses: await controller.deleteTopics(topics) })
   },
+}
+
+function refusal(asked: DeleteTopicState, caller: Caller): DeletableTopicResult | undefined {
+  if (caller.hasOnCluster(AclOperation.DELETE)) return undefined
+  const byId = asked.name === null
+  const name = asked.name ?? caller.image.topicById(asked.topicId)?.name
+  const failure = (errorCode: number) => ({ ...asked, ...denial(errorCode) })
+  // The controller may know the id already, and would delete a topic that nobody has checked.
+  if (name === undefined) {
+    return failure(
+      asked.topicId === ZERO_UUID ? ErrorCode.INVALID_REQUEST : ErrorCode.UNKNOWN_TOPIC_ID,
+    )
+  }
+  const mayDescribe = caller.mayOnTopic(AclOperation.DESCRIBE, name)
+  if ((byId || mayDescribe) && caller.mayOnTopic(AclOperation.DELETE, name)) return undefined
+  if (!mayDescribe) return failure(ErrorCode.TOPIC_AUTHORIZATION_FAILED)
+  return caller.image.topicByName(name)
+    ? { ...failure(ErrorCode.TOPIC_AUTHORIZATION_FAILED), name }
+    : failure(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
 }

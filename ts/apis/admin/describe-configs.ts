@@ -4,6 +4,7 @@ import type { ValueKind } from '../../config/value-types.js'
 import { quoted } from '../../logging/printable.js'
 import { existingTopic } from '../../metadata/existing-topic.js'
 import { checkTopicName } from '../../metadata/topic-name.js'
+import { AclOperation } from '../../protocol/acl.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import { DescribeConfigsApi } from '../../protocol/generated/apis.js'
 import type {
@@ -13,8 +14,10 @@ import type {
   DescribeConfigsResourceResult,
   DescribeConfigsResult,
 } from '../../protocol/generated/describe-configs.js'
+import { itemByItem } from '../access/checks.js'
 import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler, BrokerContext } from '../handler.js'
+import { configRefusal } from './config-access.js'
 
 /** About 40,000 topics. A few bytes of request ask for kilobytes, so its size is no bound. */
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024
@@ -36,6 +39,15 @@ const CONFIG_TYPES: Readonly<Record<ValueKind, number>> = {
 /** Version 3 adds types and documentation. No setting of Klamm's is a secret. */
 export const describeConfigsHandler: ApiHandler<DescribeConfigsRequest, DescribeConfigsResponse> = {
   api: DescribeConfigsApi,
+  access: itemByItem(
+    'resources',
+    'results',
+    (resource, caller) => {
+      const refusal = configRefusal(AclOperation.DESCRIBE_CONFIGS, resource, caller)
+      return refusal && { ...refusal, configs: [] }
+    },
+    'last',
+  ),
   handle: (request, exchange, broker) =>
     respondWhenFresh(exchange, broker, () => describeAll(request, broker)),
 }

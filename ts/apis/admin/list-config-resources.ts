@@ -1,11 +1,13 @@
 import { isResourceType, ResourceType } from '../../config/setting.js'
 import type { MetadataImage } from '../../metadata/image.js'
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { ListConfigResourcesApi } from '../../protocol/generated/apis.js'
 import type {
   ListConfigResourcesRequest,
   ListConfigResourcesResponse,
 } from '../../protocol/generated/list-config-resources.js'
+import { onCluster } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 
 /** Version 0 lists client metrics subscriptions alone; version 1 any types (KIP-1142). */
@@ -14,6 +16,11 @@ export const listConfigResourcesHandler: ApiHandler<
   ListConfigResourcesResponse
 > = {
   api: ListConfigResourcesApi,
+  access: onCluster(AclOperation.DESCRIBE_CONFIGS, (errorCode) => ({
+    throttleTimeMs: 0,
+    errorCode,
+    configResources: [],
+  })),
   handle({ resourceTypes }, exchange, { metadata }) {
     const respond = (errorCode: number, types: readonly number[]) => {
       const configResources = [...new Set(types)].flatMap((resourceType) =>

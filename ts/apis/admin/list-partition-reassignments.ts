@@ -1,4 +1,5 @@
 import type { MetadataImage, TopicImage } from '../../metadata/image.js'
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { ListPartitionReassignmentsApi } from '../../protocol/generated/apis.js'
 import type {
@@ -6,6 +7,8 @@ import type {
   ListPartitionReassignmentsResponse,
   OngoingTopicReassignment,
 } from '../../protocol/generated/list-partition-reassignments.js'
+import { onCluster } from '../access/checks.js'
+import { denial } from '../access/denial.js'
 import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
 
@@ -15,6 +18,19 @@ export const listPartitionReassignmentsHandler: ApiHandler<
   ListPartitionReassignmentsResponse
 > = {
   api: ListPartitionReassignmentsApi,
+  access: onCluster(AclOperation.DESCRIBE, (code, { topics }) => ({
+    throttleTimeMs: 0,
+    ...denial(code),
+    topics: (topics ?? []).map(({ name, partitionIndexes }) => ({
+      name,
+      partitions: partitionIndexes.map((partitionIndex) => ({
+        partitionIndex,
+        replicas: [],
+        addingReplicas: [],
+        removingReplicas: [],
+      })),
+    })),
+  })),
   handle({ topics }, exchange, broker) {
     return respondWhenFresh(exchange, broker, () => ({
       throttleTimeMs: 0,

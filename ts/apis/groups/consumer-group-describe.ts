@@ -1,12 +1,15 @@
+import { AclOperation, OPERATIONS_OMITTED } from '../../protocol/acl.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import { ConsumerGroupDescribeApi } from '../../protocol/generated/apis.js'
 import type {
   DescribedGroup,
   ConsumerGroupDescribeRequest,
   ConsumerGroupDescribeResponse,
 } from '../../protocol/generated/consumer-group-describe.js'
-import { NOT_REQUESTED } from '../authorized-operations.js'
+import type { Caller } from '../access/caller.js'
+import { inOrder, itemByItem, showing } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
-import type { GroupQuestion } from './coordinate.js'
+import { type GroupQuestion, groupRefusal } from './coordinate.js'
 import { describeEach } from './describe-each.js'
 
 export const consumerGroupDescribeHandler: ApiHandler<
@@ -14,6 +17,18 @@ export const consumerGroupDescribeHandler: ApiHandler<
   ConsumerGroupDescribeResponse
 > = {
   api: ConsumerGroupDescribeApi,
+  access: inOrder(
+    itemByItem(
+      'groupIds',
+      'groups',
+      (groupId, caller) => groupRefusal(AclOperation.DESCRIBE, describe(groupId), caller),
+      'first',
+    ),
+    showing((response, caller) => ({
+      ...response,
+      groups: response.groups.map((group) => visiblePart(group, caller)),
+    })),
+  ),
   handle: (request, exchange, broker) =>
     describeEach(
       exchange,
@@ -36,7 +51,22 @@ function describe(groupId: string): GroupQuestion<DescribedGroup> {
       assignmentEpoch: 0,
       assignorName: '',
       members: [],
-      authorizedOperations: NOT_REQUESTED,
+      authorizedOperations: OPERATIONS_OMITTED,
     }),
+  }
+}
+
+/** All or nothing, since a part of an assignment would mislead. */
+function visiblePart(group: DescribedGroup, caller: Caller): DescribedGroup {
+  const isVisible = group.members
+    .flatMap(({ assignment, targetAssignment }) => [
+      ...assignment.topicPartitions,
+      ...targetAssignment.topicPartitions,
+    ])
+    .every(({ topicName }) => caller.mayOnTopic(AclOperation.DESCRIBE, topicName))
+  if (isVisible) return group
+  return {
+    ...describe(group.groupId).refusal(ErrorCode.TOPIC_AUTHORIZATION_FAILED),
+    errorMessage: 'The group is assigned a topic that this client may not describe.',
   }
 }

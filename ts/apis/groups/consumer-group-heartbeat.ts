@@ -1,9 +1,13 @@
+import type { TopicViewer } from '../../groups/consumer/topic-viewers.js'
+import { AclOperation, ResourceType } from '../../protocol/acl.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import { ConsumerGroupHeartbeatApi } from '../../protocol/generated/apis.js'
 import type {
   ConsumerGroupHeartbeatRequest,
   ConsumerGroupHeartbeatResponse,
 } from '../../protocol/generated/consumer-group-heartbeat.js'
-import type { ApiHandler } from '../handler.js'
+import { inOrder, onGroup } from '../access/checks.js'
+import type { ApiHandler, BrokerContext, ClientConnection } from '../handler.js'
 import { askGroup } from './coordinate.js'
 
 /** The one request of a member on the consumer protocol (KIP-848): to join, to stay and to leave. */
@@ -12,18 +16,45 @@ export const consumerGroupHeartbeatHandler: ApiHandler<
   ConsumerGroupHeartbeatResponse
 > = {
   api: ConsumerGroupHeartbeatApi,
+  access: inOrder(onGroup(AclOperation.READ, refusal), {
+    judge: ({ subscribedTopicNames }, caller) =>
+      (subscribedTopicNames ?? []).every((name) => caller.mayOnTopic(AclOperation.DESCRIBE, name))
+        ? undefined
+        : { refusal: refusal(ErrorCode.TOPIC_AUTHORIZATION_FAILED) },
+  }),
   handle: (request, exchange, broker) =>
     askGroup(exchange, broker, {
       groupId: request.groupId,
-      ask: (shard, call) => shard.consumerGroupHeartbeat(request, call),
-      refusal: (errorCode) => ({
-        throttleTimeMs: 0,
-        errorCode,
-        errorMessage: null,
-        memberId: null,
-        memberEpoch: 0,
-        heartbeatIntervalMs: 0,
-        assignment: null,
-      }),
+      ask: (shard, call) =>
+        shard.consumerGroupHeartbeat(request, call, viewerOf(exchange.connection, broker)),
+      refusal,
     }),
+}
+
+function refusal(errorCode: number): ConsumerGroupHeartbeatResponse {
+  return {
+    throttleTimeMs: 0,
+    errorCode,
+    errorMessage: null,
+    memberId: null,
+    memberEpoch: 0,
+    heartbeatIntervalMs: 0,
+    assignment: null,
+  }
+}
+
+function viewerOf(
+  { principal, clientHost }: ClientConnection,
+  { authorizer, metadata }: BrokerContext,
+): TopicViewer | undefined {
+  // A copy, since the group keeps it beyond the connection's life.
+  const requester = { principal, clientHost }
+  return (
+    authorizer && {
+      key: `${clientHost} ${principal}`,
+      acls: metadata.image.acls,
+      mayDescribe: (topic) =>
+        authorizer.permits(requester, AclOperation.DESCRIBE, ResourceType.TOPIC, topic),
+    }
+  )
 }

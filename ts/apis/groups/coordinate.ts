@@ -4,7 +4,9 @@ import type { GroupShard } from '../../groups/group-shard.js'
 import type { Call, Outcome } from '../../coordinator/outcome.js'
 import type { Operation } from '../../coordinator/operation.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
+import { type AclOperation, ResourceType } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
+import type { Caller } from '../access/caller.js'
 import { autoCreateTopics } from '../auto-create-topics.js'
 import type { BrokerContext, Exchange } from '../handler.js'
 
@@ -18,6 +20,17 @@ export interface Question<Answer> {
 
 export interface GroupQuestion<Answer> extends Question<Answer> {
   readonly groupId: string
+}
+
+/** For `itemByItem`: the question's own refusal, if the caller lacks the right on its group. */
+export function groupRefusal<Answer>(
+  operation: AclOperation,
+  { groupId, refusal }: GroupQuestion<Answer>,
+  caller: Caller,
+): Answer | undefined {
+  return caller.may(operation, ResourceType.GROUP, groupId)
+    ? undefined
+    : refusal(ErrorCode.GROUP_AUTHORIZATION_FAILED)
 }
 
 /** Responds with the answer of the group's shard. */

@@ -1,16 +1,23 @@
+import { AclOperation, OPERATIONS_OMITTED } from '../../protocol/acl.js'
 import { DescribeGroupsApi } from '../../protocol/generated/apis.js'
 import type {
   DescribedGroup,
   DescribeGroupsRequest,
   DescribeGroupsResponse,
 } from '../../protocol/generated/describe-groups.js'
-import { NOT_REQUESTED } from '../authorized-operations.js'
+import { itemByItem } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
-import type { GroupQuestion } from './coordinate.js'
+import { type GroupQuestion, groupRefusal } from './coordinate.js'
 import { describeEach } from './describe-each.js'
 
 export const describeGroupsHandler: ApiHandler<DescribeGroupsRequest, DescribeGroupsResponse> = {
   api: DescribeGroupsApi,
+  access: itemByItem(
+    'groups',
+    'groups',
+    (groupId, caller) => groupRefusal(AclOperation.DESCRIBE, describe(groupId), caller),
+    'first',
+  ),
   handle: (request, exchange, broker) =>
     describeEach(
       exchange,
@@ -32,7 +39,7 @@ function describe(groupId: string): GroupQuestion<DescribedGroup> {
       protocolType: '',
       protocolData: '',
       members: [],
-      authorizedOperations: NOT_REQUESTED,
+      authorizedOperations: OPERATIONS_OMITTED,
     }),
   }
 }

@@ -1,5 +1,7 @@
+import { AclOperation } from '../../protocol/acl.js'
 import { JoinGroupApi } from '../../protocol/generated/apis.js'
 import type { JoinGroupRequest, JoinGroupResponse } from '../../protocol/generated/join-group.js'
+import { onGroup } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 import { askGroupAndWait } from './coordinate.js'
 
@@ -8,23 +10,37 @@ const FIRST_VERSION_WITH_NULL_PROTOCOL = 7
 
 export const joinGroupHandler: ApiHandler<JoinGroupRequest, JoinGroupResponse> = {
   api: JoinGroupApi,
+  access: onGroup(AclOperation.READ, (errorCode, _request, version) =>
+    refusal(errorCode, '', version),
+  ),
   handle(request, exchange, broker) {
-    const noProtocol = exchange.version >= FIRST_VERSION_WITH_NULL_PROTOCOL ? null : ''
+    const { version } = exchange
     return askGroupAndWait(exchange, broker, {
       groupId: request.groupId,
       ask: (shard, call) => shard.joinGroup(request, call),
-      adapt: (response) => ({ ...response, protocolName: response.protocolName || noProtocol }),
-      refusal: (errorCode) => ({
-        throttleTimeMs: 0,
-        errorCode,
-        generationId: -1,
-        protocolType: null,
-        protocolName: noProtocol,
-        leader: '',
-        skipAssignment: false,
-        memberId: request.memberId,
-        members: [],
+      adapt: (response) => ({
+        ...response,
+        protocolName: response.protocolName || noProtocol(version),
       }),
+      refusal: (errorCode) => refusal(errorCode, request.memberId, version),
     })
   },
+}
+
+function refusal(errorCode: number, memberId: string, version: number): JoinGroupResponse {
+  return {
+    throttleTimeMs: 0,
+    errorCode,
+    generationId: -1,
+    protocolType: null,
+    protocolName: noProtocol(version),
+    leader: '',
+    skipAssignment: false,
+    memberId,
+    members: [],
+  }
+}
+
+function noProtocol(version: number): string | null {
+  return version >= FIRST_VERSION_WITH_NULL_PROTOCOL ? null : ''
 }

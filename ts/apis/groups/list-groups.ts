@@ -1,3 +1,4 @@
+import { AclOperation, ResourceType } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { ListGroupsApi } from '../../protocol/generated/apis.js'
 import type {
@@ -5,6 +6,7 @@ import type {
   ListGroupsRequest,
   ListGroupsResponse,
 } from '../../protocol/generated/list-groups.js'
+import { showing } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 import { operationOf, type Question } from './coordinate.js'
 
@@ -16,6 +18,13 @@ const distinct = (names: readonly string[]): string[] => [...new Set(names)]
 /** Lists the groups that this broker coordinates. A client asks every broker. */
 export const listGroupsHandler: ApiHandler<ListGroupsRequest, ListGroupsResponse> = {
   api: ListGroupsApi,
+  access: showing((response, caller) => {
+    if (caller.hasOnCluster(AclOperation.DESCRIBE)) return response
+    const groups = response.groups.filter(({ groupId }) =>
+      caller.has(AclOperation.DESCRIBE, ResourceType.GROUP, groupId),
+    )
+    return { ...response, groups }
+  }),
   async handle(request, exchange, { groups }) {
     let firstError: number = ErrorCode.NONE
     const filters = {

@@ -4,21 +4,18 @@ import type {
   OffsetCommitResponse,
 } from '../../protocol/generated/offset-commit.js'
 import type { ApiHandler } from '../handler.js'
+import { commitAccess, failedCommit } from './commit-access.js'
 import { askGroup } from './coordinate.js'
+
+const FIRST_VERSION_WITH_TOPIC_IDS = 10
 
 export const offsetCommitHandler: ApiHandler<OffsetCommitRequest, OffsetCommitResponse> = {
   api: OffsetCommitApi,
+  access: commitAccess(FIRST_VERSION_WITH_TOPIC_IDS),
   handle: (request, exchange, broker) =>
     askGroup(exchange, broker, {
       groupId: request.groupId,
       ask: (shard, call) => shard.commitOffsets(request, call),
-      refusal: (errorCode) => ({
-        throttleTimeMs: 0,
-        topics: request.topics.map(({ name, topicId, partitions }) => ({
-          name,
-          topicId,
-          partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
-        })),
-      }),
+      refusal: (errorCode) => failedCommit(errorCode, request),
     }),
 }

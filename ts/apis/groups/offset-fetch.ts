@@ -1,4 +1,5 @@
 import type { GroupOffsetFetch } from '../../groups/offsets/fetch.js'
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { OffsetFetchApi } from '../../protocol/generated/apis.js'
 import type {
@@ -8,16 +9,47 @@ import type {
   OffsetFetchResponse,
 } from '../../protocol/generated/offset-fetch.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
+import type { Check } from '../access/access.js'
+import { inOrder, itemByItem, onGroup, showing } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
-import { askGroups, type GroupQuestion } from './coordinate.js'
+import { askGroups, type GroupQuestion, groupRefusal } from './coordinate.js'
 import { limitRepeats, repeatLimit } from './repeats.js'
+import { noOffset, visibleOffsets } from './visible-offsets.js'
 
 const FIRST_VERSION_WITH_GROUP_ERROR = 2
 /** Earlier versions ask for one group, and have its answer at the top of the response (KIP-709). */
 const FIRST_BATCHED_VERSION = 8
 
+const oneGroup: Check<OffsetFetchRequest, OffsetFetchResponse> = inOrder(
+  onGroup(AclOperation.DESCRIBE, (errorCode, request, version) =>
+    unbatched({ errorCode, topics: [] }, request, version),
+  ),
+  showing((response, caller, request) => ({
+    ...response,
+    topics: visibleOffsets(response.topics, request.topics === null, caller),
+  })),
+)
+
+const manyGroups: Check<OffsetFetchRequest, OffsetFetchResponse> = inOrder(
+  itemByItem('groups', 'groups', (group, caller) =>
+    groupRefusal(AclOperation.DESCRIBE, questionOf({ ...group, requireStable: false }), caller),
+  ),
+  showing((response, caller, request) => {
+    const listed = new Set(request.groups.flatMap(({ groupId, topics }) => (topics ? [] : groupId)))
+    const groups = response.groups.map((group) => ({
+      ...group,
+      topics: visibleOffsets(group.topics, listed.has(group.groupId), caller),
+    }))
+    return { ...response, groups }
+  }),
+)
+
 export const offsetFetchHandler: ApiHandler<OffsetFetchRequest, OffsetFetchResponse> = {
   api: OffsetFetchApi,
+  access: {
+    judge: (request, caller) =>
+      (caller.version >= FIRST_BATCHED_VERSION ? manyGroups : oneGroup).judge(request, caller),
+  },
   handle(request, exchange, broker) {
     const fetch = (group: OffsetFetchRequestGroup) =>
       questionOf({ ...group, requireStable: request.requireStable })
@@ -34,23 +66,25 @@ export const offsetFetchHandler: ApiHandler<OffsetFetchRequest, OffsetFetchRespo
     }
     const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null
     const group = { groupId: request.groupId, memberId: null, memberEpoch: -1, topics }
-    return askGroups(
-      exchange,
-      broker,
-      withoutRepeatedPartitions([group]).map(fetch),
-      ([answer]) => {
-        const { errorCode } = answer!
-        const errorIsPerPartition =
-          errorCode !== ErrorCode.NONE && exchange.version < FIRST_VERSION_WITH_GROUP_ERROR
-        return {
-          throttleTimeMs: 0,
-          topics: errorIsPerPartition ? failedTopics(request, errorCode) : answer!.topics,
-          errorCode,
-          groups: [],
-        }
-      },
+    return askGroups(exchange, broker, withoutRepeatedPartitions([group]).map(fetch), ([answer]) =>
+      unbatched(answer!, request, exchange.version),
     )
   },
+}
+
+function unbatched(
+  { errorCode, topics }: Pick<OffsetFetchResponseGroup, 'errorCode' | 'topics'>,
+  request: OffsetFetchRequest,
+  version: number,
+): OffsetFetchResponse {
+  const errorIsPerPartition =
+    errorCode !== ErrorCode.NONE && version < FIRST_VERSION_WITH_GROUP_ERROR
+  return {
+    throttleTimeMs: 0,
+    topics: errorIsPerPartition ? failedTopics(request, errorCode) : topics,
+    errorCode,
+    groups: [],
+  }
 }
 
 /** Four bytes that name a partition bring kilobytes of metadata, so repeats are limited here too. */
@@ -94,12 +128,6 @@ function failedTopics(
 ): OffsetFetchResponse['topics'] {
   return (topics ?? []).map(({ name, partitionIndexes }) => ({
     name,
-    partitions: partitionIndexes.map((partitionIndex) => ({
-      partitionIndex,
-      committedOffset: -1,
-      committedLeaderEpoch: -1,
-      metadata: '',
-      errorCode,
-    })),
+    partitions: partitionIndexes.map((index) => noOffset(index, errorCode)),
   }))
 }

@@ -1,6 +1,8 @@
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { SyncGroupApi } from '../../protocol/generated/apis.js'
 import type { SyncGroupRequest, SyncGroupResponse } from '../../protocol/generated/sync-group.js'
+import { onGroup } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 import { askGroupAndWait } from './coordinate.js'
 
@@ -9,9 +11,11 @@ const FIRST_VERSION_WITH_PROTOCOL = 5
 
 export const syncGroupHandler: ApiHandler<SyncGroupRequest, SyncGroupResponse> = {
   api: SyncGroupApi,
+  access: onGroup(AclOperation.READ, (errorCode, request, version) =>
+    refusal(lacksProtocol(request, version) ? ErrorCode.INCONSISTENT_GROUP_PROTOCOL : errorCode),
+  ),
   handle(request, exchange, broker) {
-    const namesProtocol = request.protocolType !== null && request.protocolName !== null
-    if (exchange.version >= FIRST_VERSION_WITH_PROTOCOL && !namesProtocol) {
+    if (lacksProtocol(request, exchange.version)) {
       return exchange.respond(refusal(ErrorCode.INCONSISTENT_GROUP_PROTOCOL))
     }
     return askGroupAndWait(exchange, broker, {
@@ -20,6 +24,10 @@ export const syncGroupHandler: ApiHandler<SyncGroupRequest, SyncGroupResponse> =
       refusal,
     })
   },
+}
+
+function lacksProtocol({ protocolType, protocolName }: SyncGroupRequest, version: number): boolean {
+  return version >= FIRST_VERSION_WITH_PROTOCOL && (protocolType === null || protocolName === null)
 }
 
 function refusal(errorCode: number): SyncGroupResponse {

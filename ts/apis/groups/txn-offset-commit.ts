@@ -2,6 +2,7 @@ import { CommitList } from '../../groups/offsets/commit-list.js'
 import { coordinatorPartition } from '../../metadata/coordinator-partition.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
 import type { VerifiedProducer } from '../../native/transactions.js'
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { TxnOffsetCommitApi } from '../../protocol/generated/apis.js'
 import type {
@@ -9,8 +10,10 @@ import type {
   TxnOffsetCommitResponse,
 } from '../../protocol/generated/txn-offset-commit.js'
 import type { ClientSupport } from '../../transactions/runtime/verifier.js'
+import { inOrder, onTransactionalId } from '../access/checks.js'
 import { autoCreateTopics } from '../auto-create-topics.js'
 import type { ApiHandler, BrokerContext } from '../handler.js'
+import { commitAccess, failedCommit } from './commit-access.js'
 import { operationOf, type Question } from './coordinate.js'
 
 /** Older Java producers fail on COORDINATOR_LOAD_IN_PROGRESS (KAFKA-7296). */
@@ -22,6 +25,10 @@ const FIRST_VERSION_WITH_TOPIC_IDS = 6
 
 export const txnOffsetCommitHandler: ApiHandler<TxnOffsetCommitRequest, TxnOffsetCommitResponse> = {
   api: TxnOffsetCommitApi,
+  access: inOrder(
+    onTransactionalId(AclOperation.WRITE, failedCommit),
+    commitAccess(FIRST_VERSION_WITH_TOPIC_IDS),
+  ),
   async handle(request, exchange, broker) {
     const { version } = exchange
     const byId = version >= FIRST_VERSION_WITH_TOPIC_IDS

@@ -1,3 +1,5 @@
+import { isInternalTopic } from '../../metadata/topic-name.js'
+import { AclOperation, ResourceType } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import type {
   AddPartitionsToTxnRequest,
@@ -6,8 +8,9 @@ import type {
   AddPartitionsToTxnTransaction,
 } from '../../protocol/generated/add-partitions-to-txn.js'
 import { AddPartitionsToTxnApi } from '../../protocol/generated/apis.js'
-import type { TransactionCoordinator } from '../../transactions/runtime/transaction-coordinator.js'
-import { partitionsByTopic, verdictOf } from '../../transactions/runtime/verdict.js'
+import { partitionsByTopic, type Verdict, verdictOf } from '../../transactions/runtime/verdict.js'
+import { isFromBroker } from '../access/brokers.js'
+import type { Caller } from '../access/caller.js'
 import type { ApiHandler } from '../handler.js'
 
 /** From here on a partition's leader asks, for many transactions at once (KIP-890). */
@@ -18,22 +21,63 @@ export const addPartitionsToTxnHandler: ApiHandler<
   AddPartitionsToTxnResponse
 > = {
   api: AddPartitionsToTxnApi,
-  async handle(request, exchange, { config, transactions }) {
-    const { version, connection } = exchange
-    const isFromBroker = version >= FIRST_BROKER_VERSION
-    // Held Produce requests wait for this, and their bytes must not keep it out.
-    if (isFromBroker && connection.listenerName === config.interBrokerListenerName)
-      exchange.prioritize()
-    exchange.park()
-    const asked = isFromBroker ? request.transactions : [onlyTransaction(request)]
-    const results = await Promise.all(asked.map((each) => add(each, version, transactions)))
-    exchange.respond({
-      throttleTimeMs: 0,
-      errorCode: ErrorCode.NONE,
-      resultsByTransaction: results,
-      resultsByTopicV3AndBelow: results[0]?.topicResults ?? [],
-    })
+  access: {
+    judge(request, caller) {
+      if (caller.version >= FIRST_BROKER_VERSION) {
+        if (caller.mayOnCluster(AclOperation.CLUSTER_ACTION)) return undefined
+        return { refusal: responseOf([], ErrorCode.CLUSTER_AUTHORIZATION_FAILED) }
+      }
+      const transaction = onlyTransaction(request)
+      const codeOf = denialOf(transaction, caller)
+      return codeOf && { refusal: responseOf([resultOf(transaction, codeOf)]) }
+    },
   },
+  async handle(request, exchange, broker) {
+    const { version } = exchange
+    const isBatched = version >= FIRST_BROKER_VERSION
+    // Held Produce requests wait for this, and their bytes must not keep it out.
+    if (isBatched && isFromBroker(exchange, broker)) exchange.prioritize()
+    exchange.park()
+    const add = async (transaction: AddPartitionsToTxnTransaction) =>
+      resultOf(
+        transaction,
+        verdictOf(await broker.transactions.addPartitions(transaction, version)),
+      )
+    const asked = isBatched ? request.transactions : [onlyTransaction(request)]
+    exchange.respond(responseOf(await Promise.all(asked.map(add))))
+  },
+}
+
+/** One topic that is denied keeps all the others out of the transaction. */
+function denialOf(
+  { transactionalId, topics }: AddPartitionsToTxnTransaction,
+  caller: Caller,
+): Verdict | undefined {
+  if (!caller.may(AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID, transactionalId)) {
+    return () => ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
+  }
+  const names = topics.filter(({ partitions }) => partitions.length > 0).map(({ name }) => name)
+  const denied = new Set(
+    names.filter((name) => isInternalTopic(name) || !caller.mayOnTopic(AclOperation.WRITE, name)),
+  )
+  if (denied.size === 0) return undefined
+  return (name, index) => {
+    if (denied.has(name)) return ErrorCode.TOPIC_AUTHORIZATION_FAILED
+    const exists = caller.image.topicByName(name)?.partitions[index] !== undefined
+    return exists ? ErrorCode.OPERATION_NOT_ATTEMPTED : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+  }
+}
+
+function responseOf(
+  results: AddPartitionsToTxnResult[],
+  errorCode: number = ErrorCode.NONE,
+): AddPartitionsToTxnResponse {
+  return {
+    throttleTimeMs: 0,
+    errorCode,
+    resultsByTransaction: results,
+    resultsByTopicV3AndBelow: results[0]?.topicResults ?? [],
+  }
 }
 
 function onlyTransaction(request: AddPartitionsToTxnRequest): AddPartitionsToTxnTransaction {
@@ -46,12 +90,10 @@ function onlyTransaction(request: AddPartitionsToTxnRequest): AddPartitionsToTxn
   }
 }
 
-async function add(
+function resultOf(
   transaction: AddPartitionsToTxnTransaction,
-  version: number,
-  coordinator: TransactionCoordinator,
-): Promise<AddPartitionsToTxnResult> {
-  const codeOf = verdictOf(await coordinator.addPartitions(transaction, version))
+  codeOf: Verdict,
+): AddPartitionsToTxnResult {
   return {
     transactionalId: transaction.transactionalId,
     topicResults: Array.from(partitionsByTopic(transaction.topics), ([name, indexes]) => ({

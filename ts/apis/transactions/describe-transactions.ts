@@ -1,3 +1,5 @@
+import { AclOperation, ResourceType } from '../../protocol/acl.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import { DescribeTransactionsApi } from '../../protocol/generated/apis.js'
 import type {
   DescribeTransactionsRequest,
@@ -5,6 +7,7 @@ import type {
   TransactionState,
 } from '../../protocol/generated/describe-transactions.js'
 import { undescribed } from '../../transactions/describe.js'
+import { inOrder, itemByItem, showing } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 
 export const describeTransactionsHandler: ApiHandler<
@@ -12,6 +15,20 @@ export const describeTransactionsHandler: ApiHandler<
   DescribeTransactionsResponse
 > = {
   api: DescribeTransactionsApi,
+  access: inOrder(
+    itemByItem('transactionalIds', 'transactionStates', (id, caller) =>
+      caller.may(AclOperation.DESCRIBE, ResourceType.TRANSACTIONAL_ID, id)
+        ? undefined
+        : undescribed(id, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED),
+    ),
+    showing((response, caller) => ({
+      ...response,
+      transactionStates: response.transactionStates.map((state) => ({
+        ...state,
+        topics: state.topics.filter(({ topic }) => caller.hasOnTopic(AclOperation.DESCRIBE, topic)),
+      })),
+    })),
+  ),
   async handle({ transactionalIds }, exchange, { transactions }) {
     const describe = (transactionalId: string) =>
       transactions.ask<TransactionState>(transactionalId, {

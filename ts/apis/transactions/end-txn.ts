@@ -1,6 +1,8 @@
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { EndTxnApi } from '../../protocol/generated/apis.js'
 import type { EndTxnRequest, EndTxnResponse } from '../../protocol/generated/end-txn.js'
+import { onTransactionalId } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 
 /**
@@ -9,6 +11,7 @@ import type { ApiHandler } from '../handler.js'
  */
 export const endTxnHandler: ApiHandler<EndTxnRequest, EndTxnResponse> = {
   api: EndTxnApi,
+  access: onTransactionalId(AclOperation.WRITE, refusal),
   async handle(request, exchange, { transactions }) {
     exchange.park()
     const answer = await transactions.ask<EndTxnResponse>(request.transactionalId, {

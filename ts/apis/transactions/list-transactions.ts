@@ -1,3 +1,4 @@
+import { AclOperation, ResourceType } from '../../protocol/acl.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import { ListTransactionsApi } from '../../protocol/generated/apis.js'
 import type {
@@ -6,6 +7,7 @@ import type {
   TransactionState,
 } from '../../protocol/generated/list-transactions.js'
 import { keepMatching, parseListFilter } from '../../transactions/list-filter.js'
+import { showing } from '../access/checks.js'
 import type { ApiHandler, BrokerContext } from '../handler.js'
 
 /** Lists the transactional ids that this broker coordinates. A client asks every broker. */
@@ -14,6 +16,12 @@ export const listTransactionsHandler: ApiHandler<
   ListTransactionsResponse
 > = {
   api: ListTransactionsApi,
+  access: showing((response, caller) => ({
+    ...response,
+    transactionStates: response.transactionStates.filter(({ transactionalId }) =>
+      caller.has(AclOperation.DESCRIBE, ResourceType.TRANSACTIONAL_ID, transactionalId),
+    ),
+  })),
   async handle(request, exchange, broker) {
     const leaving = new AbortController()
     exchange.park(() => leaving.abort(new ApiError(ErrorCode.COORDINATOR_NOT_AVAILABLE)))

@@ -157,7 +157,7 @@ export class ConsumerGroup {
   #setMember(memberId: string, member: MemberMetadata | undefined): void {
     const old = this.#members.get(memberId)
     setOrDelete(this.#members, memberId, member)
-    // In this order, a topic or pattern that both name is never without a subscriber.
+    this.subscriptions.replace(memberId, old, member)
     if (member) this.#count(memberId, member, 1)
     if (old) this.#count(memberId, old, -1)
     const oldInstanceId = old?.instanceId ?? null
@@ -169,7 +169,6 @@ export class ConsumerGroup {
 
   #count(memberId: string, member: MemberMetadata, step: 1 | -1): void {
     const { serverAssignor, classicMemberMetadata: classic } = member
-    this.subscriptions.add(member, step)
     if (serverAssignor !== null) this.#assignors.add(serverAssignor, step)
     if (classic) this.classicSupport.add(classic.supportedProtocols, step)
     this.#metadataBytes += step * memberBytes(memberId, member)

@@ -32,6 +32,7 @@ import {
 } from './membership.js'
 import { assignmentRecord, epochRecord, type MemberMetadata } from './records.js'
 import { heartbeatIntervalMs } from './target.js'
+import type { TopicViewer } from './topic-viewers.js'
 
 export const EMPTY_RESPONSE: Response = {
   throttleTimeMs: 0,
@@ -47,18 +48,26 @@ export function consumerGroupHeartbeat(
   op: Operation,
   request: Request,
   call: Call<Response>,
+  viewer: TopicViewer | undefined,
 ): Response {
   checkRequest(request, call.version, op.settings)
-  if (request.memberEpoch === JOIN_EPOCH) return join(op, request, call)
+  if (request.memberEpoch === JOIN_EPOCH) return join(op, request, call, viewer)
   const { groupId, memberId } = request
   const group = op.state.groups.get(groupId)
   if (!group) throw groupNotFound(groupId)
   if (group.type !== 'consumer') throw wrongGroupType(groupId, 'consumer')
   checkMember(group, memberId, request.instanceId)
-  return request.memberEpoch < 0 ? leave(op, group, request) : stay(op, group, request, call)
+  return request.memberEpoch < 0
+    ? leave(op, group, request)
+    : stay(op, group, request, call, viewer)
 }
 
-function join(op: Operation, request: Request, call: Call<Response>): Response {
+function join(
+  op: Operation,
+  request: Request,
+  call: Call<Response>,
+  viewer: TopicViewer | undefined,
+): Response {
   const { groupId, instanceId } = request
   const memberId = request.memberId || op.randomUuid()
   const found = op.state.groups.get(groupId)
@@ -75,7 +84,7 @@ function join(op: Operation, request: Request, call: Call<Response>): Response {
       succeedStaticMember(op, joined, holder, memberId)
     }
     const member = withChanges(joined.members.get(memberId) ?? NEW_MEMBER, request, call)
-    updateMember(op, joined, memberId, member, request.topicPartitions)
+    updateMember(op, joined, memberId, member, request.topicPartitions, viewer)
     return { group: joined, oldId: holder }
   })
 
@@ -108,12 +117,13 @@ function stay(
   group: ConsumerGroup,
   request: Request,
   call: Call<Response>,
+  viewer: TopicViewer | undefined,
 ): Response {
   const { memberId, topicPartitions } = request
   const before = group.assignmentOf(memberId)
   checkMemberEpoch(before, request)
   const member = withChanges(group.members.get(memberId)!, request, call)
-  op.allOrNothing(() => updateMember(op, group, memberId, member, topicPartitions))
+  op.allOrNothing(() => updateMember(op, group, memberId, member, topicPartitions, viewer))
 
   const after = group.assignmentOf(memberId)
   if (after !== before) excuseMember(op, group, memberId)

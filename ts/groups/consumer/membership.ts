@@ -17,6 +17,7 @@ import {
   type MemberMetadata,
 } from './records.js'
 import { assignorName, updateGroupEpoch, updateTarget } from './target.js'
+import type { TopicViewer } from './topic-viewers.js'
 
 export const NEW_MEMBER: MemberMetadata = {
   instanceId: null,
@@ -80,6 +81,7 @@ export function updateMember(
   memberId: string,
   member: MemberMetadata,
   owned: Owned,
+  viewer?: TopicViewer,
 ): void {
   const old = group.members.get(memberId)
   const assignor = assignorName(op, group)
@@ -94,6 +96,7 @@ export function updateMember(
       subscribedTopicRegex !== member.subscribedTopicRegex ||
       !isDeepStrictEqual(subscribedTopicNames, member.subscribedTopicNames)
   }
+  if (viewer) group.subscriptions.restrict(memberId, viewer)
   updateGroupEpoch(op, group, hasResubscribed || assignor !== assignorName(op, group))
   updateTarget(op, group, memberId)
   reconcile(op, group, memberId, owned, hasResubscribed)

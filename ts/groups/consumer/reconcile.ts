@@ -32,7 +32,7 @@ export function reconcile(
   if (mustStay && !hasResubscribed) return
 
   // The target can be older than the subscription, while the assignor rests.
-  const topicIds = group.subscriptions.topicIdsOf(group.members.get(memberId)!, op.image)
+  const topicIds = group.subscriptions.topicIdsOf(memberId, group.members.get(memberId)!, op.image)
   const next = mustStay
     ? withoutOtherTopics(current, topicIds, owned)
     : towardsTarget(group, memberId, topicIds, owned)

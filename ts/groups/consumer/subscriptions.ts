@@ -3,6 +3,7 @@ import { compileClientRegex, type ClientRegex } from '../../coordinator/client-r
 import type { MetadataImage } from '../../metadata/image.js'
 import { Tally } from '../tally.js'
 import type { MemberMetadata } from './records.js'
+import { type TopicViewer, TopicViewers } from './topic-viewers.js'
 
 /** The topics that a group subscribes to and that exist. */
 export interface SubscribedTopics {
@@ -17,6 +18,13 @@ interface Matches {
   readonly names: Set<string>
 }
 
+/** What a regular expression matches for the members that have the same rights. */
+interface View {
+  readonly pattern: string
+  readonly names: ReadonlySet<string>
+  readonly memberIds: string[]
+}
+
 /**
  * What the members of a consumer group subscribe to. What that comes to in the current image is
  * worked out on demand and kept until either changes. It needs no record: the hash covers it.
@@ -25,20 +33,34 @@ export class Subscriptions {
   readonly #names = new Tally()
   readonly #patterns = new Tally()
   readonly #matches = new Map<string, Matches>()
+  readonly #patternsByMember = new Map<string, string>()
+  readonly #viewers = new TopicViewers()
   #topics: SubscribedTopics | undefined
 
   get patternCount(): number {
     return this.#patterns.size
   }
 
-  add({ subscribedTopicNames, subscribedTopicRegex: pattern }: MemberMetadata, step: 1 | -1): void {
-    for (const name of subscribedTopicNames) {
-      if (this.#names.add(name, step)) this.#topics = undefined
-    }
-    if (pattern && this.#patterns.add(pattern, step)) {
-      this.#matches.delete(pattern)
-      this.#topics = undefined
-    }
+  replace(
+    memberId: string,
+    old: MemberMetadata | undefined,
+    member: MemberMetadata | undefined,
+  ): void {
+    // In this order, a topic or pattern that both name is never without a subscriber.
+    if (member) this.#count(member, 1)
+    if (old) this.#count(old, -1)
+    const pattern = member?.subscribedTopicRegex || undefined
+    if (pattern === this.#patternsByMember.get(memberId)) return
+    if (this.#viewers.isRestricted) this.#topics = undefined
+    if (pattern) return void this.#patternsByMember.set(memberId, pattern)
+    this.#patternsByMember.delete(memberId)
+    this.#viewers.delete(memberId)
+  }
+
+  /** From now on the member's regular expression matches only what `viewer` may describe. */
+  restrict(memberId: string, viewer: TopicViewer): void {
+    if (!this.#patternsByMember.has(memberId)) return
+    if (this.#viewers.set(memberId, viewer)) this.#topics = undefined
   }
 
   onTopicsChanged(names: ReadonlySet<string>, image: MetadataImage): void {
@@ -60,32 +82,68 @@ export class Subscriptions {
 
   /** Throws ApiError if a member's regular expression is not valid. */
   topics(image: MetadataImage): SubscribedTopics {
-    if (!this.#topics) {
-      const partitionCounts = this.#resolve(this.#names.names(), this.#patterns.names(), image)
-      this.#topics = { partitionCounts, hash: hashOf(partitionCounts) }
-    }
-    return this.#topics
+    return (this.#topics ??= this.#viewers.isRestricted
+      ? this.#restrictedTopics(image)
+      : this.#allTopics(image))
   }
 
   /** The member must be in the group. */
-  topicIdsOf(member: MemberMetadata, image: MetadataImage): Set<string> {
-    const patterns = member.subscribedTopicRegex ? [member.subscribedTopicRegex] : []
-    return new Set(this.#resolve(member.subscribedTopicNames, patterns, image).keys())
+  topicIdsOf(memberId: string, member: MemberMetadata, image: MetadataImage): Set<string> {
+    const { subscribedTopicNames: names, subscribedTopicRegex: pattern } = member
+    const matches = pattern ? this.#visible(memberId, pattern, image) : []
+    return new Set(partitionCountsOf([names, matches], image).keys())
   }
 
-  #resolve(
-    names: Iterable<string>,
-    patterns: Iterable<string>,
-    image: MetadataImage,
-  ): Map<string, number> {
-    const partitionCounts = new Map<string, number>()
-    for (const list of [names, ...Array.from(patterns, (each) => this.#matching(each, image))]) {
-      for (const name of list) {
-        const topic = image.topicByName(name)
-        if (topic) partitionCounts.set(topic.id, topic.partitions.length)
-      }
+  #count(
+    { subscribedTopicNames, subscribedTopicRegex: pattern }: MemberMetadata,
+    step: 1 | -1,
+  ): void {
+    for (const name of subscribedTopicNames) {
+      if (this.#names.add(name, step)) this.#topics = undefined
     }
-    return partitionCounts
+    if (pattern && this.#patterns.add(pattern, step)) {
+      this.#matches.delete(pattern)
+      this.#topics = undefined
+    }
+  }
+
+  #allTopics(image: MetadataImage): SubscribedTopics {
+    const matches = Array.from(this.#patterns.names(), (each) => this.#matching(each, image))
+    const partitionCounts = partitionCountsOf([this.#names.names(), ...matches], image)
+    return { partitionCounts, hash: hashOf(partitionCounts) }
+  }
+
+  /** Members with the same rights and expression share one view, and most groups have just one. */
+  #restrictedTopics(image: MetadataImage): SubscribedTopics {
+    const views = new Map<string, View>()
+    for (const [memberId, pattern] of this.#patternsByMember) {
+      const key = JSON.stringify([this.#viewers.of(memberId)?.key, pattern])
+      const view = views.get(key) ?? {
+        pattern,
+        names: new Set(this.#visible(memberId, pattern, image)),
+        memberIds: [],
+      }
+      views.set(key, view)
+      view.memberIds.push(memberId)
+    }
+    const lists = Array.from(views.values(), ({ names }) => names)
+    const partitionCounts = partitionCountsOf([this.#names.names(), ...lists], image)
+    // The epoch must also rise when one member gains or loses a topic that the group keeps.
+    const exceptions = [...views.values()].flatMap(({ pattern, names, memberIds }) => {
+      const withheld = [...this.#matching(pattern, image)].filter(
+        (name) => !names.has(name) && partitionCounts.has(image.topicByName(name)?.id ?? ''),
+      )
+      return withheld.length > 0
+        ? [JSON.stringify([memberIds.toSorted(), withheld.toSorted()])]
+        : []
+    })
+    return { partitionCounts, hash: hashOf(partitionCounts, exceptions) }
+  }
+
+  #visible(memberId: string, pattern: string, image: MetadataImage): Iterable<string> {
+    const viewer = this.#viewers.of(memberId)
+    const matches = this.#matching(pattern, image)
+    return viewer ? [...matches].filter((name) => viewer.mayDescribe(name)) : matches
   }
 
   #matching(pattern: string, image: MetadataImage): ReadonlySet<string> {
@@ -100,9 +158,30 @@ export class Subscriptions {
   }
 }
 
+/** By topic id, for those of the names that a topic has. */
+function partitionCountsOf(
+  lists: readonly Iterable<string>[],
+  image: MetadataImage,
+): Map<string, number> {
+  const partitionCounts = new Map<string, number>()
+  for (const list of lists) {
+    for (const name of list) {
+      const topic = image.topicByName(name)
+      if (topic) partitionCounts.set(topic.id, topic.partitions.length)
+    }
+  }
+  return partitionCounts
+}
+
 /** 48 bits, which a number holds exactly. */
-function hashOf(partitionCounts: ReadonlyMap<string, number>): number {
+function hashOf(
+  partitionCounts: ReadonlyMap<string, number>,
+  exceptions: readonly string[] = [],
+): number {
   if (partitionCounts.size === 0) return 0
   const lines = Array.from(partitionCounts, ([topicId, count]) => `${topicId} ${count}`)
-  return createHash('sha256').update(lines.toSorted().join('\n')).digest().readUIntBE(0, 6)
+  return createHash('sha256')
+    .update([...lines, ...exceptions].toSorted().join('\n'))
+    .digest()
+    .readUIntBE(0, 6)
 }

@@ -50,7 +50,7 @@ export function updateTarget(op: Operation, group: ConsumerGroup, callerId: stri
   const members = Array.from(group.members, ([memberId, member]) => ({
     memberId,
     instanceId: member.instanceId,
-    topicIds: group.subscriptions.topicIdsOf(member, op.image),
+    topicIds: group.subscriptions.topicIdsOf(memberId, member, op.image),
     assignment: group.targetOf(memberId),
   }))
   const targets = ASSIGNORS.get(assignorName(op, group))!.assign(members, partitionCounts)

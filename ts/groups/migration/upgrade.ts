@@ -33,7 +33,7 @@ export function upgradeRecords(op: Operation, group: ClassicGroup): GroupRecord[
   const epoch = Math.max(group.generationId, FIRST_EPOCH)
   const members = Array.from(group.members.values(), (member) => convert(op, group, member))
   const subscriptions = new Subscriptions()
-  for (const { metadata } of members) subscriptions.add(metadata, 1)
+  for (const { memberId, metadata } of members) subscriptions.replace(memberId, undefined, metadata)
 
   const taken = new Map<string, Map<number, number>>()
   const take = (list: readonly TopicPartition[]): Holdings => {
