@@ -13,6 +13,7 @@ import { QUICK_START_FLAGS } from './tools.js'
 const HOST = '127.0.0.1'
 const SERVER_CLASS = 'org.apache.zookeeper.server.quorum.QuorumPeerMain'
 const CLIENT_CLASS = 'org.apache.zookeeper.ZooKeeperMain'
+const SASL_PROVIDER_CLASS = 'org.apache.zookeeper.server.auth.SASLAuthenticationProvider'
 const JVM_FLAGS = [
   ...QUICK_START_FLAGS,
   '-Xmx192m',
@@ -31,6 +32,8 @@ export interface ZooKeeperOptions {
   readonly servers?: number
   /** Lines of zoo.cfg, on top of those that let it run. */
   readonly config?: Readonly<Record<string, string | number | boolean>>
+  /** The text of a JAAS file, whose `Server` section names the users that may log in. */
+  readonly jaas?: string
 }
 
 export interface ZooKeeper {
@@ -54,6 +57,7 @@ export class ZooKeeperServer {
     readonly id: number,
     readonly port: number,
     private readonly config: NonNullable<ZooKeeperOptions['config']>,
+    private readonly jaas?: string,
   ) {}
 
   get pid(): number {
@@ -69,7 +73,10 @@ export class ZooKeeperServer {
     await writeFile(file, lines.join(''))
     await mkdir(dataDir, { recursive: true })
     await writeFile(join(dataDir, 'myid'), `${this.id}\n`)
-    server.launch(...(await javaCommand(SERVER_CLASS, file)))
+    const jaasFile = join(server.folder, 'jaas.conf')
+    if (this.jaas !== undefined) await writeFile(jaasFile, this.jaas)
+    const flags = this.jaas === undefined ? [] : [`-Djava.security.auth.login.config=${jaasFile}`]
+    server.launch(...(await javaCommand(...flags, SERVER_CLASS, file)))
     const mode = await poll(() => {
       server.assertRunning()
       return this.mode()
@@ -102,7 +109,7 @@ export class ZooKeeperServer {
 
 /** Starts ZooKeeper on free loopback ports, and waits until every server serves. */
 export async function startZooKeeper(options: ZooKeeperOptions = {}): Promise<ZooKeeper> {
-  const { servers: count = 1, config } = options
+  const { servers: count = 1, config, jaas } = options
   await fetchJars('zookeeper')
   const ports = await freePorts(3 * count)
   const clientPorts = ports.slice(0, count)
@@ -119,9 +126,12 @@ export async function startZooKeeper(options: ZooKeeperOptions = {}): Promise<Zo
     maxClientCnxns: 0,
     'admin.enableServer': false,
     ...(count > 1 && Object.fromEntries(peers)),
+    ...(jaas !== undefined && { 'authProvider.sasl': SASL_PROVIDER_CLASS }),
     ...config,
   }
-  const servers = clientPorts.map((port, index) => new ZooKeeperServer(index + 1, port, settings))
+  const servers = clientPorts.map(
+    (port, index) => new ZooKeeperServer(index + 1, port, settings, jaas),
+  )
   const address = clientPorts.map((port) => `${HOST}:${port}`).join(',')
   const zookeeper: ZooKeeper = {
     connect: address,

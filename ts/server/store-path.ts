@@ -1,6 +1,7 @@
 import { StartError } from '../config/start-error.js'
 import { toError } from '../logging/error-message.js'
 import { closed, type StoredSnapshot, StoreError } from '../native/metadata-store.js'
+import { ACCESS_CURE, isDenial, protectCluster } from '../native/zookeeper/access.js'
 import { createCluster, inspect, type Occupied } from '../native/zookeeper/cluster.js'
 import type { History } from '../native/zookeeper/history.js'
 import { Link, type LinkOptions } from '../native/zookeeper/link.js'
@@ -24,7 +25,12 @@ export class ClusterPath {
     const { hosts, chroot } = options.address
     this.name = `The ZooKeeper path ${hosts.join(',')}${chroot || '/'}`
     this.#options = options
-    this.#link = new Link(options)
+    this.#link = new Link(options, {
+      onLost: (cause) => {
+        // Waiting would not cure it.
+        if (isDenial(cause)) void this.#link.end(new StoreError('unavailable', cause), false)
+      },
+    })
   }
 
   /** The head of the cluster that is there, if any. */
@@ -47,6 +53,12 @@ export class ClusterPath {
     return { ...head, isOurs: head.creationId === cluster.creationId }
   }
 
+  /** With `zookeeper.set.acl`, closes whatever nodes of the cluster are still open. */
+  async protect(): Promise<void> {
+    const { access, timeoutMs } = this.#options
+    if (access?.setsAcls) await this.#link.run(timeoutMs, protectCluster)
+  }
+
   close(): Promise<void> {
     return this.#link.end(closed(), true)
   }
@@ -55,10 +67,12 @@ export class ClusterPath {
   describe(error: unknown): Error {
     if (!(error instanceof StoreError)) return toError(error)
     switch (error.code) {
-      case 'unavailable':
-        return new StartError(
-          `${this.name} cannot be used (${error.message}): check that ZooKeeper runs with a quorum, that zookeeper.connect names it, and that the path's ACL lets anyone write`,
-        )
+      case 'unavailable': {
+        const cure = isDenial(error.message)
+          ? ACCESS_CURE
+          : 'check that ZooKeeper runs with a quorum, and that zookeeper.connect names it'
+        return new StartError(`${this.name} cannot be used (${error.message}): ${cure}`)
+      }
       case 'damaged':
         return new StartError(
           `${this.name} is damaged (${error.message}): name an empty path in zookeeper.connect, and ${RESTORE}`,

@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises'
+import { readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { messageOf } from '../logging/error-message.js'
 import type { MetadataImage } from '../metadata/image.js'
@@ -37,8 +37,11 @@ export async function writeSnapshot(dataDir: string, snapshot: DiskSnapshot): Pr
   const { data, ...header } = snapshot
   const path = join(dataDir, SNAPSHOT_FILE)
   const draft = `${path}.new`
+  // It holds SCRAM credentials, and only a new file takes the mode.
+  await rm(draft, { force: true })
   await writeFile(draft, seal(SNAPSHOT_FILE, withHeader(header, data)), {
     flush: true,
+    mode: 0o600,
   })
   await renameDurably(draft, path)
 }

@@ -74,10 +74,14 @@ export function newPath(t, zookeeper = t.context.zookeeper) {
       return { ...(await this.open({ ...options, via: proxy })), proxy }
     },
     proxy: () => startProxy(t, zookeeper.servers[0].port),
+    /** The same path, for a client that logs in. */
+    as(access) {
+      return { ...this, access }
+    },
     /** Runs a step on a ZooKeeper session that no broker has, as an operator would. */
     async directly(step) {
       const address = parseConnectString(connect)
-      const link = new Link({ address, clock, sessionTimeoutMs: 30_000 })
+      const link = new Link({ address, clock, sessionTimeoutMs: 30_000, access: this.access })
       return link.run(60_000, step).finally(() => link.end(closed(), true))
     },
     /** Every node with its version and data. */

@@ -101,7 +101,7 @@ test("ZooKeeper's own client shows the nodes, and that they go with their owner"
 test('a path that may not be written ends the start', async (t) => {
   const path = newPath(t)
   t.like(await t.context.zookeeper.cli('create', path.chroot, '', 'world:anyone:r'), { code: 0 })
-  await t.throwsAsync(path.open(), { instanceOf: StartError, message: /not authorized.*ACL/ })
+  await t.throwsAsync(path.open(), { instanceOf: StartError, message: /access denied.*ACL/ })
 })
 
 test('a session timeout that ZooKeeper does not grant gets a warning', async (t) => {

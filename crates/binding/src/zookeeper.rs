@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use klamm_store::zookeeper::{Answer, Command, Event, Operation, Refusal, Request, ZooKeeper};
+use klamm_store::zookeeper::{
+    Answer, Command, Event, Login, Operation, Refusal, Request, ZooKeeper,
+};
 use napi::bindgen_prelude::{Buffer, Function, Uint8Array};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
 use napi::{Env, Error, Result};
@@ -12,10 +14,25 @@ use napi_derive::napi;
 
 #[napi(discriminant_case = "camelCase", object_to_js = false)]
 pub enum ZooKeeperOperation {
-    Check { path: String, version: Option<i32> },
-    Create { path: String, data: Option<Uint8Array>, ephemeral: Option<bool> },
-    Set { path: String, data: Option<Uint8Array>, version: Option<i32> },
-    Delete { path: String, version: Option<i32> },
+    Check {
+        path: String,
+        version: Option<i32>,
+    },
+    Create {
+        path: String,
+        data: Option<Uint8Array>,
+        ephemeral: Option<bool>,
+        private: Option<bool>,
+    },
+    Set {
+        path: String,
+        data: Option<Uint8Array>,
+        version: Option<i32>,
+    },
+    Delete {
+        path: String,
+        version: Option<i32>,
+    },
 }
 
 #[napi(discriminant_case = "camelCase", object_to_js = false)]
@@ -25,6 +42,7 @@ pub enum ZooKeeperRequest {
     WatchNode { path: String },
     WatchChildren { path: String },
     Sync,
+    Protect { path: String },
     Write { operations: Vec<ZooKeeperOperation> },
 }
 
@@ -41,6 +59,12 @@ pub enum ZooKeeperEvent {
     BadVersion { id: u32, index: u32 },
 }
 
+#[napi(object, object_to_js = false)]
+pub struct ZooKeeperLogin {
+    pub username: String,
+    pub password: String,
+}
+
 #[napi]
 pub struct NativeZooKeeper {
     /// `None` once stopped. Shared with the hook that stops it if its caller's thread ends first.
@@ -54,6 +78,7 @@ impl NativeZooKeeper {
     pub fn new(
         env: Env,
         hosts: Vec<String>,
+        login: Option<ZooKeeperLogin>,
         timeout_ms: u32,
         wake: Function<(), ()>,
     ) -> Result<Self> {
@@ -61,7 +86,9 @@ impl NativeZooKeeper {
         let wake = move || {
             wake.call((), ThreadsafeFunctionCallMode::NonBlocking);
         };
-        let client = ZooKeeper::start(hosts, Duration::from_millis(timeout_ms.into()), wake)?;
+        let login = login.map(|ZooKeeperLogin { username, password }| Login { username, password });
+        let client =
+            ZooKeeper::start(hosts, login, Duration::from_millis(timeout_ms.into()), wake)?;
         let client = Rc::new(RefCell::new(Some(client)));
         // Hooks run last first, so our thread is joined before Node frees what `wake` calls.
         env.add_env_cleanup_hook(Rc::downgrade(&client), |client| {
@@ -109,9 +136,12 @@ impl From<ZooKeeperOperation> for Operation {
         let copy = |data: Option<Uint8Array>| data.map(|data| data.to_vec()).unwrap_or_default();
         match operation {
             ZooKeeperOperation::Check { path, version } => Self::Check { path, version },
-            ZooKeeperOperation::Create { path, data, ephemeral } => {
-                Self::Create { path, data: copy(data), ephemeral: ephemeral == Some(true) }
-            }
+            ZooKeeperOperation::Create { path, data, ephemeral, private } => Self::Create {
+                path,
+                data: copy(data),
+                ephemeral: ephemeral == Some(true),
+                private: private == Some(true),
+            },
             ZooKeeperOperation::Set { path, data, version } => {
                 Self::Set { path, data: copy(data), version }
             }
@@ -127,6 +157,7 @@ impl From<ZooKeeperRequest> for Request {
             ZooKeeperRequest::List { path } => Self::List(path),
             ZooKeeperRequest::WatchNode { path } => Self::WatchNode(path),
             ZooKeeperRequest::WatchChildren { path } => Self::WatchChildren(path),
+            ZooKeeperRequest::Protect { path } => Self::Protect(path),
             ZooKeeperRequest::Sync => Self::Sync,
             ZooKeeperRequest::Write { operations } => {
                 Self::Write(operations.into_iter().map(Into::into).collect())

@@ -1,4 +1,5 @@
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,9 @@ use crate::{Snapshot, StoreError, Tail, tables};
 
 /// Each batch is read about once, so a larger cache would only hold memory. redb's default is 1 GiB.
 const CACHE_BYTES: usize = 1 << 20;
+
+/// The file holds SCRAM credentials.
+const OWNER_ONLY: u32 = 0o600;
 
 /// The metadata log in one redb file. Every call blocks, and a write is on disk when it returns.
 pub struct EmbeddedLog {
@@ -33,6 +37,8 @@ impl EmbeddedLog {
                 (Err(StoreError::Missing), Some(cluster_id)) => create(path, cluster_id)?,
                 (opened, _) => opened?,
             };
+            // A copy, as from a backup, may have another mode. Only its owner can change that.
+            let _ = fs::set_permissions(path, Permissions::from_mode(OWNER_ONLY));
             Ok(Self {
                 path: path.to_owned(),
                 cluster_id: tables::cluster_id(&database)?,
@@ -105,7 +111,7 @@ fn open_verified(path: &Path) -> Result<Database, StoreError> {
 /// of one, and an empty or headless file under that name is always damage.
 fn create(path: &Path, cluster_id: &str) -> Result<Database, StoreError> {
     let draft = path.with_added_extension("new");
-    File::create(&draft)?;
+    File::options().write(true).create(true).truncate(true).mode(OWNER_ONLY).open(&draft)?;
     let database = builder().create(&draft)?;
     tables::initialize(&database, cluster_id)?;
     fs::rename(&draft, path)?;

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { NativeZooKeeper } from '#addon'
 import { closed, StoreError } from '../metadata-store.js'
+import type { ZooKeeperAccess } from './access.js'
 import type { ZooKeeperAddress } from './address.js'
 import { Session } from './session.js'
 
@@ -11,6 +12,7 @@ const REMEMBERED_SESSIONS = 1024
 export class Client {
   readonly #native: NativeZooKeeper
   readonly #chroot: string
+  readonly #setsAcls: boolean
   readonly #sessionIds: string[] = []
   #session: Session | undefined
   #onConnected: (session: Session) => void = () => {}
@@ -18,12 +20,18 @@ export class Client {
   #disconnected: Promise<unknown> = Promise.resolve()
   #stopping: Promise<void> | undefined
 
-  constructor({ hosts, chroot }: ZooKeeperAddress, sessionTimeoutMs: number) {
+  constructor(
+    { hosts, chroot }: ZooKeeperAddress,
+    sessionTimeoutMs: number,
+    access?: ZooKeeperAccess,
+  ) {
+    this.#setsAcls = access?.setsAcls ?? false
     this.#chroot = chroot
     // Spreads the brokers over the servers.
     const first = randomInt(hosts.length)
     const inOrder = [...hosts.slice(first), ...hosts.slice(0, first)]
-    this.#native = new NativeZooKeeper(inOrder, sessionTimeoutMs, () => this.#takeEvents())
+    const login = access && { username: access.username, password: access.password.reveal() }
+    this.#native = new NativeZooKeeper(inOrder, login, sessionTimeoutMs, () => this.#takeEvents())
   }
 
   /** Whether the session is one of this client's, past or present. */
@@ -62,7 +70,14 @@ export class Client {
     for (const event of this.#native.takeEvents()) {
       if (event.type === 'connected') {
         if (this.#sessionIds.push(event.sessionId) > REMEMBERED_SESSIONS) this.#sessionIds.shift()
-        this.#session = new Session(this.#native, this.#chroot, event.sessionId, event.timeoutMs)
+        const { sessionId, timeoutMs } = event
+        this.#session = new Session(
+          this.#native,
+          this.#chroot,
+          sessionId,
+          timeoutMs,
+          this.#setsAcls,
+        )
         this.#onConnected(this.#session)
       } else if (event.type === 'disconnected') {
         this.#session?.end(event.cause)

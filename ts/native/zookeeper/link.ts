@@ -1,12 +1,15 @@
 import { messageOf } from '../../logging/error-message.js'
 import type { Clock } from '../../time/clock.js'
 import { isStoreError, StoreError } from '../metadata-store.js'
+import { isDenial, type ZooKeeperAccess } from './access.js'
 import type { ZooKeeperAddress } from './address.js'
 import { Client } from './client.js'
 import type { Session } from './session.js'
 
 /** The least time from one attempt to connect to the next. */
 const RECONNECT_INTERVAL_MS = 200
+/** The same after a denial, which lasts until an operator acts. */
+const DENIED_INTERVAL_MS = 2000
 
 /** A step that keeps ending its session must fail in the end. */
 const MAX_ATTEMPTS = 3
@@ -15,6 +18,8 @@ export interface LinkOptions {
   readonly address: ZooKeeperAddress
   readonly sessionTimeoutMs: number
   readonly clock: Clock
+  /** Without it, there is no login. */
+  readonly access?: ZooKeeperAccess | undefined
 }
 
 export interface LinkHooks {
@@ -37,8 +42,8 @@ export class Link {
   #trouble = 'no server has answered'
   #failure: unknown
 
-  constructor({ address, sessionTimeoutMs, clock }: LinkOptions, hooks: LinkHooks = {}) {
-    this.#client = new Client(address, sessionTimeoutMs)
+  constructor({ address, sessionTimeoutMs, clock, access }: LinkOptions, hooks: LinkHooks = {}) {
+    this.#client = new Client(address, sessionTimeoutMs, access)
     this.#clock = clock
     this.#lostAtMs = clock.monotonicMs()
     void this.#keepConnected(hooks)
@@ -66,7 +71,7 @@ export class Link {
         return await step(session)
       } catch (error) {
         if (!session.hasEnded || !isStoreError(error, 'unavailable')) throw error
-        if (attempt === MAX_ATTEMPTS) throw error
+        if (attempt === MAX_ATTEMPTS || isDenial(messageOf(error))) throw error
       }
     }
   }
@@ -95,7 +100,7 @@ export class Link {
 
   async #keepConnected(hooks: LinkHooks): Promise<void> {
     while (this.#failure === undefined) {
-      const nextAttemptMs = this.#clock.monotonicMs() + RECONNECT_INTERVAL_MS
+      const startMs = this.#clock.monotonicMs()
       let session: Session | undefined
       try {
         session = await this.#client.connect()
@@ -112,7 +117,9 @@ export class Link {
       if (this.#ready) this.#lostAtMs = this.#clock.monotonicMs()
       this.#ready = undefined
       hooks.onLost?.(this.#trouble)
-      if (this.#failure === undefined) await this.#sleep(nextAttemptMs - this.#clock.monotonicMs())
+      const intervalMs = isDenial(this.#trouble) ? DENIED_INTERVAL_MS : RECONNECT_INTERVAL_MS
+      if (this.#failure === undefined)
+        await this.#sleep(startMs + intervalMs - this.#clock.monotonicMs())
     }
   }
 

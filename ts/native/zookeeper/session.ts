@@ -42,6 +42,8 @@ export class Session {
     readonly id: string,
     /** What the server granted. */
     readonly timeoutMs: number,
+    /** Whether the nodes that it creates are closed to other users. */
+    readonly setsAcls: boolean,
   ) {}
 
   get hasEnded(): boolean {
@@ -91,6 +93,11 @@ export class Session {
     return this.#write(this.chroot, operations)
   }
 
+  /** Closes a node to other users. One that has gone is no matter. */
+  async protect(path: string): Promise<void> {
+    await this.#ask({ type: 'protect', path: this.chroot + path })
+  }
+
   async makeChroot(): Promise<void> {
     let path = ''
     for (const name of this.chroot.split('/').slice(1)) {
@@ -131,7 +138,12 @@ export class Session {
     const bytes = operations.reduce((sum, operation) => sum + this.sizeOf(operation), 0)
     if (bytes > MAX_WRITE_BYTES)
       throw new Error(`A write of ${bytes} bytes is too large for ZooKeeper`)
-    const rooted = operations.map((operation) => ({ ...operation, path: root + operation.path }))
+    const rooted = operations.map((operation): Operation => {
+      const path = root + operation.path
+      if (operation.type !== 'create') return { ...operation, path }
+      // What lies above the chroot may be shared with other clusters.
+      return { ...operation, path, private: this.setsAcls && path.startsWith(this.chroot) }
+    })
     const answer = await this.#ask({ type: 'write', operations: rooted })
     if (!('index' in answer)) return undefined
     return { type: answer.type, path: operations[answer.index]?.path ?? '' }

@@ -12,6 +12,7 @@ import {
   type StoredSnapshot,
 } from '../metadata-store.js'
 import { Turns } from '../turns.js'
+import { ACCESS_CURE, isDenial, protectCluster } from './access.js'
 import { Election } from './election.js'
 import type { History } from './history.js'
 import { Link, type LinkOptions } from './link.js'
@@ -157,6 +158,8 @@ export class ZooKeeperStore implements MetadataStore {
       await changed
       changed = session.changed(HEAD)
     }
+    // Whoever restored the path may have left it open.
+    if (session.setsAcls && this.#lastProblem !== undefined) await protectCluster(session)
     if (this.#registrant) await claimBrokerId(session, this.#registrant)
     await this.#election.resume(session)
   }
@@ -183,6 +186,10 @@ export class ZooKeeperStore implements MetadataStore {
     if (this.#state === 'connected') {
       this.#options.logger.warn({ cause }, 'Lost touch with ZooKeeper')
       this.#state = 'cut off'
+    }
+    if (isDenial(cause) && this.#state === 'cut off' && cause !== this.#lastProblem) {
+      this.#options.logger.error({ cause }, `ZooKeeper denies this broker access: ${ACCESS_CURE}`)
+      this.#lastProblem = cause
     }
     if (!this.#link.hasEnded) return
     // Whoever reads next learns why.

@@ -17,6 +17,13 @@ use klamm_runtime::Supervisor;
 use mailbox::Mailbox;
 pub use request::{Answer, Operation, Refusal, Request};
 
+/// For SASL's DIGEST-MD5.
+#[derive(Clone)]
+pub struct Login {
+    pub username: String,
+    pub password: String,
+}
+
 pub enum Command {
     /// Starts a new session. One `Event::Disconnected` follows, sooner or later.
     Connect,
@@ -54,6 +61,7 @@ impl ZooKeeper {
     /// caller that does not come for a session timeout is wedged, and loses its session.
     pub fn start(
         hosts: Vec<String>,
+        login: Option<Login>,
         session_timeout: Duration,
         wake: impl Fn() + Send + Sync + 'static,
     ) -> io::Result<Self> {
@@ -64,7 +72,8 @@ impl ZooKeeper {
         let supervisor =
             Supervisor::new(move |cause| for_panic.post(Event::Disconnected { cause }));
         let thread = supervisor.spawn("klamm-zookeeper".into(), move || {
-            let sessions = session::run_each(hosts, session_timeout, received, &for_thread);
+            let ensemble = session::Ensemble { hosts, login, timeout: session_timeout };
+            let sessions = session::run_each(ensemble, received, &for_thread);
             async_io::block_on(select(stopped, Box::pin(sessions)));
         })?;
         Ok(Self { commands, mailbox, running: Some((stop, thread)) })

@@ -11,14 +11,16 @@ pub enum Request {
     WatchChildren(String),
     /// Holds later requests back until the server has caught up with its leader.
     Sync,
+    /// Closes the node to all but the user who has logged in, unless that is so already.
+    Protect(String),
     /// All of the operations, or none.
     Write(Vec<Operation>),
 }
 
-/// A version of `None` matches any.
+/// A version of `None` matches any. Only the user who has logged in may touch a private node.
 pub enum Operation {
     Check { path: String, version: Option<i32> },
-    Create { path: String, data: Vec<u8>, ephemeral: bool },
+    Create { path: String, data: Vec<u8>, ephemeral: bool, private: bool },
     Set { path: String, data: Vec<u8>, version: Option<i32> },
     Delete { path: String, version: Option<i32> },
 }
@@ -66,9 +68,21 @@ pub(super) fn send(client: &Client, request: Request) -> LocalBoxFuture<'_, Resu
             .and_then(|(_, watcher)| watcher.changed().map(|_| Ok(Answer::Done)))
             .boxed_local(),
         Request::Sync => client.sync("/").map_ok(|()| Answer::Done).boxed_local(),
+        Request::Protect(path) => protect(client, path),
         Request::Write(operations) => write(client, &operations),
     };
     answer.map(|answer| answer.or_else(|error| refused(error, 0))).boxed_local()
+}
+
+/// Reads first, since a write costs the ensemble a sync, and most nodes need none.
+fn protect(client: &Client, path: String) -> LocalBoxFuture<'_, Result<Answer, Error>> {
+    let answer = client.get_acl(&path).and_then(move |(acls, _)| async move {
+        if !matches!(acls.as_slice(), [only] if only.scheme() == "sasl") {
+            client.set_acl(&path, &Acls::creator_all(), None).await?;
+        }
+        Ok(Answer::Done)
+    });
+    answer.boxed_local()
 }
 
 fn write<'a>(
@@ -90,9 +104,10 @@ fn write<'a>(
 fn add(writer: &mut MultiWriter, operation: &Operation) -> Result<(), Error> {
     match operation {
         Operation::Check { path, version } => writer.add_check_version(path, version.unwrap_or(-1)),
-        Operation::Create { path, data, ephemeral } => {
+        Operation::Create { path, data, ephemeral, private } => {
             let mode = if *ephemeral { CreateMode::Ephemeral } else { CreateMode::Persistent };
-            writer.add_create(path, data, &mode.with_acls(Acls::anyone_all()))
+            let acls = if *private { Acls::creator_all() } else { Acls::anyone_all() };
+            writer.add_create(path, data, &mode.with_acls(acls))
         }
         Operation::Set { path, data, version } => writer.add_set_data(path, data, *version),
         Operation::Delete { path, version } => writer.add_delete(path, *version),

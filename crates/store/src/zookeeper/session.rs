@@ -8,10 +8,10 @@ use futures::future::{Either, select};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select_biased};
 use spawns_core::{Spawn, Task};
-use zookeeper_client::{Client, Error};
+use zookeeper_client::{Client, Error, SaslOptions};
 
 use super::mailbox::Mailbox;
-use super::{Command, Event, request};
+use super::{Command, Event, Login, request};
 
 /// How often in each session timeout the caller is asked for a sign of life.
 const CHECKS_PER_TIMEOUT: u32 = 10;
@@ -29,6 +29,12 @@ impl Spawn for Spawned {
     }
 }
 
+pub(super) struct Ensemble {
+    pub hosts: Vec<String>,
+    pub login: Option<Login>,
+    pub timeout: Duration,
+}
+
 struct Ending {
     cause: String,
     goodbye: bool,
@@ -41,15 +47,14 @@ impl Ending {
 }
 
 pub(super) async fn run_each(
-    mut hosts: Vec<String>,
-    timeout: Duration,
+    mut ensemble: Ensemble,
     mut commands: UnboundedReceiver<Command>,
     mailbox: &Mailbox,
 ) {
     while let Some(command) = commands.next().await {
         if matches!(command, Command::Connect) {
             // The library asserts on what a server sends.
-            let session = AssertUnwindSafe(run(&mut hosts, timeout, &mut commands, mailbox));
+            let session = AssertUnwindSafe(run(&mut ensemble, &mut commands, mailbox));
             let cause = session.catch_unwind().await;
             let cause = cause.unwrap_or_else(|_| "its answer made no sense".into());
             mailbox.post(Event::Disconnected { cause });
@@ -59,17 +64,16 @@ pub(super) async fn run_each(
 
 /// Gives the cause of the session's end.
 async fn run(
-    hosts: &mut [String],
-    timeout: Duration,
+    ensemble: &mut Ensemble,
     commands: &mut UnboundedReceiver<Command>,
     mailbox: &Mailbox,
 ) -> String {
     let spawned = Spawned::default();
     let _scope = spawns_core::enter(&spawned);
-    let client = match connect(hosts, timeout).await {
+    let client = match connect(ensemble).await {
         Ok(client) => client,
         Err(Error::NoHosts | Error::Timeout) => return "no server gave a session".into(),
-        Err(error) => return error.to_string(),
+        Err(error) => return cause_of(error),
     };
     let connection = Box::into_pin(spawned.0.take().expect("a client has a task").future);
     let (session_id, timeout) = (client.session_id().0, client.session_timeout());
@@ -89,17 +93,32 @@ async fn run(
 
 /// Tries each server once, and last the one that was just in use: if that has frozen, waiting for it
 /// again would use up what is left of the old session. The library's own retries back off for seconds.
-async fn connect(hosts: &mut [String], timeout: Duration) -> Result<Client, Error> {
+async fn connect(ensemble: &mut Ensemble) -> Result<Client, Error> {
+    let Ensemble { hosts, login, timeout } = ensemble;
     let mut outcome = Err(Error::NoHosts);
     for _ in 0..hosts.len() {
         hosts.rotate_left(1);
-        let connector = Client::connector().with_session_timeout(timeout).with_fail_eagerly();
+        let mut connector = Client::connector().with_session_timeout(*timeout).with_fail_eagerly();
+        if let Some(Login { username, password }) = login.clone() {
+            connector = connector.with_sasl(SaslOptions::digest_md5(username, password));
+        }
         outcome = connector.connect(&hosts[0]).await;
         if outcome.is_ok() {
             break;
         }
     }
     outcome
+}
+
+/// The caller knows a denial by its first words.
+fn cause_of(error: Error) -> String {
+    match error {
+        Error::AuthFailed => "access denied: the login is wrong or missing".into(),
+        Error::NoAuth => "access denied: a node's ACL does not allow it".into(),
+        // A server with no SASL answers a login with success, and then knows no user to name.
+        Error::InvalidAcl => "access denied: the server takes no SASL logins".into(),
+        other => other.to_string(),
+    }
 }
 
 async fn serve(
@@ -116,7 +135,7 @@ async fn serve(
             _ = state.changed().fuse() => return Ending::abrupt(CONNECTION_LOST),
             (id, answer) = answers.select_next_some() => match answer {
                 Ok(answer) => mailbox.post(Event::Answered { id, answer }),
-                Err(error) => return Ending::abrupt(error),
+                Err(error) => return Ending::abrupt(cause_of(error)),
             },
             command = commands.next() => match command {
                 Some(Command::Send { id, request }) => {
