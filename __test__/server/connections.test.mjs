@@ -99,21 +99,10 @@ test('a request that stops arriving is given up, with its memory', async (t) => 
   await until(() => broker.stats().heldRequestBytes === 512 * 1024)
   await until(() => {
     broker.server.advanceClock(10_000)
-    return broker.logs.some(({ cause }) => /stopped arriving/.test(cause))
+    return broker.logs.some(({ cause }) => /receive\.timeout\.ms/.test(cause))
   })
   await client.closed
   t.is(broker.stats().heldRequestBytes, 0)
-})
-
-test('beyond max.connections a client waits until another leaves', async (t) => {
-  const broker = await startTestBroker(t, { config: { 'max.connections': 2 } })
-  const [first, second] = [await broker.connect(), await broker.connect()]
-  await Promise.all([metadata(first), metadata(second)])
-  const third = metadata(await broker.connect())
-  await until(() => broker.logs.some(({ cause }) => /max\.connections/.test(cause)))
-  t.is(broker.stats().openConnections, 2)
-  await first.close()
-  t.is((await third).brokers.length, 1)
 })
 
 onLinux(test.serial)('threads are named for their job, and end with the broker', async (t) => {

@@ -45,6 +45,7 @@ export class BrokerConfig extends BrokerValues {
     }
     refuseKraftCluster(this)
     checkGroupSettings(this)
+    checkAddressLimits(this)
     this.replace('broker.heartbeat.interval.ms', this.#heartbeatIntervalMs())
     checkClusterSettings(this)
     this.replace('queued.max.request.bytes', this.#queueLimitBytes())
@@ -112,6 +113,15 @@ function checkGroupSettings(values: BrokerValues): void {
   if (values.get('group.consumer.assignors').length === 0) {
     throw new StartError('group.consumer.assignors is empty. Name uniform, range or both.')
   }
+}
+
+function checkAddressLimits(values: BrokerValues): void {
+  if (values.get('max.connections.per.ip') > 0) return
+  if (values.get('max.connections.per.ip.overrides').length > 0) return
+  throw new StartError(
+    'max.connections.per.ip is 0, so that nobody could connect. Raise it, or name hosts in ' +
+      'max.connections.per.ip.overrides.',
+  )
 }
 
 function onlyFolder(folders: readonly string[]): string {

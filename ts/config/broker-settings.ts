@@ -2,6 +2,7 @@ import { LOG_LEVELS } from '../logging/log-level.js'
 import { ACL_SETTINGS } from './acl-settings.js'
 import { CLUSTER_SETTINGS, REPLICATION_SETTINGS } from './cluster-settings.js'
 import { GROUP_SETTINGS } from './group-settings.js'
+import { LIMIT_SETTINGS } from './limit-settings.js'
 import {
   listenerAddresses,
   listenerNames,
@@ -14,7 +15,6 @@ import { TRANSACTION_SETTINGS } from './transaction-settings.js'
 import {
   boolean,
   int,
-  INT_MAX,
   listOf,
   listOfChoices,
   long,
@@ -118,11 +118,6 @@ const NETWORK_SETTINGS = {
       'The same limit in bytes; -1 or 0 is no limit. It cannot be below ' +
       '`socket.request.max.bytes`, and the default rises with that.',
   },
-  'socket.request.max.bytes': {
-    type: int(1),
-    default: '104857600',
-    meaning: 'The largest request. A larger one closes its connection.',
-  },
   'socket.send.buffer.bytes': {
     type: orMinusOne(int(1)),
     default: '102400',
@@ -139,16 +134,6 @@ const NETWORK_SETTINGS = {
     default: '1024',
     kafkaDefault: '50',
     meaning: 'Connections that may wait to be accepted.',
-  },
-  'connections.max.idle.ms': {
-    type: long(-1),
-    default: '600000',
-    meaning: 'A connection is closed after this long without traffic; -1 is never.',
-  },
-  'max.connections': {
-    type: int(0),
-    default: String(INT_MAX),
-    meaning: "Open connections. They are also kept below the process's descriptor limit.",
   },
 } as const satisfies Record<string, Setting>
 
@@ -273,6 +258,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
   Cluster: CLUSTER_SETTINGS,
   Replication: REPLICATION_SETTINGS,
   'Network and threads': NETWORK_SETTINGS,
+  Limits: LIMIT_SETTINGS,
   'Topics and requests': REQUEST_SETTINGS,
   'Consumer groups': GROUP_SETTINGS,
   Transactions: TRANSACTION_SETTINGS,
@@ -287,6 +273,7 @@ export const BROKER_SETTINGS = {
   ...CLUSTER_SETTINGS,
   ...REPLICATION_SETTINGS,
   ...NETWORK_SETTINGS,
+  ...LIMIT_SETTINGS,
   ...REQUEST_SETTINGS,
   ...GROUP_SETTINGS,
   ...TRANSACTION_SETTINGS,

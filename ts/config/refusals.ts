@@ -15,7 +15,6 @@ export const REFUSED_SETTINGS: Readonly<Record<string, Refusal>> = {
   'create.topic.policy.class.name': { asksFor: 'a policy class' },
   'alter.config.policy.class.name': { asksFor: 'a policy class' },
   'security.inter.broker.protocol': { asksFor: 'TLS or SASL', harmless: ['PLAINTEXT'] },
-  'max.connections.per.ip.overrides': { asksFor: 'rules by client address' },
   'config.providers': { asksFor: 'values from a provider class' },
   'remote.log.storage.system.enable': { asksFor: 'remote storage', harmless: ['false'] },
   'zookeeper.ssl.client.enable': { asksFor: 'TLS to ZooKeeper', harmless: ['false'] },

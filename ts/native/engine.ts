@@ -3,6 +3,7 @@ import type { BrokerConfig } from '../config/broker-config.js'
 import type { TopicConfig } from '../config/topic-config.js'
 import { AppendQueue } from './append-queue.js'
 import { Jobs } from './jobs.js'
+import { limitOptions } from './limit-options.js'
 import { NativeLog } from './native-log.js'
 import { Peers } from './peers.js'
 import { ReplyQueue } from './reply-queue.js'
@@ -98,24 +99,15 @@ function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions
     networkThreads: config.get('num.network.threads'),
     queuedMaxRequests: config.get('queued.max.requests'),
     queuedMaxRequestBytes: config.get('queued.max.request.bytes'),
-    maxRequestBytes: config.get('socket.request.max.bytes'),
     // The first batch of a fetch comes whole, however large, and some producer sent it.
     maxResponseBytes:
       config.get('replica.fetch.response.max.bytes') +
       config.get('socket.request.max.bytes') +
       MAX_FETCH_ENVELOPE_BYTES,
-    maxIdleMs: config.get('connections.max.idle.ms'),
-    maxConnections: config.get('max.connections'),
-    brokerListener: brokerListener(config),
+    limits: limitOptions(config),
     listenBacklog: config.get('socket.listen.backlog.size'),
     sendBufferBytes: config.get('socket.send.buffer.bytes'),
     receiveBufferBytes: config.get('socket.receive.buffer.bytes'),
     faultyDisk,
   }
-}
-
-/** Gives -1 for a sole listener: clients share it, so favouring it would only raise the limit. */
-function brokerListener({ listeners, interBrokerListenerName }: BrokerConfig): number {
-  if (listeners.length === 1) return -1
-  return listeners.findIndex(({ name }) => name === interBrokerListenerName)
 }

@@ -8,7 +8,7 @@ const SIZE_PREFIX_BYTES = 4
 /** Slot, action, start, end, count of file ranges: see crates/binding/src/engine/requests.rs. */
 const REPLY_FIELDS = 5
 
-const Action = { SEND: 0, NO_OP: 1, CLOSE: 2 } as const
+const Action = { SEND: 0, NO_OP: 1, CLOSE: 2, SEND_AND_CLOSE: 3 } as const
 
 export interface ResponseSource {
   encode(writer: Writer): void
@@ -28,6 +28,15 @@ export class ReplyQueue {
 
   /** If encoding throws, nothing is queued and the response's file ranges are released. */
   send(slot: number, response: ResponseSource): void {
+    this.encode(slot, response, Action.SEND)
+  }
+
+  /** Nothing more is read from the connection, and it closes once the answer is written. */
+  sendAndClose(slot: number, response: ResponseSource): void {
+    this.encode(slot, response, Action.SEND_AND_CLOSE)
+  }
+
+  private encode(slot: number, response: ResponseSource, action: number): void {
     const { writer } = this
     const start = writer.offset
     try {
@@ -35,7 +44,7 @@ export class ReplyQueue {
       response.encode(writer)
       const size = writer.offset - start - SIZE_PREFIX_BYTES + writer.splicedBytes
       writer.buffer.writeInt32BE(size, start)
-      this.push(slot, Action.SEND, start)
+      this.push(slot, action, start)
     } catch (error) {
       writer.offset = start
       for (const [index, ref] of writer.splices.entries()) {

@@ -40,9 +40,9 @@ export class RequestQueue {
     if (taken > 0) this.finishBatch()
   }
 
-  /** Keeps a request's bytes beyond its batch. They go on counting against the byte limit. */
-  hold(slot: number): void {
-    this.native.holdFrame(slot)
+  /** Keeps a request's bytes beyond its batch, and gives their number. They go on counting. */
+  hold(slot: number): number {
+    return this.native.holdFrame(slot)
   }
 
   /** Runs `handle` as a batch of one held request, which it may hold again. Not during a drain. */
@@ -67,6 +67,16 @@ export class RequestQueue {
 
   prioritize(slot: number): void {
     this.native.prioritize(slot)
+  }
+
+  /** Lifts the limits that hold until a login. Call it before the request ends. */
+  markLoggedIn(slot: number): void {
+    this.native.markLoggedIn(slot)
+  }
+
+  /** Takes no request from the connection for at least this long. Call it before the request ends. */
+  mute(slot: number, ms: number): void {
+    this.native.mute(slot, ms)
   }
 
   private finishBatch(): void {

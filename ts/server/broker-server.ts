@@ -4,6 +4,7 @@ import type { Endpoint, Listener } from '../config/listeners.js'
 import { StartError } from '../config/start-error.js'
 import { peersDialler } from '../controller/runtime/channel-api.js'
 import { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
+import { BoundedLogger } from '../logging/bounded-logger.js'
 import { messageOf, toError } from '../logging/error-message.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataCache } from '../metadata/metadata-cache.js'
@@ -224,7 +225,7 @@ export class BrokerServer {
     const context = {
       config,
       clock,
-      logger,
+      logger: new BoundedLogger(logger, clock),
       authorizer,
       serveChannel,
       fetchSessions,

@@ -78,10 +78,10 @@ impl Engine {
         // Clients get what segments do not, so that no number of them can make a roll fail.
         let descriptors = open_files::limit()?.saturating_sub(RESERVED_DESCRIPTORS).max(8);
         let max_open_files = (descriptors / 2).min(MAX_OPEN_SEGMENT_FILES);
-        let network = &mut config.network;
-        network.spare_broker_connections = (descriptors / 16).min(MAX_SPARE_BROKER_CONNECTIONS);
-        let for_clients = descriptors - max_open_files - 2 * network.spare_broker_connections;
-        network.max_connections = network.max_connections.min(for_clients);
+        let limits = &mut config.network.limits;
+        limits.spare_broker_connections = (descriptors / 16).min(MAX_SPARE_BROKER_CONNECTIONS);
+        let for_clients = descriptors - max_open_files - 2 * limits.spare_broker_connections;
+        limits.connections.max_open = limits.connections.max_open.min(for_clients);
 
         let doorbell = Arc::new(Doorbell::new(wake));
         let completions = Arc::new(Completions::new(Arc::clone(&doorbell)));
@@ -135,7 +135,7 @@ impl Engine {
     pub fn start_network(&mut self) -> Result<(), EngineError> {
         self.server = Some(SocketServer::start(
             std::mem::take(&mut self.bound),
-            self.config.network,
+            self.config.network.clone(),
             Arc::clone(&self.requests.channel),
             Arc::clone(&self.clock),
             &self.supervisor,

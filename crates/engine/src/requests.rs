@@ -83,8 +83,10 @@ impl Requests {
     }
 
     /// Exempts a request from [`Self::release_frames`]. Its bytes go on counting against the limit.
-    pub fn hold_frame(&mut self, slot: usize) {
+    /// Returns their number.
+    pub fn hold_frame(&mut self, slot: usize) -> usize {
         self.with_frames.retain(|&other| other != slot);
+        self.frame(slot).map_or(0, |frame| frame.len())
     }
 
     /// Has the next [`Self::release_frames`] let go of a request that was held.

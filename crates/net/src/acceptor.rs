@@ -1,6 +1,5 @@
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use mio::{Events, Interest, Poll, Token, Waker};
@@ -11,25 +10,11 @@ use crate::{Listener, Notice};
 
 const SOCKET: Token = Token(0);
 const STOP: Token = Token(1);
-/// How long clients stay in the backlog before the acceptor tries again for a free descriptor.
+/// How long clients stay in the backlog before the acceptor tries again.
 const BACK_OFF: Duration = Duration::from_millis(20);
 const COMPLAINT_INTERVAL_MS: u64 = 10_000;
-
-/// One of the connections that `max.connections` allows.
-pub(crate) struct ConnectionPermit(Arc<AtomicUsize>);
-
-impl ConnectionPermit {
-    fn acquire(open: &Arc<AtomicUsize>, max: usize) -> Option<Self> {
-        open.fetch_update(SeqCst, SeqCst, |count| (count < max).then_some(count + 1)).ok()?;
-        Some(Self(Arc::clone(open)))
-    }
-}
-
-impl Drop for ConnectionPermit {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
-    }
-}
+/// Then it looks at its other socket, and whether it must stop.
+const ACCEPTS_PER_TURN: usize = 64;
 
 /// Takes a listener's new connections and deals them to its processors in turn.
 pub(crate) struct Acceptor {
@@ -70,41 +55,50 @@ impl Acceptor {
                 _ if events.iter().any(|event| event.token() == STOP) => return,
                 _ => {}
             }
-            let outcome = (0..self.listener.sockets.len()).try_for_each(|at| self.accept_all(at));
-            timeout = outcome.err().map(|cause| {
-                self.complain(cause);
-                BACK_OFF
-            });
+            timeout = None;
+            for socket in 0..self.listener.sockets.len() {
+                match self.accept_some(socket) {
+                    Ok(true) => {}
+                    Ok(false) => timeout = Some(Duration::ZERO),
+                    Err(cause) => {
+                        self.complain(cause);
+                        timeout = Some(BACK_OFF);
+                    }
+                }
+            }
+            // Under a creation rate, the first socket could otherwise take all of it.
+            self.listener.sockets.rotate_left(1);
         }
     }
 
-    /// Fails with the reason why clients must stay in the backlog for now.
-    fn accept_all(&mut self, socket: usize) -> Result<(), String> {
-        let config = &self.shared.config;
-        let mut max = config.max_connections;
-        if config.broker_listener == Some(self.index) {
-            max += config.spare_broker_connections;
-        }
-        loop {
-            let permit =
-                ConnectionPermit::acquire(&self.shared.open_connections, max).ok_or_else(|| {
-                    format!(
-                        "{max} are open, all that max.connections and the open-file limit allow"
-                    )
-                })?;
+    /// Returns whether the backlog is empty, or fails with the reason why clients must stay in it.
+    fn accept_some(&mut self, socket: usize) -> Result<bool, String> {
+        let (Shared { admission, channel, clock, .. }, listener) = (&*self.shared, self.index);
+        for _ in 0..ACCEPTS_PER_TURN {
+            let now_ms = clock.monotonic_ms();
+            if let Some(rate) = admission.exhausted_rate(listener, now_ms) {
+                return Err(format!("max.connection.creation.rate allows {rate} a second"));
+            }
             match self.listener.sockets[socket].accept() {
-                Ok((stream, peer)) => {
-                    let processor = &self.processors[self.accepted % self.processors.len()];
-                    processor.send(Command::Adopt(stream, peer, permit));
-                    self.accepted += 1;
-                }
+                Ok((stream, peer)) => match admission.admit(listener, peer.ip(), now_ms) {
+                    Ok(permit) => {
+                        let processor = &self.processors[self.accepted % self.processors.len()];
+                        processor.send(Command::Adopt(stream, peer, permit));
+                        self.accepted += 1;
+                    }
+                    Err(refusal) => {
+                        let cause = refusal.to_string();
+                        channel.notify(Notice::Closed { listener, peer, cause });
+                    }
+                },
                 Err(error) => match error.kind() {
-                    ErrorKind::WouldBlock => return Ok(()),
+                    ErrorKind::WouldBlock => return Ok(true),
                     ErrorKind::Interrupted | ErrorKind::ConnectionAborted => {}
                     _ => return Err(error.to_string()),
                 },
             }
         }
+        Ok(false)
     }
 
     fn complain(&mut self, cause: String) {

@@ -32,6 +32,8 @@ pub(crate) struct Capacity {
     arriving_bytes: AtomicUsize,
     /// One arriving request may pass the limit, or several halves could wait for each other.
     is_overdrawn: AtomicBool,
+    /// Arriving requests that were last refused more bytes.
+    stalled_requests: AtomicUsize,
     has_waiters: AtomicBool,
     waiters: Mutex<Vec<Arc<Mailbox>>>,
     pub(crate) buffers: BufferPool,
@@ -42,6 +44,7 @@ pub(crate) struct Reservation {
     capacity: Arc<Capacity>,
     pub(crate) bytes: usize,
     may_overdraw: bool,
+    is_stalled: bool,
 }
 
 impl Capacity {
@@ -53,6 +56,7 @@ impl Capacity {
             admitted_bytes: AtomicUsize::new(0),
             arriving_bytes: AtomicUsize::new(0),
             is_overdrawn: AtomicBool::new(false),
+            stalled_requests: AtomicUsize::new(0),
             has_waiters: AtomicBool::new(false),
             waiters: Mutex::default(),
             buffers: BufferPool::new(MAX_POOLED_REQUEST_BYTES),
@@ -125,7 +129,14 @@ impl Capacity {
 
 impl Reservation {
     pub(crate) fn empty(capacity: &Arc<Capacity>) -> Self {
-        Self { capacity: Arc::clone(capacity), bytes: 0, may_overdraw: false }
+        Self { capacity: Arc::clone(capacity), bytes: 0, may_overdraw: false, is_stalled: false }
+    }
+
+    /// Whether a request waits for bytes, of which those that are still arriving have the most.
+    pub(crate) fn is_contested(&self) -> bool {
+        let Capacity { stalled_requests, arriving_bytes, admitted_bytes, .. } = &*self.capacity;
+        stalled_requests.load(SeqCst) > 0
+            && arriving_bytes.load(SeqCst) >= admitted_bytes.load(SeqCst)
     }
 
     pub(crate) fn try_grow_to(&mut self, bytes: usize) -> bool {
@@ -135,17 +146,28 @@ impl Reservation {
         if capacity.arriving_bytes.fetch_update(SeqCst, SeqCst, add).is_err() {
             self.may_overdraw = self.may_overdraw || !capacity.is_overdrawn.swap(true, SeqCst);
             if !self.may_overdraw {
+                self.set_stalled(true);
                 return false;
             }
             capacity.arriving_bytes.fetch_add(more, SeqCst);
         }
+        self.set_stalled(false);
         self.bytes = bytes;
         true
+    }
+
+    fn set_stalled(&mut self, is_stalled: bool) {
+        match (mem::replace(&mut self.is_stalled, is_stalled), is_stalled) {
+            (false, true) => self.capacity.stalled_requests.fetch_add(1, SeqCst),
+            (true, false) => self.capacity.stalled_requests.fetch_sub(1, SeqCst),
+            _ => return,
+        };
     }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
+        self.set_stalled(false);
         if self.may_overdraw {
             self.capacity.is_overdrawn.store(false, SeqCst);
         }

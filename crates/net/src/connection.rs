@@ -3,28 +3,31 @@ use std::io::{self, ErrorKind};
 use std::mem;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use mio::net::TcpStream;
 use parking_lot::Mutex;
 
-use crate::acceptor::ConnectionPermit;
+use crate::admission::ConnectionPermit;
 use crate::capacity::Capacity;
-use crate::frame::api_key_of;
+use crate::frame::{api_key_of, login_api_key_of};
 use crate::framer::{FrameError, Framer, READ_BYTES, Read};
 use crate::lane::Lane;
 use crate::mailbox::Mailbox;
 use crate::metrics::RequestTimes;
 use crate::outbox::{Outbox, Progress};
+use crate::patience::Conduct;
 use crate::pipeline::Pipeline;
 use crate::{
-    Action, Frame, Inbound, PRODUCE_API_KEY, Reply, Request, RequestChannel, RequestMetrics,
-    Responder,
+    Action, Frame, Inbound, NetworkLimits, PRODUCE_API_KEY, Reply, Request, RequestChannel,
+    RequestMetrics, Responder,
 };
 
 /// What a connection may read and write before the processor turns to the others.
 pub(crate) const TURN_BUDGET_BYTES: usize = 2 << 20;
+/// About what the outbox keeps for a file range.
+const RANGE_OVERHEAD_BYTES: usize = 128;
 
 thread_local! {
     static SCRATCH: RefCell<Vec<u8>> = RefCell::new(Vec::with_capacity(READ_BYTES));
@@ -40,6 +43,10 @@ pub(crate) struct Connection {
     pub(crate) mailbox: Arc<Mailbox>,
     /// A handler has found it to be another broker's.
     pub(crate) is_prioritized: AtomicBool,
+    /// A handler has accepted its login, or its listener asks for none.
+    pub(crate) is_logged_in: AtomicBool,
+    /// 0 unless it is muted. A handler sets it, and the processor clears it.
+    pub(crate) muted_until_ms: AtomicU64,
     /// `None` once closed. Only the processor waits for this lock.
     pub(crate) session: Mutex<Option<Session>>,
 }
@@ -50,6 +57,7 @@ pub(crate) enum Next {
     Wait,
     AnotherTurn,
     RoomInQueue(Lane),
+    EndOfMute,
     Close,
 }
 
@@ -61,6 +69,10 @@ pub(crate) struct Session {
     outbox: Outbox,
     /// Of the answers in the outbox.
     unwritten: Vec<RequestTimes>,
+    /// The memory that they took.
+    pub(crate) unwritten_bytes: usize,
+    /// Until it has logged in, the size that its requests may have afterwards.
+    max_bytes_after_login: Option<usize>,
     /// Readiness is reported once, so it is remembered until it has been used up.
     pub(crate) readable: bool,
     pub(crate) writable: bool,
@@ -75,8 +87,9 @@ pub(crate) struct Session {
     told_handlers_of_end: bool,
     /// Why the broker is closing the connection, when that is worth a line in the log.
     pub(crate) fault: Option<String>,
-    /// Whether any byte moved since the processor last cleared it.
-    pub(crate) active: bool,
+    /// Whether any byte moved since [`Self::take_conduct`].
+    active: bool,
+    received_bytes: u64,
 }
 
 impl Connection {
@@ -104,25 +117,30 @@ impl Session {
     pub(crate) fn new(
         stream: TcpStream,
         permit: ConnectionPermit,
-        max_request_bytes: usize,
+        limits: &NetworkLimits,
+        listener: usize,
     ) -> Self {
+        let (own, max_bytes) = (&limits.listeners[listener], limits.max_request_bytes);
         Self {
             stream,
             _permit: permit,
-            framer: Framer::for_requests(max_request_bytes),
+            framer: own.max_login_bytes.map_or(Framer::for_requests(max_bytes), Framer::for_login),
+            max_bytes_after_login: own.max_login_bytes.and(Some(max_bytes)),
             pipeline: Pipeline::default(),
             outbox: Outbox::default(),
             unwritten: Vec::new(),
+            unwritten_bytes: 0,
             readable: false,
             writable: true,
             peer_hung_up: false,
-            claimed_lane: None,
+            claimed_lane: (!own.trusts_client_id).then_some(Lane::Clients),
             input_ended: false,
             output_ended: false,
             told_handlers_of_hang_up: false,
             told_handlers_of_end: false,
             fault: None,
             active: true,
+            received_bytes: 0,
         }
     }
 
@@ -132,10 +150,11 @@ impl Session {
             && let Some((action, times)) = self.pipeline.next_answer()
         {
             self.unwritten.push(times);
-            match action {
-                Action::Send(response) => self.outbox.push(response),
-                Action::NoOp => {}
-                Action::Close => self.output_ended = true,
+            self.output_ended = matches!(action, Action::SendAndClose(_) | Action::Close);
+            if let Action::Send(response) | Action::SendAndClose(response) = action {
+                self.unwritten_bytes +=
+                    response.bytes.len() + response.ranges.len() * RANGE_OVERHEAD_BYTES;
+                self.outbox.push(response);
             }
         }
     }
@@ -177,13 +196,25 @@ impl Session {
         }
     }
 
-    /// Whether the next move is the broker's, so that the client is not to blame for the silence.
-    pub(crate) fn awaits_handlers(&self) -> bool {
-        self.pipeline.awaits_handlers() && self.outbox.is_empty()
+    /// Whether the client has done all that comes before its ordinary requests.
+    fn is_set_up(&self, connection: &Connection) -> bool {
+        connection.is_logged_in.load(Relaxed)
     }
 
-    pub(crate) fn is_mid_request(&self) -> bool {
-        self.framer.is_mid_message() && self.framer.complete.is_empty()
+    /// What it has done since the last call.
+    pub(crate) fn take_conduct(&mut self, connection: &Connection, was_held_up: bool) -> Conduct {
+        // Then the client is not to blame for the silence.
+        let awaits_handlers = self.pipeline.awaits_handlers() && self.outbox.is_empty();
+        let is_behind_appends =
+            awaits_handlers && self.pipeline.awaits_produce() && !self.framer.complete.is_empty();
+        Conduct {
+            is_set_up: self.is_set_up(connection),
+            is_active: mem::take(&mut self.active) || awaits_handlers,
+            was_held_up: was_held_up || is_behind_appends,
+            arriving: self.framer.arriving(),
+            received_bytes: mem::take(&mut self.received_bytes),
+            contested_bytes: self.framer.contested_bytes() as u64,
+        }
     }
 
     fn write(&mut self, metrics: &RequestMetrics, budget: &mut usize) -> Progress {
@@ -206,6 +237,7 @@ impl Session {
         if progress == Progress::Done {
             let now = Instant::now();
             self.unwritten.drain(..).for_each(|times| metrics.record_sent(&times, now));
+            self.unwritten_bytes = 0;
             self.pipeline.all_written();
         }
         progress
@@ -218,7 +250,17 @@ impl Session {
         inbound: &mut Vec<Inbound>,
         mut budget: usize,
     ) -> Next {
+        if let Some(max_bytes) = self.max_bytes_after_login
+            && connection.is_logged_in.load(Relaxed)
+        {
+            self.max_bytes_after_login = None;
+            self.framer.end_login(max_bytes);
+        }
         loop {
+            // A large request that has begun is let through, or it would keep others out.
+            if connection.muted_until_ms.load(Relaxed) != 0 && !self.framer.has_reservation() {
+                return Next::EndOfMute;
+            }
             if let Some(next) = self.admit(connection, channel, inbound) {
                 return next;
             }
@@ -230,7 +272,10 @@ impl Session {
             }
             let lane = self.lane(connection);
             match self.read_once(channel.capacity(lane)) {
-                Ok(Some(bytes)) => budget = budget.saturating_sub(bytes),
+                Ok(Some(bytes)) => {
+                    self.received_bytes += bytes as u64;
+                    budget = budget.saturating_sub(bytes);
+                }
                 Ok(None) => return Next::RoomInQueue(lane),
                 Err(error) => {
                     self.fault = Some(error.to_string());
@@ -248,9 +293,11 @@ impl Session {
         inbound: &mut Vec<Inbound>,
     ) -> Option<Next> {
         let mut now = None;
+        let precedes_login = self.max_bytes_after_login.is_some();
         loop {
             let request = &self.framer.complete.front()?.bytes;
-            let api_key = api_key_of(request);
+            let api_key =
+                if precedes_login { login_api_key_of(request) } else { api_key_of(request) };
             let is_produce = api_key == PRODUCE_API_KEY;
             if !self.writable || !self.pipeline.can_admit(is_produce) {
                 return Some(Next::Wait);
@@ -265,7 +312,7 @@ impl Session {
             let bytes = self.framer.complete.pop_front()?.bytes;
             inbound.push(Inbound::Request(Request {
                 lane,
-                frame: Frame::admitted(bytes, capacity),
+                frame: Frame::admitted(bytes, capacity, precedes_login),
                 responder: Responder {
                     connection: Arc::clone(connection),
                     sequence: self.pipeline.admit(is_produce),

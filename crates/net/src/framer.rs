@@ -33,6 +33,9 @@ const REQUEST: Kind = Kind {
     unreserved_bytes: UNRESERVED_BYTES,
     size_limit: "socket.request.max.bytes",
 };
+/// After SaslHandshake version 0, tokens come with no header.
+const LOGIN_REQUEST: Kind =
+    Kind { header_bytes: 0, size_limit: "sasl.server.max.receive.size", ..REQUEST };
 const RESPONSE: Kind = Kind {
     name: "response",
     header_bytes: 4,
@@ -87,6 +90,7 @@ pub(crate) struct Framer {
     prefix_bytes: usize,
     partial: Option<Received>,
     last_read_was_large: bool,
+    finished_messages: u64,
     /// At most what one read brought, since nothing is read while a message waits here.
     pub(crate) complete: VecDeque<Received>,
 }
@@ -100,12 +104,39 @@ impl Framer {
             prefix_bytes: 0,
             partial: None,
             last_read_was_large: false,
+            finished_messages: 0,
             complete: VecDeque::new(),
         }
     }
 
     pub(crate) fn for_responses(max_bytes: usize) -> Self {
         Self { kind: &RESPONSE, ..Self::for_requests(max_bytes) }
+    }
+
+    pub(crate) fn for_login(max_bytes: usize) -> Self {
+        Self { kind: &LOGIN_REQUEST, ..Self::for_requests(max_bytes) }
+    }
+
+    pub(crate) fn end_login(&mut self, max_bytes: usize) {
+        (self.kind, self.max_bytes) = (&REQUEST, max_bytes);
+    }
+
+    /// The number of the message that only its sender keeps from being whole.
+    pub(crate) fn arriving(&self) -> Option<u64> {
+        (self.is_mid_message() && self.complete.is_empty()).then_some(self.finished_messages)
+    }
+
+    pub(crate) fn has_reservation(&self) -> bool {
+        self.reservations().next().is_some()
+    }
+
+    /// What it has reserved, if another request waits for that.
+    pub(crate) fn contested_bytes(&self) -> usize {
+        self.reservations().filter(|it| it.is_contested()).map(|it| it.bytes).sum()
+    }
+
+    fn reservations(&self) -> impl Iterator<Item = &Reservation> {
+        self.complete.iter().chain(&self.partial).filter_map(|it| it.reservation.as_ref())
     }
 
     pub(crate) fn is_mid_message(&self) -> bool {
@@ -161,6 +192,7 @@ impl Framer {
                     return Ok(());
                 }
                 self.complete.extend(self.partial.take());
+                self.finished_messages += 1;
                 input = rest;
             }
             let (prefix, rest) = input.split_at((4 - self.prefix_bytes).min(input.len()));

@@ -5,6 +5,7 @@
 //! that go the other way.
 
 mod acceptor;
+mod admission;
 mod buffers;
 mod capacity;
 mod channel;
@@ -13,11 +14,13 @@ mod fair_queue;
 mod frame;
 mod framer;
 mod lane;
+mod limits;
 mod listener;
 mod mailbox;
 mod metrics;
 mod outbound;
 mod outbox;
+mod patience;
 mod pipeline;
 mod processor;
 mod reply;
@@ -27,6 +30,7 @@ mod socket;
 pub use capacity::QueueLimits;
 pub use channel::{Inbound, Notice, Request, RequestChannel};
 pub use frame::{Frame, PRODUCE_API_KEY};
+pub use limits::{ConnectionLimits, ListenerLimits, NetworkLimits, Timeouts};
 pub use listener::{BindError, Listener, SocketOptions};
 pub use metrics::{ApiTimes, RequestMetrics, Stages};
 pub use outbound::{Closure, Dialer, PeerEvent, PeerId};

@@ -9,7 +9,7 @@ use mio::net::TcpStream;
 use parking_lot::Mutex;
 
 use crate::Reply;
-use crate::acceptor::ConnectionPermit;
+use crate::admission::ConnectionPermit;
 use crate::connection::Connection;
 use crate::lane::Lane;
 

@@ -57,6 +57,11 @@ impl<Answer> Pipeline<Answer> {
         !self.answers.is_empty()
     }
 
+    /// Whether it waits for appends, whose time a client cannot choose as it can a Fetch's.
+    pub(crate) fn awaits_produce(&self) -> bool {
+        self.awaits_handlers() && !self.runs_alone
+    }
+
     pub(crate) fn has_admitted_any(&self) -> bool {
         self.next_sequence > 0
     }

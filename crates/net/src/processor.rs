@@ -1,4 +1,4 @@
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, ErrorKind};
 use std::mem;
 use std::net::SocketAddr;
@@ -12,10 +12,11 @@ use mio::{Events, Interest, Poll, Token, Waker};
 use parking_lot::Mutex;
 use slab::Slab;
 
-use crate::acceptor::ConnectionPermit;
+use crate::admission::ConnectionPermit;
 use crate::connection::{Connection, Next, Session};
 use crate::lane::Lane;
 use crate::mailbox::{Command, Mailbox};
+use crate::patience::{Overdue, Patience};
 use crate::server::Shared;
 use crate::{Inbound, Notice};
 
@@ -25,14 +26,19 @@ const EVENTS_PER_POLL: usize = 256;
 const MAX_GATHER_TIME: Duration = Duration::from_micros(200);
 /// How often silent connections are looked for, and so how much later than due they may close.
 const SWEEP_INTERVAL_MS: u64 = 1000;
-/// A request that stops arriving holds memory, so it gets less patience than an idle client.
-const PARTIAL_REQUEST_TIMEOUT_MS: u64 = 30_000;
 
 struct Entry {
     connection: Arc<Connection>,
     is_ready: bool,
     starved_in: Option<Lane>,
-    silent_since_ms: u64,
+    /// Its time in `Processor::muted`.
+    unmute_at_ms: Option<u64>,
+    /// It has been starved or muted since the last sweep.
+    was_held_up: bool,
+    patience: Patience,
+    /// The memory of the answers that its socket has not taken, and since when.
+    unsent_bytes: usize,
+    unsent_since: Instant,
 }
 
 /// The connections that wait for room in one lane of the request queue.
@@ -53,6 +59,10 @@ pub(crate) struct Processor {
     /// Keys of the connections that get a turn before the next poll.
     ready: Vec<usize>,
     starved: [Starved; 2],
+    /// The keys of muted connections, by when they may go on.
+    muted: BTreeSet<(u64, usize)>,
+    /// Of all entries.
+    unsent_bytes: usize,
     inbound: Vec<Inbound>,
     woke_at: Instant,
     swept_at_ms: u64,
@@ -69,6 +79,8 @@ impl Processor {
             entries: Slab::new(),
             ready: Vec::new(),
             starved: Default::default(),
+            muted: BTreeSet::new(),
+            unsent_bytes: 0,
             inbound: Vec::new(),
             woke_at: Instant::now(),
             swept_at_ms: 0,
@@ -96,6 +108,7 @@ impl Processor {
                 }
             }
             events.iter().for_each(|event| self.note_readiness(event));
+            self.unmute_due();
             for lane in Lane::ALL {
                 if !self.starved[lane as usize].awaits_room {
                     self.feed_starved(lane);
@@ -116,6 +129,9 @@ impl Processor {
         self.mailbox.doorbell.arm();
         let timeout = if !self.ready.is_empty() || !self.mailbox.is_empty() {
             Some(Duration::ZERO)
+        } else if let Some((at_ms, _)) = self.muted.first() {
+            let left_ms = at_ms.saturating_sub(self.shared.clock.monotonic_ms());
+            Some(Duration::from_millis(left_ms.min(SWEEP_INTERVAL_MS)))
         } else {
             (!self.entries.is_empty()).then_some(Duration::from_millis(SWEEP_INTERVAL_MS))
         };
@@ -132,7 +148,8 @@ impl Processor {
             let cause = format!("it could not be watched: {error}");
             return self.shared.channel.notify(Notice::Closed { listener, peer, cause });
         }
-        let session = Session::new(stream, permit, self.shared.config.max_request_bytes);
+        let limits = &self.shared.config.limits;
+        let session = Session::new(stream, permit, limits, listener);
         self.entries.insert(Entry {
             connection: Arc::new(Connection {
                 id: self.shared.next_connection_id.fetch_add(1, Relaxed),
@@ -141,11 +158,17 @@ impl Processor {
                 key,
                 mailbox: Arc::clone(&self.mailbox),
                 is_prioritized: false.into(),
+                is_logged_in: limits.listeners[listener].max_login_bytes.is_none().into(),
+                muted_until_ms: 0.into(),
                 session: Mutex::new(Some(session)),
             }),
             is_ready: false,
             starved_in: None,
-            silent_since_ms: self.shared.clock.monotonic_ms(),
+            unmute_at_ms: None,
+            was_held_up: false,
+            patience: Patience::new(self.shared.clock.monotonic_ms()),
+            unsent_bytes: 0,
+            unsent_since: self.woke_at,
         });
     }
 
@@ -214,9 +237,19 @@ impl Processor {
         let Some(entry) = self.entries.get_mut(key) else { return };
         entry.is_ready = false;
         let connection = &entry.connection;
-        let next = connection.session.lock().as_mut().map_or(Next::Close, |session| {
-            session.turn(connection, &self.shared.channel, &mut self.inbound)
-        });
+        let (next, unsent_bytes) =
+            connection.session.lock().as_mut().map_or((Next::Close, 0), |session| {
+                (
+                    session.turn(connection, &self.shared.channel, &mut self.inbound),
+                    session.unwritten_bytes,
+                )
+            });
+        entry.was_held_up |= matches!(next, Next::RoomInQueue(_) | Next::EndOfMute);
+        let unsent_before = mem::replace(&mut entry.unsent_bytes, unsent_bytes);
+        if unsent_bytes != unsent_before {
+            entry.unsent_since = self.woke_at;
+            self.unsent_bytes = self.unsent_bytes + unsent_bytes - unsent_before;
+        }
         if !self.inbound.is_empty() && self.woke_at.elapsed() > MAX_GATHER_TIME {
             self.shared.channel.publish(&mut self.inbound);
         }
@@ -224,13 +257,75 @@ impl Processor {
             Next::Wait => {}
             Next::AnotherTurn => self.mark_ready(key),
             Next::RoomInQueue(lane) => self.set_starved(key, Some(lane)),
+            Next::EndOfMute => self.await_unmute(key),
             Next::Close => self.close(key),
         }
+        if unsent_bytes > unsent_before {
+            self.shed_slow_readers();
+        }
+    }
+
+    fn await_unmute(&mut self, key: usize) {
+        let entry = &mut self.entries[key];
+        if entry.unmute_at_ms.is_none() {
+            let at_ms = entry.connection.muted_until_ms.load(Relaxed);
+            entry.unmute_at_ms = Some(at_ms);
+            self.muted.insert((at_ms, key));
+        }
+    }
+
+    fn unmute_due(&mut self) {
+        while let Some(&(at_ms, key)) = self.muted.first()
+            && at_ms <= self.shared.clock.monotonic_ms()
+        {
+            self.muted.pop_first();
+            let entry = &mut self.entries[key];
+            entry.unmute_at_ms = None;
+            // If a handler has prolonged the mute, the turn finds that out.
+            let _ = entry.connection.muted_until_ms.compare_exchange(at_ms, 0, Relaxed, Relaxed);
+            self.mark_ready(key);
+        }
+    }
+
+    /// Closes those that have held the most for the longest, until the unsent answers fit this
+    /// processor's share. The largest is left out of the sum, so that any one answer can be sent.
+    fn shed_slow_readers(&mut self) {
+        let config = &self.shared.config;
+        let share = config.limits.max_unsent_bytes / config.processors_per_listener;
+        while self.unsent_bytes > share {
+            let largest = self.entries.iter().map(|(_, entry)| entry.unsent_bytes).max();
+            if self.unsent_bytes - largest.unwrap_or(0) <= share {
+                return;
+            }
+            let burden = |entry: &Entry| {
+                entry.unsent_bytes as u128 * ((self.woke_at - entry.unsent_since).as_micros() + 1)
+            };
+            let Some((key, entry)) = self.entries.iter().max_by_key(|(_, entry)| burden(entry))
+            else {
+                return;
+            };
+            let cause = format!(
+                "it was slow to read an answer of {} bytes, and klamm.unsent.max.response.bytes is used up",
+                entry.unsent_bytes
+            );
+            self.close_for(key, cause);
+        }
+    }
+
+    fn close_for(&mut self, key: usize, cause: String) {
+        if let Some(session) = &mut *self.entries[key].connection.session.lock() {
+            session.fault = Some(cause);
+        }
+        self.close(key);
     }
 
     fn close(&mut self, key: usize) {
         self.set_starved(key, None);
-        let Entry { connection, .. } = self.entries.remove(key);
+        let Entry { connection, unmute_at_ms, unsent_bytes, .. } = self.entries.remove(key);
+        self.unsent_bytes -= unsent_bytes;
+        if let Some(at_ms) = unmute_at_ms {
+            self.muted.remove(&(at_ms, key));
+        }
         let Some(mut session) = connection.session.lock().take() else { return };
         // A child that the host is spawning can hold a copy of the descriptor, and keep it watched.
         let _ = self.poll.registry().deregister(&mut session.stream);
@@ -241,7 +336,7 @@ impl Processor {
         session.report_end(&connection, &mut self.inbound);
     }
 
-    /// Closes the connections on which the client has been silent for too long.
+    /// Closes the connections whose clients have taken too long.
     fn sweep(&mut self) {
         let now_ms = self.shared.clock.monotonic_ms();
         if now_ms - self.swept_at_ms < SWEEP_INTERVAL_MS {
@@ -251,22 +346,21 @@ impl Processor {
         let mut expired = Vec::new();
         for (key, entry) in &mut self.entries {
             let Some(session) = &mut *entry.connection.session.lock() else { continue };
-            if mem::take(&mut session.active)
-                || entry.starved_in.is_some()
-                || session.awaits_handlers()
-            {
-                entry.silent_since_ms = now_ms;
-            }
-            let silent_ms = now_ms - entry.silent_since_ms;
-            if session.is_mid_request() && silent_ms >= PARTIAL_REQUEST_TIMEOUT_MS {
-                let cause = format!("its request stopped arriving {} s ago", silent_ms / 1000);
-                session.fault = Some(cause);
-                expired.push(key);
-            } else if self.shared.config.max_idle_ms.is_some_and(|max_ms| silent_ms > max_ms) {
-                expired.push(key);
+            // A mute can last for days, and must not keep a client that has left for that long.
+            let is_muted = entry.unmute_at_ms.is_some() && !session.peer_hung_up;
+            let is_held_up = entry.starved_in.is_some() || is_muted;
+            let was_held_up = mem::replace(&mut entry.was_held_up, is_held_up) || is_held_up;
+            let conduct = session.take_conduct(&entry.connection, was_held_up);
+            let verdict =
+                entry.patience.judge(conduct, &self.shared.config.limits.timeouts, now_ms);
+            expired.extend(verdict.err().map(|overdue| (key, overdue)));
+        }
+        for (key, overdue) in expired {
+            match overdue {
+                Overdue::Idle => self.close(key),
+                _ => self.close_for(key, overdue.to_string()),
             }
         }
-        expired.into_iter().for_each(|key| self.close(key));
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Response {
 
 pub enum Action {
     Send(Response),
+    /// Closes the connection once this answer is written.
+    SendAndClose(Response),
     NoOp,
     /// Closes the connection once the earlier answers are written.
     Close,
@@ -67,6 +69,16 @@ impl Responder {
         self.connection.is_prioritized.store(true, Relaxed);
     }
 
+    /// Lifts the limits that hold until a login, from the connection's next request on.
+    pub fn mark_logged_in(&self) {
+        self.connection.is_logged_in.store(true, Relaxed);
+    }
+
+    /// No further request of the connection is read or queued before this time of the clock.
+    pub fn mute_until(&self, monotonic_ms: u64) {
+        self.connection.muted_until_ms.fetch_max(monotonic_ms, Relaxed);
+    }
+
     /// Ends the request's local time: from here on it waits for others.
     pub fn mark_locally_complete(&mut self) {
         self.times.locally_complete.get_or_insert_with(Instant::now);
@@ -75,7 +87,7 @@ impl Responder {
 
 impl Action {
     fn is_small(&self) -> bool {
-        let Action::Send(response) = self else { return true };
+        let (Action::Send(response) | Action::SendAndClose(response)) = self else { return true };
         let range_bytes: u64 = response.ranges.iter().map(|(_, range)| range.size()).sum();
         response.bytes.len() as u64 + range_bytes <= MAX_DIRECT_BYTES
     }

@@ -1,6 +1,6 @@
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -8,24 +8,16 @@ use klamm_runtime::{Clock, Supervisor};
 use mio::Waker;
 
 use crate::acceptor::Acceptor;
+use crate::admission::Admission;
 use crate::mailbox::{Command, Mailbox};
 use crate::processor::Processor;
-use crate::{Listener, RequestChannel};
+use crate::{Listener, NetworkLimits, RequestChannel};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct NetworkConfig {
     /// `num.network.threads`.
     pub processors_per_listener: usize,
-    /// `socket.request.max.bytes`.
-    pub max_request_bytes: usize,
-    /// `connections.max.idle.ms`.
-    pub max_idle_ms: Option<u64>,
-    /// Over all listeners.
-    pub max_connections: usize,
-    /// The index of a listener that is set apart for other brokers.
-    pub broker_listener: Option<usize>,
-    /// How far that listener may pass `max_connections`, so that clients cannot keep brokers out.
-    pub spare_broker_connections: usize,
+    pub limits: NetworkLimits,
 }
 
 pub(crate) struct Shared {
@@ -33,7 +25,7 @@ pub(crate) struct Shared {
     pub(crate) channel: Arc<RequestChannel>,
     pub(crate) clock: Arc<Clock>,
     pub(crate) next_connection_id: AtomicU64,
-    pub(crate) open_connections: Arc<AtomicUsize>,
+    pub(crate) admission: Admission,
 }
 
 /// The acceptors and processors. Dropping it closes every socket and joins their threads.
@@ -53,11 +45,11 @@ impl SocketServer {
         supervisor: &Supervisor,
     ) -> io::Result<Self> {
         let shared = Arc::new(Shared {
+            admission: Admission::new(config.limits.clone()),
             config,
             channel,
             clock,
             next_connection_id: AtomicU64::new(1),
-            open_connections: Arc::default(),
         });
         let mut server =
             Self { shared, acceptors: Vec::new(), processors: Vec::new(), threads: Vec::new() };
@@ -68,7 +60,7 @@ impl SocketServer {
     }
 
     pub fn open_connections(&self) -> usize {
-        self.shared.open_connections.load(SeqCst)
+        self.shared.admission.open_connections()
     }
 
     /// Answers that wait for a processor to take them.

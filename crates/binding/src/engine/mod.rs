@@ -31,7 +31,8 @@ mod batch;
 mod borrowed;
 pub mod cleanup;
 pub mod inspect;
-pub mod logs;
+pub mod limits;
+mod logs;
 pub mod options;
 pub mod peers;
 pub mod records;
@@ -57,7 +58,7 @@ impl NativeEngine {
         let faulty_disk =
             options.faulty_disk.then(|| Arc::new(FaultyFileSystem::new(disk.clone())));
         let disk = faulty_disk.clone().map_or(disk, |faulty| faulty);
-        let engine = Engine::open(options.into(), disk, wake).map_err(js_error)?;
+        let engine = Engine::open(options.try_into()?, disk, wake).map_err(js_error)?;
         let engine = Rc::new(RefCell::new(Some(engine)));
         // Hooks run last first, so our threads are joined before Node frees what `wake` calls.
         env.add_env_cleanup_hook(Rc::downgrade(&engine), |engine| {

@@ -7,6 +7,8 @@ use klamm_net::{NetworkConfig, QueueLimits, SocketOptions};
 use napi::{Error, Result};
 use napi_derive::napi;
 
+use super::limits::LimitOptions;
+
 #[napi(object, object_to_js = false)]
 pub struct EngineOptions {
     pub data_dir: String,
@@ -17,13 +19,9 @@ pub struct EngineOptions {
     pub network_threads: u32,
     pub queued_max_requests: u32,
     pub queued_max_request_bytes: f64,
-    pub max_request_bytes: u32,
     /// Of a response from another broker.
     pub max_response_bytes: f64,
-    pub max_idle_ms: f64,
-    pub max_connections: u32,
-    /// The index of a listener that is set apart for other brokers.
-    pub broker_listener: i32,
+    pub limits: LimitOptions,
     pub listen_backlog: i32,
     pub send_buffer_bytes: i32,
     pub receive_buffer_bytes: i32,
@@ -66,10 +64,12 @@ pub struct DiskFaults {
     pub free_bytes: Option<u32>,
 }
 
-impl From<EngineOptions> for EngineConfig {
-    fn from(options: EngineOptions) -> Self {
+impl TryFrom<EngineOptions> for EngineConfig {
+    type Error = Error;
+
+    fn try_from(options: EngineOptions) -> Result<Self> {
         let max_bytes = options.queued_max_request_bytes;
-        Self {
+        Ok(Self {
             data_dir: options.data_dir.into(),
             node_id: options.node_id,
             producer_id_expiration_ms: options.producer_id_expiration_ms as i64,
@@ -81,12 +81,7 @@ impl From<EngineOptions> for EngineConfig {
             },
             network: NetworkConfig {
                 processors_per_listener: options.network_threads as usize,
-                max_request_bytes: options.max_request_bytes as usize,
-                max_idle_ms: (options.max_idle_ms >= 0.0).then_some(options.max_idle_ms as u64),
-                max_connections: options.max_connections as usize,
-                broker_listener: options.broker_listener.try_into().ok(),
-                // The engine takes these from the open-file limit.
-                spare_broker_connections: 0,
+                limits: options.limits.try_into()?,
             },
             max_response_bytes: options.max_response_bytes as usize,
             sockets: SocketOptions {
@@ -94,7 +89,7 @@ impl From<EngineOptions> for EngineConfig {
                 send_buffer_bytes: options.send_buffer_bytes.try_into().ok(),
                 receive_buffer_bytes: options.receive_buffer_bytes.try_into().ok(),
             },
-        }
+        })
     }
 }
 

@@ -1,8 +1,8 @@
 //! Requests in and replies out, a batch to a call, in the layouts of `ts/native/request-queue.ts`
 //! and `ts/native/reply-queue.ts`.
 
-use klamm_engine::{Engine, Taken, for_each_request_part};
-use klamm_net::{Action, Notice, Response};
+use klamm_engine::{Engine, Malformed, Taken, for_each_request_part};
+use klamm_net::{Action, Frame, Notice, Response};
 use napi::Result;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
@@ -13,6 +13,7 @@ use super::{NativeEngine, js_error};
 
 const SEND: u32 = 0;
 const NO_OP: u32 = 1;
+const SEND_AND_CLOSE: u32 = 3;
 
 #[napi(object, object_from_js = false)]
 pub struct Peer {
@@ -48,9 +49,7 @@ impl NativeEngine {
             // One entry is kept for the notices.
             engine.requests.take(batch.max_entries() - 1, room, |taken| match taken {
                 Taken::Request { slot, connection_id, frame } => {
-                    batch.add_message(slot, connection_id, |keep| {
-                        for_each_request_part(frame, keep)
-                    });
+                    batch.add_message(slot, connection_id, |keep| walk_envelope(frame, keep));
                 }
                 Taken::HungUp { connection_id } => batch.add(Entry::HungUp, 0, connection_id),
                 Taken::Disconnected { connection_id } => {
@@ -68,7 +67,7 @@ impl NativeEngine {
     pub fn copy_envelope(&self, slot: u32) -> Result<Buffer> {
         self.with(|engine| {
             let frame = engine.requests.frame(slot as usize).map_err(js_error)?;
-            large_envelope(|keep| for_each_request_part(frame, keep))
+            large_envelope(|keep| walk_envelope(frame, keep))
         })
     }
 
@@ -76,6 +75,23 @@ impl NativeEngine {
     pub fn prioritize(&self, slot: u32) -> Result<()> {
         self.with(|engine| {
             engine.requests.responder(slot as usize).map_err(js_error)?.prioritize();
+            Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn mark_logged_in(&self, slot: u32) -> Result<()> {
+        self.with(|engine| {
+            engine.requests.responder(slot as usize).map_err(js_error)?.mark_logged_in();
+            Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn mute(&self, slot: u32, ms: f64) -> Result<()> {
+        self.with(|engine| {
+            let until_ms = engine.clock.monotonic_ms().saturating_add(ms.ceil() as u64);
+            engine.requests.responder(slot as usize).map_err(js_error)?.mute_until(until_ms);
             Ok(())
         })
     }
@@ -103,12 +119,10 @@ impl NativeEngine {
         self.with(|engine| Ok(engine.requests.notices.drain(..).map(convert).collect()))
     }
 
+    /// Gives the request's size.
     #[napi(catch_unwind)]
-    pub fn hold_frame(&self, slot: u32) -> Result<()> {
-        self.with(|engine| {
-            engine.requests.hold_frame(slot as usize);
-            Ok(())
-        })
+    pub fn hold_frame(&self, slot: u32) -> Result<u32> {
+        self.with(|engine| Ok(engine.requests.hold_frame(slot as usize) as u32))
     }
 
     #[napi(catch_unwind)]
@@ -149,6 +163,9 @@ impl NativeEngine {
                 fields = &rest[splices.len()..];
                 let action = match action {
                     SEND => Action::Send(response(engine, arena, [start, end], splices)?),
+                    SEND_AND_CLOSE => {
+                        Action::SendAndClose(response(engine, arena, [start, end], splices)?)
+                    }
                     NO_OP => Action::NoOp,
                     _ => Action::Close,
                 };
@@ -158,6 +175,15 @@ impl NativeEngine {
             Ok(())
         })
     }
+}
+
+/// A SASL token may look like a Produce, so nothing is cut out before a login.
+fn walk_envelope(frame: &Frame, keep: &mut dyn FnMut(&[u8])) -> std::result::Result<(), Malformed> {
+    if !frame.precedes_login {
+        return for_each_request_part(frame, keep);
+    }
+    keep(frame);
+    Ok(())
 }
 
 fn response(
