@@ -8,7 +8,7 @@ const BOUND_PORT = 40000
 function configOf(listeners, advertised, port) {
   const settings = {
     listeners,
-    'listener.security.protocol.map': 'a:plaintext, B:PLAINTEXT, TLS:SSL, LOGIN:SASL_PLAINTEXT',
+    'listener.security.protocol.map': 'a:plaintext, B:PLAINTEXT, TLS:SSL',
     ...(advertised === undefined ? {} : { 'advertised.listeners': advertised }),
   }
   return BrokerConfig.from(settings, { port })
@@ -59,7 +59,6 @@ test('one name twice', refuses, 'A://:1,a://:2', undefined, /names A twice/)
 test('one port twice', refuses, 'A://a:1,B://b:1', undefined, /A and B both use port 1/)
 test('a name without a protocol', refuses, 'C://:1', undefined, /Add C:PLAINTEXT/)
 test('a TLS listener', refuses, 'A://:1,TLS://:2', 'A://a:1', /TLS asks for SSL/)
-test('a SASL listener', refuses, 'LOGIN://:1', undefined, /asks for SASL_PLAINTEXT/)
 test('to advertise 0.0.0.0', refuses, 'A://0.0.0.0:1', undefined, /Set advertised\.listeners=A:/)
 test('to advertise what is not opened', refuses, 'A://:1', 'B://b:1', /B, which is not in/)
 

@@ -11,6 +11,7 @@ import { initProducerIdHandler } from './init-producer-id.js'
 import { metadataHandler } from './metadata.js'
 import { onFirstUse } from './on-first-use.js'
 import { produceHandler } from './produce.js'
+import { SASL_HANDLERS } from './sasl/index.js'
 import { TRANSACTION_HANDLERS } from './transactions/index.js'
 import { USER_HANDLERS } from './users/index.js'
 
@@ -21,6 +22,7 @@ const HANDLERS: readonly AnyHandler[] = [
   ...ACL_HANDLERS,
   ...ADMIN_HANDLERS,
   ...GROUP_HANDLERS,
+  ...SASL_HANDLERS,
   ...TRANSACTION_HANDLERS,
   ...USER_HANDLERS,
   onFirstUse(apis.CreateTopicsApi, () => require('./create-topics.js').createTopicsHandler),

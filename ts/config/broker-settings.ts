@@ -10,6 +10,7 @@ import {
   optionalAddress,
   parseAddress,
 } from './listener-address.js'
+import { SASL_SETTINGS } from './sasl-settings.js'
 import type { Setting } from './setting.js'
 import { TRANSACTION_SETTINGS } from './transaction-settings.js'
 import {
@@ -254,6 +255,7 @@ const KRAFT_SETTINGS = {
 export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<string, Setting>>>> = {
   Node: NODE_SETTINGS,
   Listeners: LISTENER_SETTINGS,
+  SASL: SASL_SETTINGS,
   ACLs: ACL_SETTINGS,
   Cluster: CLUSTER_SETTINGS,
   Replication: REPLICATION_SETTINGS,
@@ -269,6 +271,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
 export const BROKER_SETTINGS = {
   ...NODE_SETTINGS,
   ...LISTENER_SETTINGS,
+  ...SASL_SETTINGS,
   ...ACL_SETTINGS,
   ...CLUSTER_SETTINGS,
   ...REPLICATION_SETTINGS,

@@ -26,6 +26,8 @@ export function readEnvironment(variables: Variables): Environment {
   const settings = new Map<string, VariableSetting>()
   const warnings: string[] = []
   const unused: string[] = []
+  const jaasFile = jaasFileIn(variables)
+  if (jaasFile !== undefined) settings.set(jaasFile.name, jaasFile)
   // In this order, KLAMM_LOG_LEVEL wins over KAFKA_KLAMM_LOG_LEVEL.
   for (const variable of Object.keys(variables).toSorted()) {
     const name = settingNameOf(variable)
@@ -47,6 +49,16 @@ export function readEnvironment(variables: Variables): Environment {
     warnings.push(`These variables have no effect in Klamm: ${unused.join(', ')}.`)
   }
   return { settings: [...settings.values()], warnings }
+}
+
+/** Kafka's scripts hand this variable to Java, where the last of a property's values counts. */
+function jaasFileIn({ KAFKA_OPTS: options = '' }: Variables): VariableSetting | undefined {
+  const property = /-Djava\.security\.auth\.login\.config==?(?:"([^"]+)"|'([^']+)'|([^\s"']+))/g
+  const path = [...options.matchAll(property)].at(-1)?.slice(1).find(Boolean)
+  const value = path?.replace(/^file:(\/\/)?/, '')
+  return value === undefined
+    ? undefined
+    : { variable: 'KAFKA_OPTS', name: 'klamm.jaas.file', value }
 }
 
 /** Many compose files give only the advertised listeners. Kafka's images open each on every interface. */

@@ -109,8 +109,6 @@ function protocolOf(values: BrokerValues, listenerName: string): SecurityProtoco
     )
   }
   if (protocol.endsWith('SSL')) throw unsupported(listenerName, protocol)
-  // Each of these would otherwise be opened with no protection.
-  if (protocol.startsWith('SASL')) throw unsupported(listenerName, protocol)
   return protocol
 }
 

@@ -53,6 +53,11 @@ export class Reader {
     return this.end - this.offset
   }
 
+  /** All that is left, for a message without fields. */
+  rest(): Buffer {
+    return this.slice(this.remaining)
+  }
+
   bool(): boolean {
     return this.int8() !== 0
   }

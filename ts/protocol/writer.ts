@@ -103,6 +103,11 @@ export class Writer {
   bytes(value: Uint8Array | null, flexible: boolean): void {
     if (value === null) return this.length(-1, flexible)
     this.length(value.length, flexible)
+    this.raw(value)
+  }
+
+  /** Without a length in front. */
+  raw(value: Uint8Array): void {
     const at = this.claim(value.length)
     this.buffer.set(value, at)
   }

@@ -26,6 +26,7 @@ import { routesOf } from './http/routes.js'
 import { createInitialTopics, type InitialTopics } from './initial-topics.js'
 import { RequestMeters } from './measure.js'
 import { RequestLoop } from './request-loop.js'
+import { openSaslListeners } from './sasl-listeners.js'
 import type { BrokerState, Recovered } from './scrape/observed.js'
 import { transactionPartsOf } from './transaction-parts.js'
 
@@ -169,6 +170,9 @@ export class BrokerServer {
       this.httpAddress = (await (this.http = this.openHttp(httpAddress))).address
       signal.throwIfAborted()
     }
+    const scramUser = (user: string) => this.metadata.image.scramCredentials.get(user)
+    const saslListeners = await openSaslListeners({ config, clock, logger, scramUser })
+    signal.throwIfAborted()
     this.listeners = config.listeners.map((listener) => ({
       ...listener,
       port: this.bind(listener),
@@ -213,7 +217,7 @@ export class BrokerServer {
       groups,
       transactions,
     ])
-    this.recovered = { plane, replicas, groups }
+    this.recovered = { plane, replicas, groups, saslListeners }
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
     if (plane.isLone) await this.createTopics(topics)
     signal.throwIfAborted()
@@ -232,7 +236,7 @@ export class BrokerServer {
       ...parts,
       ...transactionParts,
     }
-    this.loop.sink = new Dispatcher(engine, context, () => this.loop.settleSoon())
+    this.loop.sink = new Dispatcher(engine, context, saslListeners, () => this.loop.settleSoon())
     orStartError(() => control.startNetwork())
     await plane.beginServing()
     if (!plane.isLone) await this.createTopics(topics)

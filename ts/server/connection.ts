@@ -1,4 +1,6 @@
 import type { ClientConnection } from '../apis/handler.js'
+import type { RequestHeader } from '../protocol/headers.js'
+import type { Reader } from '../protocol/reader.js'
 
 const ANONYMOUS = 'User:ANONYMOUS'
 
@@ -8,9 +10,22 @@ export interface WaitingRequest {
   readonly isMalformed: boolean
 }
 
+/** Stands between a connection and the handlers, while it has no login in force. */
+export interface Gate {
+  /** The next frame has no request header. */
+  readonly expectsBareMessage: boolean
+  serveBareMessage(slot: number, reader: Reader): void
+  admits(apiKey: number): boolean
+  /** Ends a request that it has not admitted. Throws a MalformedMessageError instead for a bad one. */
+  serve(slot: number, header: RequestHeader, body: Reader): void
+}
+
 /** What the handlers know of a connection, from its first request until it ends. */
 export class Connection implements ClientConnection {
-  readonly principal = ANONYMOUS
+  /** Set by the first login, and never again. */
+  principal = ANONYMOUS
+  /** On a listener with SASL. */
+  gate: Gate | undefined = undefined
   /** A handler has closed it, so requests that were already read behind that one are dropped. */
   isClosing = false
   isPrioritized = false

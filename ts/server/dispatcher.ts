@@ -9,6 +9,7 @@ import { MalformedMessageError, type Reader } from '../protocol/reader.js'
 import { Connection } from './connection.js'
 import { HeldRequests } from './held-requests.js'
 import { closeConnection, RequestExchange, type Transport } from './request-exchange.js'
+import type { SaslListeners } from './sasl-listeners.js'
 
 /** Decodes each request and gives it to its handler. */
 export class Dispatcher implements RequestSink {
@@ -20,6 +21,7 @@ export class Dispatcher implements RequestSink {
   constructor(
     private readonly engine: Engine,
     private readonly broker: BrokerContext,
+    private readonly saslListeners: SaslListeners,
     onResumable: () => void,
   ) {
     this.held = new HeldRequests(engine.requests, this.serve.bind(this), onResumable)
@@ -63,8 +65,11 @@ export class Dispatcher implements RequestSink {
     let header: RequestHeader
     let handler: AnyHandler | undefined
     let request: unknown
+    const { gate } = connection
+    if (gate?.expectsBareMessage === true) return void gate.serveBareMessage(slot, reader)
     try {
       header = decodeRequestHeader(reader)
+      if (gate?.admits(header.apiKey) === false) return void gate.serve(slot, header, reader)
       handler = handlerFor(header.apiKey)
       if (handler === undefined) return `it asked for API ${header.apiKey}, which is not served`
       const { api } = handler
@@ -109,6 +114,8 @@ export class Dispatcher implements RequestSink {
   private meet(slot: number, id: number): Connection {
     const { listener, host, port } = this.engine.requests.peerOf(slot)
     const connection = new Connection(id, this.listenerName(listener), host, port)
+    const sasl = this.saslListeners.get(connection.listenerName)
+    connection.gate = sasl?.loginOf(connection, this.transport)
     this.connections.set(id, connection)
     return connection
   }

@@ -12,8 +12,9 @@ export class JaasSyntaxError extends Error {
 const CONTROL_FLAGS = /^(?:required|requisite|sufficient|optional)$/i
 /** With the backslash of a continued line, which stays in a value that no properties file held. */
 // oxlint-disable-next-line no-control-regex -- Java takes every control character for a space
-const GAP = /[\0- \uFEFF]+|\\(?=\s)|\/\/[^\r\n]*|\/\*.*?\*\//sy
-const WORD = /[\w.$*\u00A0-\uFFFF-]+/y
+const GAP = /[\0- \u00A0\uFEFF]+|\\(?=\s)|\/\/[^\r\n]*|\/\*.*?\*\//sy
+/** Unlike in Java, without curly quotes, which would silently become part of a password. */
+const WORD = /[\w.$*\u00A1-\u2017\u2020-\uFFFF-]+/y
 const ESCAPE = /\\([0-3][0-7]{2}|[0-7]{1,2}|.)/gs
 const ESCAPED: Record<string, string> = {
   a: '\x07',

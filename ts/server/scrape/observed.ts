@@ -5,6 +5,7 @@ import type { ReplicaManager } from '../../replication/replica-manager.js'
 import type { Clock } from '../../time/clock.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { RequestMeters } from '../measure.js'
+import type { SaslListeners } from '../sasl-listeners.js'
 
 export type BrokerState = 'starting' | 'ready' | 'fenced' | 'stopping'
 
@@ -13,6 +14,7 @@ export interface Recovered {
   readonly plane: ControlPlane
   readonly replicas: ReplicaManager
   readonly groups: GroupCoordinator
+  readonly saslListeners: SaslListeners
 }
 
 /** A broker, as the HTTP listener sees it from its start to its stop. */

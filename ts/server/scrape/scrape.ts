@@ -4,6 +4,7 @@ import { performance } from 'node:perf_hooks'
 import { CONTENT_TYPE, expose } from '../../metrics/exposition.js'
 import { counter, type Family, gauge } from '../../metrics/family.js'
 import { groupFamilies } from './groups.js'
+import { loginFamilies } from './logins.js'
 import type { Observed } from './observed.js'
 import { controllerFamilies, logSizes, replicaFamilies, trafficFamilies } from './replicas.js'
 import { requestFamilies } from './requests.js'
@@ -21,6 +22,7 @@ async function* families(broker: Observed): AsyncGenerator<Family> {
   const recovered = broker.recovered()
   if (recovered === undefined) return
   const { plane, replicas } = recovered
+  yield* loginFamilies(recovered.saslListeners)
   yield* controllerFamilies(plane)
   yield* replicaFamilies(replicas)
   yield* trafficFamilies(replicas)
