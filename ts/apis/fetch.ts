@@ -66,6 +66,10 @@ function isFromFollower(
   )
 }
 
+function bytesOf(reads: readonly PartitionRead[]): number {
+  return reads.reduce((sum, { bytes }) => sum + bytes, 0)
+}
+
 class FetchOperation implements FetchPlan {
   readonly targets: readonly FetchTarget[]
   readonly minBytes: number
@@ -85,6 +89,7 @@ class FetchOperation implements FetchPlan {
   ) {
     this.targets = scope.targets
     this.maxBytes = Math.min(request.maxBytes, broker.config.get('fetch.max.bytes'))
+    if (exchange.usage) this.maxBytes = Math.min(this.maxBytes, exchange.usage.maxFetchBytes)
     this.minBytes = Math.min(request.minBytes, this.maxBytes)
     this.maxWaitMs = request.maxWaitMs
     this.readCommitted = request.isolationLevel === READ_COMMITTED
@@ -118,6 +123,9 @@ class FetchOperation implements FetchPlan {
   }
 
   done(reads: readonly PartitionRead[]): void {
+    // A replica gets only errors here, and needs to see them.
+    const usage = this.fromReplica ? undefined : this.exchange.usage
+    if (usage?.admitFetch(bytesOf(reads)) === false) return this.withhold(reads)
     const { session, incremental } = this.scope
     const responses: FetchableTopicResponse[] = []
     let current: FetchableTopicResponse | undefined
@@ -149,6 +157,23 @@ class FetchOperation implements FetchPlan {
       sessionId,
       responses,
       nodeEndpoints,
+    })
+  }
+
+  /**
+   * Answers a throttled client with nothing (KIP-219). A session notes nothing as sent, so its next
+   * answer has all the news. After a full request, clients start over without a session.
+   */
+  private withhold(reads: readonly PartitionRead[]): void {
+    const { session, incremental } = this.scope
+    for (const read of reads) read.release()
+    if (session !== undefined && !incremental) this.broker.fetchSessions.discard(session)
+    const sessionId = session !== undefined && incremental ? session.id : NO_SESSION
+    this.exchange.respond({
+      throttleTimeMs: 0,
+      errorCode: ErrorCode.NONE,
+      sessionId,
+      responses: [],
     })
   }
 

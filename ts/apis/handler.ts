@@ -5,6 +5,8 @@ import type { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { Api } from '../protocol/api.js'
+import type { ClientQuotas } from '../quotas/client-quotas.js'
+import type { RequestUsage } from '../quotas/request-usage.js'
 import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { Authorizer } from '../security/acl/authorizer.js'
@@ -24,6 +26,7 @@ export interface BrokerContext {
   readonly producerIds: ProducerIdPool
   readonly replicas: ReplicaManager
   readonly fetchSessions: FetchSessionCache
+  readonly quotas: ClientQuotas
   readonly groups: GroupCoordinator
   readonly transactions: TransactionCoordinator
   readonly verifier: TransactionVerifier
@@ -50,6 +53,8 @@ export interface Exchange<Response> {
   readonly connection: ClientConnection
   /** Names the request's bytes in Rust. They can be appended until `handle` returns, but see `hold`. */
   readonly frame: number
+  /** Undefined unless a quota bears on the request. */
+  readonly usage: RequestUsage | undefined
   respond(response: Response): void
   /** Ends a request that the protocol leaves unanswered. */
   skipResponse(): void

@@ -10,6 +10,7 @@ import {
   optionalAddress,
   parseAddress,
 } from './listener-address.js'
+import { QUOTA_SETTINGS } from './quota-settings.js'
 import { SASL_SETTINGS } from './sasl-settings.js'
 import type { Setting } from './setting.js'
 import { TRANSACTION_SETTINGS } from './transaction-settings.js'
@@ -264,6 +265,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
   'Topics and requests': REQUEST_SETTINGS,
   'Consumer groups': GROUP_SETTINGS,
   Transactions: TRANSACTION_SETTINGS,
+  Quotas: QUOTA_SETTINGS,
   'Retention and compaction': CLEANUP_SETTINGS,
   'Kept from a KRaft file': KRAFT_SETTINGS,
 }
@@ -280,6 +282,7 @@ export const BROKER_SETTINGS = {
   ...REQUEST_SETTINGS,
   ...GROUP_SETTINGS,
   ...TRANSACTION_SETTINGS,
+  ...QUOTA_SETTINGS,
   ...CLEANUP_SETTINGS,
   ...KRAFT_SETTINGS,
 }

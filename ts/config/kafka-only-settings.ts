@@ -5,7 +5,7 @@
 export const KAFKA_ONLY_SETTINGS: readonly string[] = `
 add.partitions.to.txn.retry.backoff.max.ms add.partitions.to.txn.retry.backoff.ms
 alter.log.dirs.replication.quota.window.num alter.log.dirs.replication.quota.window.size.seconds
-background.threads client.quota.callback.class
+background.threads
 controller.quorum.append.linger.ms controller.quorum.auto.join.enable
 controller.quorum.election.backoff.max.ms controller.quorum.election.timeout.ms
 controller.quorum.fetch.max.bytes controller.quorum.fetch.snapshot.max.bytes
@@ -48,8 +48,8 @@ metadata.max.idle.interval.ms metadata.max.retention.bytes metadata.max.retentio
 metric.reporters metrics.num.samples metrics.recording.level metrics.sample.window.ms
 num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads num.replica.fetchers
 offsets.commit.timeout.ms offsets.load.buffer.size offsets.topic.compression.codec
-producer.purgatory.purge.interval.requests quota.window.num
-quota.window.size.seconds remote.fetch.max.wait.ms remote.list.offsets.request.timeout.ms
+producer.purgatory.purge.interval.requests
+remote.fetch.max.wait.ms remote.list.offsets.request.timeout.ms
 remote.log.index.file.cache.total.size.bytes remote.log.manager.copier.thread.pool.size
 remote.log.manager.copy.max.bytes.per.second remote.log.manager.copy.quota.window.num
 remote.log.manager.copy.quota.window.size.seconds remote.log.manager.expiration.thread.pool.size

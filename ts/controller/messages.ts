@@ -4,6 +4,10 @@ import type { LogEnd, StaticSettings } from '../metadata/image.js'
 import type { ScramUser } from '../metadata/scram-credentials.js'
 import type { AlterUserScramCredentialsResult } from '../protocol/generated/alter-user-scram-credentials.js'
 import type {
+  AlterClientQuotasRequest,
+  AlterClientQuotasResponse,
+} from '../protocol/generated/alter-client-quotas.js'
+import type {
   AlterPartitionReassignmentsRequest,
   AlterPartitionReassignmentsResponse,
 } from '../protocol/generated/alter-partition-reassignments.js'
@@ -129,6 +133,7 @@ interface Operations {
     request: AlterPartitionReassignmentsRequest
     response: AlterPartitionReassignmentsResponse
   }
+  alterClientQuotas: { request: AlterClientQuotasRequest; response: AlterClientQuotasResponse }
   allocateProducerIds: { request: Identity; response: ProducerIdBlock }
   createAcls: { request: readonly Acl[]; response: Outcome[] }
   deleteAcls: { request: readonly DeleteAclsFilter[]; response: DeleteAclsFilterResult[] }

@@ -21,6 +21,7 @@ import { alterPartitionReassignments } from './partitions/alter-reassignments.js
 import { electLeaders } from './partitions/elect-leaders.js'
 import { maintain } from './partitions/maintain.js'
 import { alterPartitions, failReplicas, reportLogEnds } from './partitions/replica-reports.js'
+import { alterClientQuotas } from './quotas.js'
 import { alterUsers } from './users.js'
 
 type Decide<Name extends Operation> = (
@@ -42,6 +43,7 @@ const DECIDERS: { readonly [Name in Operation]: Decide<Name> } = {
   maintain,
   electLeaders,
   alterPartitionReassignments,
+  alterClientQuotas,
   allocateProducerIds,
   createAcls,
   deleteAcls,

@@ -53,6 +53,11 @@ export class Reader {
     return this.end - this.offset
   }
 
+  /** The message's size, with the records that were cut from the part read so far. */
+  get messageBytes(): number {
+    return this.end - this.start + this.cutBytes
+  }
+
   /** All that is left, for a message without fields. */
   rest(): Buffer {
     return this.slice(this.remaining)

@@ -57,6 +57,11 @@ export class FetchSessionCache {
     return { targets: [...known.targets.values()], session: known, incremental: true }
   }
 
+  /** For a new session whose client will not be told of it. */
+  discard(session: FetchSession): void {
+    if (this.sessions.get(session.id) === session) this.remove(session)
+  }
+
   private open(
     targets: Map<string, FetchTarget>,
     usesTopicIds: boolean,

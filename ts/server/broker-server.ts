@@ -11,6 +11,7 @@ import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 import { Engine } from '../native/engine.js'
 import type { MetadataStore } from '../native/metadata-store.js'
+import { ClientQuotas } from '../quotas/client-quotas.js'
 import { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
@@ -210,14 +211,16 @@ export class BrokerServer {
     const { transactions } = transactionParts
     this.transactions = transactions
     const { authorizer, aclPublisher } = accessControlOf(config, clock, logger)
+    const quotas = new ClientQuotas(config, clock, logger)
     await plane.join([
       aclPublisher,
+      quotas,
       { publish: async () => bindFolder() },
       replicas,
       groups,
       transactions,
     ])
-    this.recovered = { plane, replicas, groups, saslListeners }
+    this.recovered = { plane, replicas, groups, quotas, saslListeners }
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
     if (plane.isLone) await this.createTopics(topics)
     signal.throwIfAborted()
@@ -233,6 +236,7 @@ export class BrokerServer {
       authorizer,
       serveChannel,
       fetchSessions,
+      quotas,
       ...parts,
       ...transactionParts,
     }

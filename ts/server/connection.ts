@@ -42,6 +42,10 @@ export class Connection implements ClientConnection {
     readonly clientPort: number,
   ) {}
 
+  get awaitsLogin(): boolean {
+    return this.gate !== undefined && this.principal === ANONYMOUS
+  }
+
   get peer(): string {
     return `${this.clientHost.includes(':') ? `[${this.clientHost}]` : this.clientHost}:${this.clientPort}`
   }

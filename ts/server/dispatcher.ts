@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks'
 import { UNSUPPORTED_API_VERSIONS } from '../apis/api-versions.js'
 import type { BrokerContext } from '../apis/handler.js'
 import { type AnyHandler, handlerFor } from '../apis/registry.js'
@@ -62,6 +63,8 @@ export class Dispatcher implements RequestSink {
 
   /** Gives the reason if the request cannot be handled. */
   private dispatch(slot: number, connection: Connection, reader: Reader): string | undefined {
+    const { quotas } = this.broker
+    const startMs = quotas.isEmpty ? undefined : performance.now()
     let header: RequestHeader
     let handler: AnyHandler | undefined
     let request: unknown
@@ -89,12 +92,14 @@ export class Dispatcher implements RequestSink {
     }
     const exchange = new RequestExchange(this.transport, slot, connection, handler.api, header)
     try {
+      if (startMs !== undefined) exchange.meter(quotas, startMs, reader.messageBytes)
       handler
         .handle(request, exchange, this.broker)
         ?.catch((error: unknown) => exchange.abort(error))
     } catch (error) {
       exchange.abort(error)
     }
+    exchange.usage?.endWork()
     return undefined
   }
 

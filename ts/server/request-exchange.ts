@@ -3,8 +3,11 @@ import type { Logger } from '../logging/logger.js'
 import type { Engine } from '../native/engine.js'
 import type { ResponseSource } from '../native/reply-queue.js'
 import type { Api } from '../protocol/api.js'
+import { FetchApi, ProduceApi } from '../protocol/generated/apis.js'
 import { encodeResponseHeader, type RequestHeader } from '../protocol/headers.js'
 import type { Writer } from '../protocol/writer.js'
+import type { ClientQuotas } from '../quotas/client-quotas.js'
+import type { RequestUsage } from '../quotas/request-usage.js'
 import type { Connection } from './connection.js'
 import type { HeldRequests } from './held-requests.js'
 
@@ -32,6 +35,7 @@ export function closeConnection(
 export class RequestExchange<Response> implements Exchange<Response>, ResponseSource {
   readonly version: number
   readonly clientId: string | null
+  usage: RequestUsage | undefined = undefined
   private readonly correlationId: number
   private response: Response | undefined
   private ended = false
@@ -49,9 +53,26 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     this.correlationId = header.correlationId
   }
 
+  /** Holds the request to its client's quotas. Call it before the handler. */
+  meter(quotas: ClientQuotas, startMs: number, requestBytes: number): void {
+    const { api, clientId, connection } = this
+    // Else a stranger could use up the quota of any client id.
+    if (connection.awaitsLogin) return
+    const kind =
+      api.key === ProduceApi.key ? 'produce' : api.key === FetchApi.key ? 'fetch' : 'other'
+    const usage = quotas.usageOf({ principal: connection.principal, clientId, kind, startMs })
+    if (usage === undefined) return
+    this.usage = usage
+    if (connection.isPrioritized) usage.exemptTime()
+    // At once, or more requests would join the pipeline while this one waits for its followers.
+    if (kind === 'produce') this.mute(usage.chargeProduce(requestBytes))
+  }
+
   respond(response: Response): void {
     if (this.ended) return
-    this.response = response
+    const throttleTimeMs = this.throttle()
+    // A copy, since handlers share answers. An encoder ignores a field that its message lacks.
+    this.response = throttleTimeMs === 0 ? response : { ...response, throttleTimeMs }
     try {
       this.transport.engine.replies.send(this.frame, this)
       this.end()
@@ -61,7 +82,9 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
   }
 
   skipResponse(): void {
-    if (this.end()) this.transport.engine.replies.skip(this.frame)
+    if (!this.end()) return
+    this.throttle()
+    this.transport.engine.replies.skip(this.frame)
   }
 
   close(reason: string): void {
@@ -79,10 +102,12 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     const resume = this.transport.held.hold(this.frame, this.connection)
     const proceedWith = (value: Value) => {
       try {
+        this.usage?.startWork()
         if (!this.ended) proceed(value)
       } catch (error) {
         this.abort(error)
       }
+      this.usage?.endWork()
     }
     wait.then(
       (value) => resume(() => proceedWith(value)),
@@ -93,6 +118,7 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
   prioritize(): void {
     if (this.ended || this.connection.isPrioritized) return
     this.connection.isPrioritized = true
+    this.usage?.exemptTime()
     this.transport.engine.requests.prioritize(this.frame)
   }
 
@@ -104,10 +130,25 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
   }
 
   encode(writer: Writer): void {
-    const { api, version, response } = this
+    const { api, version, response, usage } = this
     if (response === undefined) throw new Error(`${api.name} has no response to encode`)
+    const start = writer.offset
+    usage?.startWork()
     encodeResponseHeader(writer, api, version, this.correlationId)
     api.codec.encodeResponse(writer, version, response)
+    usage?.noteEncoded(writer.offset - start + writer.splicedBytes)
+  }
+
+  /** The answer leaves at once. Muting enforces its pause on a client that ignores it (KIP-219). */
+  private throttle(): number {
+    if (this.usage === undefined) return 0
+    const throttleMs = this.usage.settle()
+    this.mute(throttleMs)
+    return throttleMs
+  }
+
+  private mute(ms: number): void {
+    if (ms > 0) this.transport.engine.requests.mute(this.frame, ms)
   }
 
   /** Gives false if it had ended already, when its slot may be another request's. */

@@ -25,6 +25,7 @@ import * as listOffsets from './cases/list-offsets.mjs'
 import * as metadata from './cases/metadata.mjs'
 import * as offsetForLeaderEpoch from './cases/offset-for-leader-epoch.mjs'
 import * as produce from './cases/produce.mjs'
+import * as quotas from './cases/quotas/index.mjs'
 import * as sasl from './cases/sasl.mjs'
 import * as transactions from './cases/transactions/index.mjs'
 import * as users from './cases/users/index.mjs'
@@ -33,6 +34,7 @@ import { CLOSED } from './conversation.mjs'
 const FILES = [
   ...admin.FILES,
   ...groups.FILES,
+  ...quotas.FILES,
   ...sasl.FILES,
   ...transactions.FILES,
   ...users.FILES,

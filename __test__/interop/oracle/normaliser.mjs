@@ -6,6 +6,8 @@ import { ZERO_UUID } from '#dist/protocol/uuid.js'
 import { parseBatches } from '../../support/batches.mjs'
 
 const itself = (element) => element
+const entityOf = ({ entity }) =>
+  String(entity.map(({ entityType, entityName }) => `${entityType}=${entityName}`).toSorted())
 const ASSIGNMENT = { topicPartitions: topicNameOf, partitions: itself }
 
 /** Lists that Kafka fills from hash tables, each with the field or the function to sort it by. */
@@ -16,12 +18,14 @@ const UNORDERED = {
     topicResults: 'name',
     resultsByPartition: 'partitionIndex',
   },
+  AlterClientQuotas: { entries: entityOf, entity: 'entityType' },
   AlterUserScramCredentials: { results: 'user' },
   ApiVersions: { apiKeys: 'apiKey' },
   ConsumerGroupDescribe: { members: 'clientId', subscribedTopicNames: itself, ...ASSIGNMENT },
   ConsumerGroupHeartbeat: ASSIGNMENT,
   CreateTopics: { topics: 'name', configs: 'name' },
   DeleteGroups: { results: 'groupId' },
+  DescribeClientQuotas: { entries: entityOf, entity: 'entityType', values: 'key' },
   DescribeGroups: { members: 'clientId' },
   DescribeProducers: { activeProducers: 'producerId' },
   DescribeTransactions: { topics: 'topic', partitions: itself },
@@ -78,6 +82,8 @@ export class Normaliser {
       case 'errorCode':
       case 'partitionErrorCode':
         return errorName(value)
+      case 'throttleTimeMs':
+        return value > 0 ? 'a pause' : value
       case 'port':
         return value === this.#port ? "the broker's port" : value
       case 'finalizedFeaturesEpoch':

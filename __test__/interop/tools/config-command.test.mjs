@@ -1,6 +1,8 @@
 import test from 'ava'
 
 import { produceOne } from '../../support/ask.mjs'
+import { connect } from '../../support/client.mjs'
+import { quotasOf } from '../../support/quotas.mjs'
 import { startWithTool } from './tool.mjs'
 
 const TOOL = 'org.apache.kafka.tools.ConfigCommand'
@@ -36,4 +38,17 @@ test.serial("ConfigCommand adds, deletes and describes the brokers' defaults", a
   for (const setting of ['message.max.bytes=100', 'log.retention.hours=168', 'node.id=1']) {
     t.true(all.includes(setting), setting)
   }
+})
+
+test.serial("ConfigCommand sets and describes a quota for a user's clients", async (t) => {
+  const { address, run } = await startWithTool(t, TOOL)
+  const entity = '--entity-type users --entity-name alice --entity-type clients --entity-default'
+  await run(`${entity} --alter --add-config producer_byte_rate=1024,request_percentage=2.5`)
+  const client = await connect(address)
+  t.teardown(() => client.close())
+  t.deepEqual(await quotasOf(client, { user: 'alice', 'client-id': null }), {
+    producer_byte_rate: 1024,
+    request_percentage: 2.5,
+  })
+  t.regex(await run(`${entity} --describe`), /'alice'.*default client-id.*producer_byte_rate=1024/)
 })

@@ -1,3 +1,4 @@
+import type { RequestUsage } from '../../quotas/request-usage.js'
 import type { ClientConnection, Exchange } from '../handler.js'
 
 /** An exchange whose response passes through `amend` on its way out. */
@@ -6,6 +7,7 @@ export class AmendedExchange<Response> implements Exchange<Response> {
   readonly clientId: string | null
   readonly connection: ClientConnection
   readonly frame: number
+  readonly usage: RequestUsage | undefined
 
   constructor(
     private readonly inner: Exchange<Response>,
@@ -15,6 +17,7 @@ export class AmendedExchange<Response> implements Exchange<Response> {
     this.clientId = inner.clientId
     this.connection = inner.connection
     this.frame = inner.frame
+    this.usage = inner.usage
   }
 
   respond(response: Response): void {

@@ -3,6 +3,10 @@ import type { ApiHandler } from '../handler.js'
 import { onFirstUse } from '../on-first-use.js'
 
 export const ADMIN_HANDLERS: readonly ApiHandler<unknown, unknown>[] = [
+  onFirstUse(
+    apis.AlterClientQuotasApi,
+    () => require('../quotas/alter-client-quotas.js').alterClientQuotasHandler,
+  ),
   onFirstUse(apis.AlterConfigsApi, () => require('./alter-configs.js').alterConfigsHandler),
   onFirstUse(
     apis.AlterPartitionReassignmentsApi,
@@ -13,6 +17,10 @@ export const ADMIN_HANDLERS: readonly ApiHandler<unknown, unknown>[] = [
     () => require('./create-partitions.js').createPartitionsHandler,
   ),
   onFirstUse(apis.DeleteTopicsApi, () => require('./delete-topics.js').deleteTopicsHandler),
+  onFirstUse(
+    apis.DescribeClientQuotasApi,
+    () => require('../quotas/describe-client-quotas.js').describeClientQuotasHandler,
+  ),
   onFirstUse(
     apis.DescribeConfigsApi,
     () => require('./describe-configs.js').describeConfigsHandler,

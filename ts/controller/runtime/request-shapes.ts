@@ -22,6 +22,11 @@ function list<Item>(item: Shape<Item>, maxLength = MAX_MESSAGE_ELEMENTS): Shape<
 const int32 = integer(-INT_MAX - 1, INT_MAX)
 const brokerId = integer(0, INT_MAX)
 const offset = integer(-1, Number.MAX_SAFE_INTEGER)
+/** JSON turns what is not finite into null. */
+const float64 = v.pipe(
+  v.nullable(v.number()),
+  v.transform((value) => value ?? Number.NaN),
+)
 const text = v.pipe(v.string(), v.maxBytes(MAX_STRING_BYTES))
 const name = v.pipe(text, v.nonEmpty())
 const uuid = v.pipe(v.string(), v.regex(/^[\w-]{22}$/))
@@ -133,6 +138,15 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
       permissionType: int32,
     }),
   ),
+  alterClientQuotas: v.object({
+    entries: list(
+      v.object({
+        entity: list(v.object({ entityType: text, entityName: v.nullable(text) })),
+        ops: list(v.object({ key: text, value: float64, remove: v.boolean() })),
+      }),
+    ),
+    validateOnly: v.boolean(),
+  }),
   alterUsers: list(
     v.object({ user: text, mechanism: int32, credential: v.union([credential, text, v.null()]) }),
   ),

@@ -1,6 +1,7 @@
 import type { BrokerConfig } from '../../config/broker-config.js'
 import type { GroupCoordinator } from '../../groups/runtime/group-coordinator.js'
 import type { Engine } from '../../native/engine.js'
+import type { ClientQuotas } from '../../quotas/client-quotas.js'
 import type { ReplicaManager } from '../../replication/replica-manager.js'
 import type { Clock } from '../../time/clock.js'
 import type { ControlPlane } from '../control-plane.js'
@@ -14,6 +15,7 @@ export interface Recovered {
   readonly plane: ControlPlane
   readonly replicas: ReplicaManager
   readonly groups: GroupCoordinator
+  readonly quotas: ClientQuotas
   readonly saslListeners: SaslListeners
 }
 

@@ -6,6 +6,7 @@ import { counter, type Family, gauge } from '../../metrics/family.js'
 import { groupFamilies } from './groups.js'
 import { loginFamilies } from './logins.js'
 import type { Observed } from './observed.js'
+import { quotaFamilies } from './quotas.js'
 import { controllerFamilies, logSizes, replicaFamilies, trafficFamilies } from './replicas.js'
 import { requestFamilies } from './requests.js'
 import { transactionFamilies } from './transactions.js'
@@ -28,6 +29,7 @@ async function* families(broker: Observed): AsyncGenerator<Family> {
   yield* trafficFamilies(replicas)
   yield logSizes(replicas)
   yield* transactionFamilies(broker, replicas)
+  yield* quotaFamilies(recovered.quotas)
   yield* groupFamilies(broker, recovered)
 }
 

@@ -5,6 +5,7 @@ import { HANGS_UP, INVALID_REQUEST, UNKNOWN_PARTITIONS_IN_PLACE } from '../diffe
 import { fetchRequest, fetchTopic, HOUR_MS, recordsAt, UNKNOWN_ID } from '../requests.mjs'
 import { sessionCases } from './fetch-sessions.mjs'
 import { fetchCases } from './transactions/reads.mjs'
+import { fetchCases as throttlingCases } from './quotas/throttling.mjs'
 
 export const api = FetchApi
 
@@ -198,4 +199,4 @@ const readCases = [
   },
 ]
 
-export const cases = [...readCases, ...sessionCases, ...fetchCases]
+export const cases = [...throttlingCases, ...readCases, ...sessionCases, ...fetchCases]

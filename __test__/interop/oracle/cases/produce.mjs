@@ -10,6 +10,7 @@ import { fetchRequest, produceRequest, recordsAt, topicData, UNKNOWN_ID } from '
 import { batchCases } from './produce-batches.mjs'
 import { idempotenceCases } from './produce-idempotence.mjs'
 import { transactionalCases } from './transactions/produce.mjs'
+import { produceCases as throttlingCases } from './quotas/throttling.mjs'
 
 export const api = ProduceApi
 
@@ -152,4 +153,10 @@ const requestCases = [
   },
 ]
 
-export const cases = [...requestCases, ...batchCases, ...idempotenceCases, ...transactionalCases]
+export const cases = [
+  ...throttlingCases,
+  ...requestCases,
+  ...batchCases,
+  ...idempotenceCases,
+  ...transactionalCases,
+]
