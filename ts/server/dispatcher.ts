@@ -54,6 +54,9 @@ export class Dispatcher implements RequestSink {
 
   private serve(slot: number, connection: Connection, envelope: Reader | undefined): void {
     if (connection.isClosing) return this.engine.replies.skip(slot)
+    if (connection.gate?.expectsBareMessage === true && envelope !== undefined) {
+      return connection.gate.serveBareMessage(slot, envelope)
+    }
     const refusal =
       envelope === undefined
         ? 'its Produce request is malformed: a field runs past the end'
@@ -68,11 +71,12 @@ export class Dispatcher implements RequestSink {
     let header: RequestHeader
     let handler: AnyHandler | undefined
     let request: unknown
-    const { gate } = connection
-    if (gate?.expectsBareMessage === true) return void gate.serveBareMessage(slot, reader)
     try {
       header = decodeRequestHeader(reader)
-      if (gate?.admits(header.apiKey) === false) return void gate.serve(slot, header, reader)
+      if (connection.gate?.admits(header.apiKey) === false) {
+        connection.gate.serve(slot, header, reader)
+        return undefined
+      }
       handler = handlerFor(header.apiKey)
       if (handler === undefined) return `it asked for API ${header.apiKey}, which is not served`
       const { api } = handler

@@ -1,4 +1,6 @@
+import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
@@ -6,16 +8,21 @@ import test from 'ava'
 
 import {
   AlterUserScramCredentialsApi,
+  DescribeConfigsApi,
+  IncrementalAlterConfigsApi,
   ListOffsetsApi,
   ProduceApi,
+  SaslAuthenticateApi,
 } from '#dist/protocol/generated/apis.js'
 
 import { HTTP, scrape } from '../../metrics/scrape.mjs'
 import { ask } from '../../support/ask.mjs'
 import { buildBatch } from '../../support/batches.mjs'
 import { TestBroker } from '../../support/broker.mjs'
+import { encodeFrame } from '../../support/client.mjs'
 import {
   bearerMessage,
+  inSeconds,
   plainMessage,
   Provider,
   SCRAM_USERS,
@@ -34,6 +41,7 @@ const broker = new TestBroker(join(folder, 'data'), {
   config: {
     ...suiteSettings(provider.publish(folder)),
     ...HTTP,
+    'node.id': 1,
     listeners: names.map((name) => `${name}://127.0.0.1:0`).join(),
     'klamm.initial.users': [...SCRAM_USERS, `${SCRAM}=[name=leaver,password=word]`].join(),
     'sasl.server.max.receive.size': 10_000,
@@ -95,7 +103,7 @@ test.serial('no record is stored without a login in force, however it is pipelin
   const handshake = (talk) => [talk.handshake('PLAIN')]
   const saying = (mechanism, text) => (talk) => [talk.handshake(mechanism), talk.say(text)]
   const wrongPassword = saying('PLAIN', plainMessage('alice', 'wrong'))
-  const expire = async (talk) => void (await logIn(talk), world().letPass(4000))
+  const expire = (talk) => logIn(talk).then(() => world().letPass(4000))
   for (const [prepare, send] of [
     [],
     [undefined, handshake],
@@ -142,18 +150,18 @@ test.serial('each login is counted once, and a failure is logged without a secre
   world().letPass(4000)
   await late.work()
 
-  const metrics = Object.entries(await scrape(broker.server.httpAddress))
   const prefix = 'kafka_server_socket_server_metrics_'
+  const metrics = Object.entries(await scrape(broker.server.httpAddress))
   t.deepEqual(
     metrics.flatMap(([name, count]) =>
-      name.startsWith(prefix) && count > 0 ? `${name.slice(prefix.length)} ${count}` : [],
+      /authentication|logins/.test(name) && count > 0 ? `${name.replace(prefix, '')} ${count}` : [],
     ),
     [
       'successful_authentication_total{listener="BRIEF"} 3',
       'failed_authentication_total{listener="USUAL"} 2',
       'successful_reauthentication_total{listener="BRIEF"} 1',
       'failed_reauthentication_total{listener="BRIEF"} 1',
-      'expired_connections_killed_total{listener="BRIEF"} 1',
+      'klamm_expired_logins_total{listener="BRIEF"} 1',
     ],
   )
   t.deepEqual(
@@ -167,6 +175,62 @@ test.serial('each login is counted once, and a failure is logged without a secre
     ],
   )
   t.notRegex(JSON.stringify(broker.logs), new RegExp(`secret|mistyped|${forged.slice(-20)}`))
+})
+
+test.serial('a client may leave, and the broker stop, while keys are fetched', async (t) => {
+  let isSlow = false
+  const answers = []
+  const server = createServer((_, response) => {
+    if (isSlow) answers.push(() => response.end(JSON.stringify({ keys: [provider.jwk] })))
+    else response.end('{"keys":[]}')
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.teardown(() => server.close().closeAllConnections())
+  await broker.stop()
+  const url = `http://127.0.0.1:${server.address().port}`
+  await broker.start({ 'listener.name.usual.sasl.oauthbearer.jwks.endpoint.url': url })
+  isSlow = true
+  const logins = () => broker.logs.filter(({ msg }) => msg === 'A client logged in').length
+  for (const end of [(talk) => talk.socket.destroy(), () => broker.stop()]) {
+    broker.logs.length = 0
+    world().letPass(3_600_000)
+    const talk = await open(t)
+    await talk.handshake('OAUTHBEARER')
+    const authBytes = Buffer.from(bearerMessage(provider.token({ exp: inSeconds(86_400) })))
+    talk.socket.write(encodeFrame(SaslAuthenticateApi, 2, { authBytes }))
+    const answer = await until(() => answers.pop())
+    t.is(await (await open(t)).begin('PLAIN', plainMessage('alice')), '')
+    await end(talk)
+    answer()
+    await until(() => logins() === 2)
+    t.deepEqual(
+      broker.logs.filter(({ level }) => level === 'error'),
+      [],
+    )
+  }
+  isSlow = false
+  await broker.start({
+    'listener.name.usual.sasl.oauthbearer.jwks.endpoint.url': provider.publish(folder),
+  })
+})
+
+test.serial('no client can change a SASL setting, or read a secret one', async (t) => {
+  const resource = { resourceType: 4, resourceName: '1' }
+  for (const name of [
+    'sasl.oauthbearer.jwks.endpoint.url',
+    'listener.name.usual.plain.sasl.jaas.config',
+  ]) {
+    const resources = [{ ...resource, configs: [{ name, value: 'file:///other' }] }]
+    const { responses } = await ask(broker.address, IncrementalAlterConfigsApi, 1, { resources })
+    t.regex(responses[0].errorMessage, new RegExp(name))
+  }
+  const resources = [{ ...resource, configurationKeys: null }]
+  const described = await ask(broker.address, DescribeConfigsApi, 4, {
+    resources,
+    includeSynonyms: true,
+  })
+  t.true(described.results[0].configs.some(({ name }) => name === 'sasl.jaas.config'))
+  t.notRegex(JSON.stringify(described), /alice-secret/)
 })
 
 test.serial('a failed login is answered after the delay, and delays nobody else', async (t) => {

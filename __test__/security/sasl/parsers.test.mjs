@@ -44,6 +44,7 @@ test('an error in JAAS text gives its place, and none of the text', (t) => {
     ['a.B required p=hunter two;', '"=" at line 1, column 26'],
     ['a.B required\n p="hunter2;\n', 'a closing quote for the one at line 2, column 4'],
     ['a.B required p=“hunter2”;', 'a value in double quotes at line 1, column 16'],
+    ['a.B required\n # p="hunter2";', '"//" to begin a comment at line 2, column 2'],
     ['a.B required p=;', 'a value in double quotes at line 1, column 16'],
     ['a.B required /* p="hunter2";', 'this comment to end at line 1, column 14'],
   ]) {
@@ -97,6 +98,23 @@ test('a token of another scheme than Bearer is refused', (t) => {
   t.throws(() => parseBearerMessage(message), { instanceOf: SaslRefusal })
 })
 
+test('a message may be as large as its limit, and no larger', (t) => {
+  for (const [parse, bytesMax, head, tail] of [
+    [parseClientFirst, 8192, 'n,,n=a,r=', ''],
+    [parseClientFinal, 8192, 'c=biws,r=', ',p=biws'],
+    [parseBearerMessage, 65_536, 'n,,\x01auth=Bearer ', '\x01\x01'],
+  ]) {
+    const ofSize = (bytes) => Buffer.from(head.padEnd(bytes - tail.length, 'x') + tail)
+    t.truthy(parse(ofSize(bytesMax)))
+    t.throws(() => parse(ofSize(bytesMax + 1)), {
+      message: `its message is over ${bytesMax} bytes`,
+    })
+  }
+  t.throws(() => parseClientFirst(Buffer.from(`n,,n=a,r=b${',x=y'.repeat(99)}`)), {
+    message: /100/,
+  })
+})
+
 const PARSERS = [
   [parsePlainMessage, SaslRefusal, 'hunter2\0hunter2\0hunter2'],
   [parseClientFirst, SaslRefusal, 'n,a=hunter2,n=hunter2=2C,r=hunter2,x=hunter2'],
@@ -132,11 +150,11 @@ test('a damaged message is read or refused, and never quoted', (t) => {
   }
 })
 
-test('a message of the largest size is read or refused, whatever it repeats', (t) => {
+test('a long message is read or refused, whatever it repeats', (t) => {
   for (const [parse, kind, sample] of PARSERS) {
     for (const piece of ['a', ' ', '=', '=2C', ',a=b', '\x01a=b', '\0', '/*', '\\']) {
       const at = sample.lastIndexOf('hunter2')
-      const text = sample.slice(0, at) + piece.repeat(2 ** 19 / piece.length) + sample.slice(at)
+      const text = sample.slice(0, at) + piece.repeat(8000 / piece.length) + sample.slice(at)
       t.truthy(outcomeOf(parse, kind, Buffer.from(text)))
     }
   }

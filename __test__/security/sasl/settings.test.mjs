@@ -79,6 +79,7 @@ test('SASL settings that cannot be honoured stop the start, and no secret is sho
     [file('KafkaServer { com.sun.security.auth.module.Krb5LoginModule required; };'), /Kerberos/],
     [file(`KafkaServer {\n${plainLine('hunter2')}\n}`), /unusable: expected ";" at the end/],
     [file(`KafkaServer { ${plainLine('${hunter2}')} };`), /system property/],
+    [file(Buffer.from(`KafkaServer { ${plainLine('hunter2ö')} };`, 'latin1')), /not UTF-8/],
     [{ ...PLAIN, 'klamm.jaas.file': join(scratchFolder(t), 'none') }, /no such file/],
     ...classes.map((name) => [{ [`${OWN}.plain.${name}.class`]: 'my.Own' }, /runs no Java class/]),
     [{ 'principal.builder.class': 'my.Own' }, /runs no Java class/],

@@ -12,14 +12,14 @@ export function malformed(part: string): SaslRefusal {
 }
 
 /** Kafka takes only ASCII in both mechanisms. */
-export function asciiOf(message: Buffer): string {
+export function asciiOf(message: Buffer, bytesMax: number): string {
+  if (message.length > bytesMax) throw new SaslRefusal(`its message is over ${bytesMax} bytes`)
   const text = message.toString('latin1')
   if (/[\0\x80-\xFF]/.test(text)) throw new SaslRefusal('its message is not ASCII text')
   return text
 }
 
-export function splitHeader(message: Buffer): { authorizationId: string; body: string } {
-  const text = asciiOf(message)
+export function splitHeader(text: string): { authorizationId: string; body: string } {
   const header = HEADER.exec(text)
   if (header === null) throw malformed('the header of its message')
   return { authorizationId: unescapeSaslName(header[1] ?? ''), body: text.slice(header[0].length) }

@@ -101,8 +101,11 @@ class Tokens {
       return new JaasSyntaxError(`expected ${what} at the end`)
     }
     const lines = this.source.slice(0, this.tokenStart).split(/\r\n?|\n/)
-    const column = (lines.at(-1)?.length ?? 0) + 1
-    return new JaasSyntaxError(`expected ${what} at line ${lines.length}, column ${column}`)
+    const before = lines.at(-1) ?? ''
+    const isComment = this.source[this.tokenStart] === '#' && before.trim() === ''
+    const wanted = isComment ? '"//" to begin a comment' : what
+    const place = `line ${lines.length}, column ${before.length + 1}`
+    return new JaasSyntaxError(`expected ${wanted} at ${place}`)
   }
 
   private quoted(quote: string): string {

@@ -111,6 +111,13 @@ function plainPasswords(listener: string, { config, logger }: OfferSources): Map
   // Where two modules have a user, the first counts.
   const options = modules.toReversed().flatMap((module) => [...module.options])
   const users = options.filter(([name]) => name.startsWith(USER_PREFIX))
+  // Bytes that are not UTF-8 all read as this character, so many passwords would match.
+  if (users.flat().some((text) => text.includes('\uFFFD'))) {
+    throw new StartError(
+      `A PLAIN user of the listener ${listener} has a name or password that is not UTF-8. ` +
+        'Save the file that holds it as UTF-8.',
+    )
+  }
   if (users.length === 0) {
     logger.warn({ listener }, 'PLAIN admits nobody: its login module has no user_NAME="PASSWORD"')
   }

@@ -17,11 +17,13 @@ export interface ClientFinal {
   readonly withoutProof: string
 }
 
+/** The first message is kept until the second, for a client that has proved nothing yet. */
+const MESSAGE_BYTES_MAX = 8 * 1024
 const NONCE = /^[!-~]+$/
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/
 
 export function parseClientFirst(message: Buffer): ClientFirst {
-  const { authorizationId, body: bare } = splitHeader(message)
+  const { authorizationId, body: bare } = splitHeader(asciiOf(message, MESSAGE_BYTES_MAX))
   const [name, nonce, ...extensions] = splitAttributes(bare, ',')
   if (name?.[0] !== 'n' || nonce?.[0] !== 'r' || !NONCE.test(nonce[1])) {
     throw malformed('its first message')
@@ -31,7 +33,7 @@ export function parseClientFirst(message: Buffer): ClientFirst {
 }
 
 export function parseClientFinal(message: Buffer): ClientFinal {
-  const text = asciiOf(message)
+  const text = asciiOf(message, MESSAGE_BYTES_MAX)
   const [binding, nonce, ...rest] = splitAttributes(text, ',')
   const proof = rest.at(-1)
   if (binding?.[0] !== 'c' || nonce?.[0] !== 'r' || proof?.[0] !== 'p') {
