@@ -114,6 +114,8 @@ export class Login implements Gate {
     session
       // A copy, because the request's bytes last only for this batch.
       .authenticate(Buffer.from(message))
+      // By way of the clock, which ends here a login that has outlived the broker.
+      .finally(() => new Promise<void>((resolve) => this.listener.clock.after(0, resolve)))
       .then((step) => this.take(slot, step, framing))
       .catch((error: unknown) => {
         transport.logger.error({ api: SaslAuthenticateApi.name, err: error }, 'A request failed')
