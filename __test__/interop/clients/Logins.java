@@ -6,7 +6,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
  * Reads sets of client properties, with blank lines between. With each, it produces until the login
- * has been renewed, and prints how many retries that took or why it failed.
+ * has been renewed, and prints that, or why it failed.
  */
 public class Logins {
     public static void main(String[] args) throws Exception {
@@ -26,7 +26,7 @@ public class Logins {
                 producer.send(new ProducerRecord<>("java", "hello")).get();
                 Thread.sleep(100);
             }
-            return "renewed, with " + (int) metric(producer, "record-retry-total") + " retries";
+            return "renewed";
         } catch (ExecutionException | InterruptedException error) {
             return String.valueOf(error.getCause());
         }

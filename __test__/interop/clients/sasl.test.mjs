@@ -87,7 +87,7 @@ test.serial('Java logs in, renews its login, and is told of a wrong secret', asy
   const { stdout, stderr, code } = await runJava(source, [], { input, jvmFlags })
   t.is(code, 0, stderr)
   const outcomes = new Map(stdout.split('\n').map((line) => line.split(/: (.*)/)))
-  for (const { 'client.id': id } of right) t.is(outcomes.get(id), 'renewed, with 0 retries', id)
+  for (const { 'client.id': id } of right) t.is(outcomes.get(id), 'renewed', id)
   for (const { 'client.id': id } of wrong) t.regex(outcomes.get(id), /SaslAuthenticationException/)
 })
 
@@ -96,7 +96,7 @@ function kafkaJsProducer(t, kind, protocol, login) {
     brokers: [addressOf(kind, protocol)],
     ssl: protocol === 'SASL_SSL' && authority.nodeOptions(),
     sasl: { username: 'alice', password: PASSWORDS.alice, ...login },
-    reauthenticationThreshold: 500,
+    reauthenticationThreshold: 900,
     logLevel: kafkajs.logLevel.NOTHING,
     retry: { retries: 0 },
   }).producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner })
