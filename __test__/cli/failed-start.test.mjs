@@ -37,7 +37,7 @@ test.serial(
   /node\.id/,
 )
 test.serial(
-  'a TLS listener',
+  'a TLS listener without a certificate',
   refusesArguments,
   ['--override', 'listeners=SSL://localhost:0'],
   /TLS/,

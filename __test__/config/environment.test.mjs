@@ -63,7 +63,7 @@ test("the JVM's, an application's and Kubernetes' variables are passed over in s
 
 test("Kafka's other settings share one warning, without their values", (t) => {
   const variables = {
-    KAFKA_SSL_KEY_PASSWORD: 'hunter2',
+    KAFKA_METRIC_REPORTERS: 'hunter2',
     KAFKA_LISTENER_NAME_HOST_NUM_NETWORK_THREADS: '1',
     KAFKA_REPLICA_FETCH_MIN_BYTES: '1',
   }

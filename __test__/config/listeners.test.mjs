@@ -58,7 +58,6 @@ test('no listener', refuses, '', undefined, /no listener for clients/)
 test('one name twice', refuses, 'A://:1,a://:2', undefined, /names A twice/)
 test('one port twice', refuses, 'A://a:1,B://b:1', undefined, /A and B both use port 1/)
 test('a name without a protocol', refuses, 'C://:1', undefined, /Add C:PLAINTEXT/)
-test('a TLS listener', refuses, 'A://:1,TLS://:2', 'A://a:1', /TLS asks for SSL/)
 test('to advertise 0.0.0.0', refuses, 'A://0.0.0.0:1', undefined, /Set advertised\.listeners=A:/)
 test('to advertise what is not opened', refuses, 'A://:1', 'B://b:1', /B, which is not in/)
 

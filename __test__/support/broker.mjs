@@ -77,8 +77,8 @@ export class TestBroker {
     await this.start()
   }
 
-  async connect(address = this.address) {
-    const client = await connect(address)
+  async connect(address = this.address, options) {
+    const client = await connect(address, options)
     this.#clients.push(client)
     return client
   }

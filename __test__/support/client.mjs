@@ -2,6 +2,7 @@
 
 import { once } from 'node:events'
 import net from 'node:net'
+import { connect as connectTls } from 'node:tls'
 
 import { decodeResponseHeader, encodeRequestHeader } from '#dist/protocol/headers.js'
 import { Reader } from '#dist/protocol/reader.js'
@@ -25,12 +26,12 @@ export function encodeFrame(api, version, request = {}, options = {}) {
   return writer.buffer.subarray(0, writer.offset)
 }
 
-/** `address` is `host:port`, with an IPv6 host in brackets. */
-export async function connect(address, { clientId = DEFAULT_CLIENT_ID } = {}) {
+/** `address` is `host:port`, with an IPv6 host in brackets. `tls` has options for node:tls. */
+export async function connect(address, { clientId = DEFAULT_CLIENT_ID, tls } = {}) {
   const { hostname, port } = new URL(`tcp://${address}`)
   const host = hostname.replaceAll(/[[\]]/g, '')
-  const socket = net.connect({ host, port: Number(port), noDelay: true })
-  await once(socket, 'connect')
+  const socket = (tls ? connectTls : net.connect)({ host, port: Number(port), ...tls })
+  await once(socket.setNoDelay(), tls ? 'secureConnect' : 'connect')
   return new Client(socket, clientId)
 }
 

@@ -10,6 +10,7 @@ import type { RequestUsage } from '../quotas/request-usage.js'
 import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
 import type { Authorizer } from '../security/acl/authorizer.js'
+import type { BrokerTls } from '../security/tls/broker-tls.js'
 import type { Clock } from '../time/clock.js'
 import type { MarkerWriter } from '../transactions/runtime/marker-writer.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
@@ -25,6 +26,7 @@ export interface BrokerContext {
   readonly controller: ControllerClient
   readonly producerIds: ProducerIdPool
   readonly replicas: ReplicaManager
+  readonly tls: BrokerTls
   readonly fetchSessions: FetchSessionCache
   readonly quotas: ClientQuotas
   readonly groups: GroupCoordinator

@@ -13,6 +13,7 @@ import {
 import { QUOTA_SETTINGS } from './quota-settings.js'
 import { SASL_SETTINGS } from './sasl-settings.js'
 import type { Setting } from './setting.js'
+import { SSL_SETTINGS } from './ssl-settings.js'
 import { TRANSACTION_SETTINGS } from './transaction-settings.js'
 import {
   boolean,
@@ -256,6 +257,7 @@ const KRAFT_SETTINGS = {
 export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<string, Setting>>>> = {
   Node: NODE_SETTINGS,
   Listeners: LISTENER_SETTINGS,
+  TLS: SSL_SETTINGS,
   SASL: SASL_SETTINGS,
   ACLs: ACL_SETTINGS,
   Cluster: CLUSTER_SETTINGS,
@@ -273,6 +275,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
 export const BROKER_SETTINGS = {
   ...NODE_SETTINGS,
   ...LISTENER_SETTINGS,
+  ...SSL_SETTINGS,
   ...SASL_SETTINGS,
   ...ACL_SETTINGS,
   ...CLUSTER_SETTINGS,

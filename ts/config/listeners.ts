@@ -108,15 +108,7 @@ function protocolOf(values: BrokerValues, listenerName: string): SecurityProtoco
         `Add ${listenerName}:PLAINTEXT to listener.security.protocol.map.`,
     )
   }
-  if (protocol.endsWith('SSL')) throw unsupported(listenerName, protocol)
   return protocol
-}
-
-function unsupported(listenerName: string, protocol: SecurityProtocol): StartError {
-  return new StartError(
-    `The listener ${listenerName} asks for ${protocol}, and Klamm has neither TLS nor SASL. ` +
-      'Remove it from listeners, or make it PLAINTEXT if the network is trusted.',
-  )
 }
 
 function checkAdvertised(

@@ -37,6 +37,7 @@ type EngineControl = Pick<
   | 'requestTimes'
   | 'scannedBytes'
   | 'setDiskFaults'
+  | 'setTls'
   | 'sleep'
   | 'startNetwork'
   | 'stats'

@@ -16,6 +16,7 @@ import { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
 import { ReplicaManager } from '../replication/replica-manager.js'
+import { type BrokerTls, startTls } from '../security/tls/broker-tls.js'
 import { SystemClock } from '../time/system-clock.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 import { accessControlOf } from './access-control.js'
@@ -72,6 +73,7 @@ export class BrokerServer {
   private groups: GroupCoordinator | undefined
   private transactions: TransactionCoordinator | undefined
   private recovered: Recovered | undefined
+  private tls: BrokerTls = new Map()
   private hasStarted = false
   private stopping: Promise<void> | undefined
   private isKilled = false
@@ -179,6 +181,7 @@ export class BrokerServer {
       port: this.bind(listener),
     }))
     this.endpoints = config.advertise(this.listeners)
+    const tls = (this.tls = startTls({ config, clock, logger }, engine))
 
     const onFailure = (error: unknown) => this.fail(error)
     const folderClusterId = control.clusterId() ?? undefined
@@ -237,6 +240,7 @@ export class BrokerServer {
       serveChannel,
       fetchSessions,
       quotas,
+      tls,
       ...parts,
       ...transactionParts,
     }
@@ -252,7 +256,7 @@ export class BrokerServer {
     const { HttpListener }: typeof Http = require('./http/listener.js')
     const { config, clock, engine, meters } = this
     const now = { state: () => this.state, recovered: () => this.recovered }
-    const routes = routesOf({ config, clock, engine, meters, ...now })
+    const routes = routesOf({ config, clock, engine, meters, tls: () => this.tls, ...now })
     return HttpListener.open(address, routes, this.logger)
   }
 

@@ -2,6 +2,7 @@ import { performance } from 'node:perf_hooks'
 import { UNSUPPORTED_API_VERSIONS } from '../apis/api-versions.js'
 import type { BrokerContext } from '../apis/handler.js'
 import { type AnyHandler, handlerFor } from '../apis/registry.js'
+import { messageOf } from '../logging/error-message.js'
 import type { Engine, NetworkNotice } from '../native/engine.js'
 import type { RequestSink } from '../native/request-queue.js'
 import { ApiVersionsApi } from '../protocol/generated/apis.js'
@@ -31,6 +32,7 @@ export class Dispatcher implements RequestSink {
 
   onRequest(slot: number, connectionId: number, envelope: Reader | undefined): void {
     const connection = this.connections.get(connectionId) ?? this.meet(slot, connectionId)
+    if (connection === undefined) return
     if (connection.heldBack === undefined) return this.serve(slot, connection, envelope)
     this.engine.requests.hold(slot)
     connection.heldBack.push({ slot, isMalformed: envelope === undefined })
@@ -120,13 +122,21 @@ export class Dispatcher implements RequestSink {
     exchange.respond(UNSUPPORTED_API_VERSIONS)
   }
 
-  private meet(slot: number, id: number): Connection {
-    const { listener, host, port } = this.engine.requests.peerOf(slot)
+  /** Undefined if it has refused the connection, and so ended the request. */
+  private meet(slot: number, id: number): Connection | undefined {
+    const { listener, host, port, certificate } = this.engine.requests.peerOf(slot)
     const connection = new Connection(id, this.listenerName(listener), host, port)
     const sasl = this.saslListeners.get(connection.listenerName)
     connection.gate = sasl?.loginOf(connection, this.transport)
     this.connections.set(id, connection)
-    return connection
+    const tls = this.broker.tls.get(connection.listenerName)
+    try {
+      if (certificate && tls?.namesClients) connection.principal = tls.principalOf(certificate)
+      return connection
+    } catch (error) {
+      closeConnection(this.transport, slot, connection, messageOf(error))
+      return undefined
+    }
   }
 
   private listenerName(index: number): string {

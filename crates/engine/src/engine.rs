@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,8 +7,8 @@ use std::time::Duration;
 
 use klamm_log::{FileSystem, LogDir, LogDirOptions, LogError, OpenError};
 use klamm_net::{
-    BindError, Dialer, Listener, NetworkConfig, QueueLimits, RequestChannel, SocketOptions,
-    SocketServer,
+    BindError, Dialer, Listener, NetworkConfig, QueueLimits, RequestChannel, ServerTls,
+    SocketOptions, SocketServer,
 };
 use klamm_runtime::{Clock, Doorbell, Pool, Supervisor};
 
@@ -62,6 +63,8 @@ pub struct Engine {
     doorbell: Arc<Doorbell>,
     supervisor: Supervisor,
     bound: Vec<Listener>,
+    /// By the listener's index.
+    tls: HashMap<usize, ServerTls>,
     server: Option<SocketServer>,
     /// The I/O threads come first, and last the background threads, to which they hand work.
     pools: Vec<Pool>,
@@ -119,6 +122,7 @@ impl Engine {
             doorbell,
             supervisor,
             bound: Vec::new(),
+            tls: HashMap::new(),
             server: None,
             pools: vec![io, cleaners, background],
         })
@@ -130,6 +134,17 @@ impl Engine {
         let port = listener.port();
         self.bound.push(listener);
         Ok(port)
+    }
+
+    /// Gives TLS to a listener that is bound and not started, or new stores to one that has TLS.
+    pub fn set_tls(&mut self, listener: usize, tls: ServerTls) -> Result<(), &'static str> {
+        if let Some(current) = self.tls.get(&listener) {
+            current.replace_with(&tls);
+        } else {
+            self.bound.get_mut(listener).ok_or("it is not bound")?.tls = Some(tls.clone());
+            self.tls.insert(listener, tls);
+        }
+        Ok(())
     }
 
     pub fn start_network(&mut self) -> Result<(), EngineError> {

@@ -2,11 +2,10 @@ use std::cell::RefCell;
 use std::io::{self, ErrorKind};
 use std::mem;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use mio::net::TcpStream;
 use parking_lot::Mutex;
 
 use crate::admission::ConnectionPermit;
@@ -19,6 +18,7 @@ use crate::metrics::RequestTimes;
 use crate::outbox::{Outbox, Progress};
 use crate::patience::Conduct;
 use crate::pipeline::Pipeline;
+use crate::transport::Transport;
 use crate::{
     Action, Frame, Inbound, NetworkLimits, PRODUCE_API_KEY, Reply, Request, RequestChannel,
     RequestMetrics, Responder,
@@ -41,6 +41,8 @@ pub(crate) struct Connection {
     /// Its place among its processor's connections.
     pub(crate) key: usize,
     pub(crate) mailbox: Arc<Mailbox>,
+    /// The client's, verified, in DER. It is set before the first request is admitted.
+    pub(crate) certificate: OnceLock<Box<[u8]>>,
     /// A handler has found it to be another broker's.
     pub(crate) is_prioritized: AtomicBool,
     /// A handler has accepted its login, or its listener asks for none.
@@ -62,7 +64,7 @@ pub(crate) enum Next {
 }
 
 pub(crate) struct Session {
-    pub(crate) stream: TcpStream,
+    pub(crate) transport: Transport,
     _permit: ConnectionPermit,
     framer: Framer,
     pipeline: Pipeline<(Action, RequestTimes)>,
@@ -102,7 +104,7 @@ impl Connection {
     ) -> bool {
         let Some(mut guard) = self.session.try_lock() else { return true };
         // An earlier answer may hold a range that is large, or no longer in the page cache.
-        let Some(session) = guard.as_mut().filter(|it| it.outbox.is_empty()) else { return true };
+        let Some(session) = guard.as_mut().filter(|it| it.has_sent_all()) else { return true };
         replies.for_each(|reply| session.accept(reply));
         let mut budget = TURN_BUDGET_BYTES;
         session.write(metrics, &mut budget) == Progress::Done
@@ -115,14 +117,14 @@ impl Connection {
 
 impl Session {
     pub(crate) fn new(
-        stream: TcpStream,
+        transport: Transport,
         permit: ConnectionPermit,
         limits: &NetworkLimits,
         listener: usize,
     ) -> Self {
         let (own, max_bytes) = (&limits.listeners[listener], limits.max_request_bytes);
         Self {
-            stream,
+            transport,
             _permit: permit,
             framer: own.max_login_bytes.map_or(Framer::for_requests(max_bytes), Framer::for_login),
             max_bytes_after_login: own.max_login_bytes.and(Some(max_bytes)),
@@ -185,7 +187,7 @@ impl Session {
             self.report_end(connection, inbound);
         }
         let answered = self.output_ended || !self.pipeline.awaits_handlers();
-        if answered && self.outbox.is_empty() { Next::Close } else { Next::Wait }
+        if answered && self.has_sent_all() { Next::Close } else { Next::Wait }
     }
 
     /// Tells the handlers, once, that no request will follow, so that they stop waiting for it.
@@ -198,13 +200,17 @@ impl Session {
 
     /// Whether the client has done all that comes before its ordinary requests.
     fn is_set_up(&self, connection: &Connection) -> bool {
-        connection.is_logged_in.load(Relaxed)
+        connection.is_logged_in.load(Relaxed) && !self.transport.is_handshaking()
+    }
+
+    fn has_sent_all(&self) -> bool {
+        self.outbox.is_empty() && !self.transport.has_unsent()
     }
 
     /// What it has done since the last call.
     pub(crate) fn take_conduct(&mut self, connection: &Connection, was_held_up: bool) -> Conduct {
         // Then the client is not to blame for the silence.
-        let awaits_handlers = self.pipeline.awaits_handlers() && self.outbox.is_empty();
+        let awaits_handlers = self.pipeline.awaits_handlers() && self.has_sent_all();
         let is_behind_appends =
             awaits_handlers && self.pipeline.awaits_produce() && !self.framer.complete.is_empty();
         Conduct {
@@ -218,15 +224,15 @@ impl Session {
     }
 
     fn write(&mut self, metrics: &RequestMetrics, budget: &mut usize) -> Progress {
-        if self.unwritten.is_empty() {
+        if self.unwritten.is_empty() && !self.transport.has_unsent() {
             return Progress::Done;
         }
         if !self.writable {
             return Progress::Blocked;
         }
         self.active = true;
-        let written =
-            SCRATCH.with_borrow_mut(|scratch| self.outbox.write(&mut self.stream, scratch, budget));
+        let written = SCRATCH
+            .with_borrow_mut(|scratch| self.transport.write(&mut self.outbox, scratch, budget));
         let progress = written.unwrap_or_else(|error| {
             self.note(&error);
             self.outbox = Outbox::default();
@@ -271,7 +277,7 @@ impl Session {
                 return Next::AnotherTurn;
             }
             let lane = self.lane(connection);
-            match self.read_once(channel.capacity(lane)) {
+            match self.read_once(connection, channel.capacity(lane)) {
                 Ok(Some(bytes)) => {
                     self.received_bytes += bytes as u64;
                     budget = budget.saturating_sub(bytes);
@@ -335,32 +341,53 @@ impl Session {
     }
 
     /// The bytes read, or `None` when the queue has no room for more.
-    fn read_once(&mut self, capacity: &Arc<Capacity>) -> Result<Option<usize>, FrameError> {
-        // The first read needs no room, because it shows whose room to ask for.
-        let is_first = self.claimed_lane.is_none();
+    fn read_once(
+        &mut self,
+        connection: &Connection,
+        capacity: &Arc<Capacity>,
+    ) -> Result<Option<usize>, FrameError> {
+        // The first read needs no room, because it shows whose room to ask for. Nor does a
+        // handshake, which has a deadline.
+        let is_first = self.claimed_lane.is_none() || self.transport.is_handshaking();
         if !is_first && (!capacity.has_room() || !self.framer.reserve(capacity)) {
             return Ok(None);
         }
-        SCRATCH.with_borrow_mut(|scratch| {
-            let mut received = 0;
-            match self.framer.read(&self.stream, scratch) {
-                Ok(Read { bytes: 0, .. }) => self.end_input(),
-                Ok(Read { bytes, is_short }) => {
-                    received = bytes;
-                    self.active = true;
-                    self.readable = !is_short || self.peer_hung_up;
-                    self.claimed_lane.get_or_insert_with(|| Lane::claimed_by(scratch));
-                    self.framer.push(scratch, capacity)?;
-                }
-                Err(error) if error.kind() == ErrorKind::WouldBlock => self.readable = false,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => {
-                    self.note(&error);
-                    self.end_input();
-                }
+        let (Transport { stream, tls }, framer) = (&mut self.transport, &mut self.framer);
+        let mut framed = Ok(());
+        let mut frame = |framer: &mut Framer, bytes: &[u8]| {
+            self.claimed_lane.get_or_insert_with(|| Lane::claimed_by(bytes));
+            if framed.is_ok() {
+                framed = framer.push(bytes, capacity);
             }
-            Ok(Some(received))
-        })
+        };
+        let read = match tls {
+            None => SCRATCH.with_borrow_mut(|scratch| {
+                framer.read(stream, scratch).inspect(|_| frame(framer, scratch))
+            }),
+            Some(tls) => {
+                let read = tls.read(stream, framer.wanted_bytes(), |bytes| frame(framer, bytes));
+                if let Some(certificate) = tls.peer_certificate() {
+                    connection.certificate.get_or_init(|| certificate.into());
+                }
+                read
+            }
+        };
+        let mut received = 0;
+        match read {
+            Ok(Read { bytes: 0, .. }) => self.end_input(),
+            Ok(Read { bytes, is_short }) => {
+                received = bytes;
+                self.active = true;
+                self.readable = !is_short || self.peer_hung_up;
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => self.readable = false,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => {
+                self.note(&error);
+                self.end_input();
+            }
+        }
+        framed.map(|()| Some(received))
     }
 
     fn end_input(&mut self) {

@@ -175,6 +175,13 @@ impl Framer {
         Ok(Read { bytes, is_short: bytes < missing + overflow_bytes })
     }
 
+    /// How much a reader that decrypts may take in. It gives all of that to [`Self::push`], and so
+    /// may pass what is reserved by one read and one record.
+    pub(crate) fn wanted_bytes(&self) -> usize {
+        let missing = |it: &Received| it.allowed(self.kind).saturating_sub(it.bytes.len());
+        self.partial.as_ref().map_or(0, missing) + READ_BYTES
+    }
+
     fn window(&mut self) -> Option<Window<'_>> {
         let partial = self.partial.as_mut()?;
         let (allowed, size) = (partial.allowed(self.kind), partial.size);

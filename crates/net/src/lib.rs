@@ -26,6 +26,8 @@ mod processor;
 mod reply;
 mod server;
 mod socket;
+mod tls;
+mod transport;
 
 pub use capacity::QueueLimits;
 pub use channel::{Inbound, Notice, Request, RequestChannel};
@@ -36,3 +38,6 @@ pub use metrics::{ApiTimes, RequestMetrics, Stages};
 pub use outbound::{Closure, Dialer, PeerEvent, PeerId};
 pub use reply::{Action, FileRange, Reply, Responder, Response, send_replies};
 pub use server::{NetworkConfig, SocketServer};
+pub use tls::{
+    ClientAuth, ClientTls, Pkcs12Store, ServerTls, TlsError, TlsSettings, read_pkcs12, subject_of,
+};

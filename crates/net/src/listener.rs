@@ -5,6 +5,8 @@ use mio::net::TcpListener;
 use nix::errno::Errno;
 use socket2::{Domain, Socket, Type};
 
+use crate::ServerTls;
+
 /// How often a port that the kernel chose for IPv4 may turn out to be taken for IPv6.
 const FREE_PORT_ATTEMPTS: usize = 16;
 
@@ -34,6 +36,7 @@ pub enum BindError {
 pub struct Listener {
     pub(crate) sockets: Vec<TcpListener>,
     port: u16,
+    pub tls: Option<ServerTls>,
 }
 
 impl Listener {
@@ -70,7 +73,7 @@ impl Listener {
     }
 
     fn bind_all(addresses: &[IpAddr], port: u16, options: SocketOptions) -> io::Result<Self> {
-        let mut listener = Self { sockets: Vec::new(), port };
+        let mut listener = Self { sockets: Vec::new(), port, tls: None };
         for &address in addresses {
             match listen(SocketAddr::new(address, listener.port), options) {
                 Ok(socket) => {

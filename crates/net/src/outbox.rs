@@ -7,7 +7,6 @@ use crate::{FileRange, Response};
 
 /// A shorter range is cheaper to copy into one write with its neighbours than to send by itself.
 const MIN_SENDFILE_BYTES: u64 = 16 << 10;
-const MAX_GATHERED_BYTES: usize = 64 << 10;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Progress {
@@ -51,9 +50,9 @@ impl Outbox {
 
     /// Writes about `budget` bytes at most. `scratch` is the thread's, so that an idle connection
     /// holds no buffer.
-    pub(crate) fn write(
+    pub(crate) fn write<S: Sink>(
         &mut self,
-        sink: &mut impl Sink,
+        sink: &mut S,
         scratch: &mut Vec<u8>,
         budget: &mut usize,
     ) -> io::Result<Progress> {
@@ -63,7 +62,7 @@ impl Outbox {
             }
             scratch.clear();
             scratch.extend(mem::take(&mut self.unsent));
-            self.gather(scratch)?;
+            self.gather::<S>(scratch)?;
             let written = if scratch.is_empty() {
                 self.send_first_range(sink, *budget)
             } else {
@@ -72,6 +71,7 @@ impl Outbox {
                 written
             };
             match written {
+                Ok(_) if sink.is_full() => return Ok(Progress::Blocked),
                 Ok(bytes) => *budget = budget.saturating_sub(bytes),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
                     return Ok(Progress::Blocked);
@@ -84,15 +84,15 @@ impl Outbox {
     }
 
     /// Copies pieces into `gathered` until it is full or a range is worth a `sendfile`.
-    fn gather(&mut self, gathered: &mut Vec<u8>) -> io::Result<()> {
+    fn gather<S: Sink>(&mut self, gathered: &mut Vec<u8>) -> io::Result<()> {
         while let Some(piece) = self.pieces.front() {
             let size = match piece {
                 Piece::Bytes(bytes) => bytes.len() as u64,
-                Piece::Range(range) if is_for_sendfile(&**range) => break,
+                Piece::Range(range) if S::SENDS_FILES && is_for_sendfile(&**range) => break,
                 Piece::Range(range) => range.size(),
             };
             let start = gathered.len();
-            let count = (size - self.consumed).min((MAX_GATHERED_BYTES - start) as u64) as usize;
+            let count = (size - self.consumed).min((S::GATHERED_BYTES - start) as u64) as usize;
             match piece {
                 Piece::Bytes(bytes) => gathered.extend(&bytes[self.consumed as usize..][..count]),
                 Piece::Range(range) => {

@@ -2,8 +2,8 @@ use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, ErrorKind};
 use std::mem;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use mio::event::Event;
@@ -18,7 +18,8 @@ use crate::lane::Lane;
 use crate::mailbox::{Command, Mailbox};
 use crate::patience::{Overdue, Patience};
 use crate::server::Shared;
-use crate::{Inbound, Notice};
+use crate::transport::Transport;
+use crate::{Inbound, Notice, ServerTls};
 
 const WAKER: Token = Token(usize::MAX);
 const EVENTS_PER_POLL: usize = 256;
@@ -53,6 +54,7 @@ struct Starved {
 pub(crate) struct Processor {
     shared: Arc<Shared>,
     listener: usize,
+    tls: Option<ServerTls>,
     poll: Poll,
     pub(crate) mailbox: Arc<Mailbox>,
     entries: Slab<Entry>,
@@ -69,12 +71,17 @@ pub(crate) struct Processor {
 }
 
 impl Processor {
-    pub(crate) fn new(shared: Arc<Shared>, listener: usize) -> io::Result<Self> {
+    pub(crate) fn new(
+        shared: Arc<Shared>,
+        listener: usize,
+        tls: Option<ServerTls>,
+    ) -> io::Result<Self> {
         let poll = Poll::new()?;
         Ok(Self {
             mailbox: Arc::new(Mailbox::new(Waker::new(poll.registry(), WAKER)?)),
             shared,
             listener,
+            tls,
             poll,
             entries: Slab::new(),
             ready: Vec::new(),
@@ -143,13 +150,20 @@ impl Processor {
 
     fn adopt(&mut self, mut stream: TcpStream, peer: SocketAddr, permit: ConnectionPermit) {
         let (key, listener) = (self.entries.vacant_key(), self.listener);
+        let tls = match self.tls.as_ref().map(ServerTls::accept).transpose() {
+            Ok(tls) => tls.map(Box::new),
+            Err(error) => {
+                let cause = format!("TLS failed: {error}");
+                return self.shared.channel.notify(Notice::Closed { listener, peer, cause });
+            }
+        };
         let interest = Interest::READABLE | Interest::WRITABLE;
         if let Err(error) = self.poll.registry().register(&mut stream, Token(key), interest) {
             let cause = format!("it could not be watched: {error}");
             return self.shared.channel.notify(Notice::Closed { listener, peer, cause });
         }
         let limits = &self.shared.config.limits;
-        let session = Session::new(stream, permit, limits, listener);
+        let session = Session::new(Transport { stream, tls }, permit, limits, listener);
         self.entries.insert(Entry {
             connection: Arc::new(Connection {
                 id: self.shared.next_connection_id.fetch_add(1, Relaxed),
@@ -157,6 +171,7 @@ impl Processor {
                 peer,
                 key,
                 mailbox: Arc::clone(&self.mailbox),
+                certificate: OnceLock::new(),
                 is_prioritized: false.into(),
                 is_logged_in: limits.listeners[listener].max_login_bytes.is_none().into(),
                 muted_until_ms: 0.into(),
@@ -327,8 +342,9 @@ impl Processor {
             self.muted.remove(&(at_ms, key));
         }
         let Some(mut session) = connection.session.lock().take() else { return };
+        session.transport.close();
         // A child that the host is spawning can hold a copy of the descriptor, and keep it watched.
-        let _ = self.poll.registry().deregister(&mut session.stream);
+        let _ = self.poll.registry().deregister(&mut session.transport.stream);
         if let Some(cause) = session.fault.take() {
             let (listener, peer) = (self.listener, connection.peer);
             self.shared.channel.notify(Notice::Closed { listener, peer, cause });

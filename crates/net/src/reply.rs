@@ -64,6 +64,11 @@ impl Responder {
         self.connection.peer
     }
 
+    /// In DER, if the client showed one in its TLS handshake.
+    pub fn certificate(&self) -> Option<&[u8]> {
+        self.connection.certificate.get().map(|certificate| &**certificate)
+    }
+
     /// Sends the connection's later requests through the room that is kept for other brokers.
     pub fn prioritize(&self) {
         self.connection.is_prioritized.store(true, Relaxed);

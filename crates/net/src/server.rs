@@ -82,7 +82,7 @@ impl SocketServer {
     ) -> io::Result<()> {
         let first = self.processors.len();
         for number in 0..self.shared.config.processors_per_listener {
-            let processor = Processor::new(Arc::clone(&self.shared), index)?;
+            let processor = Processor::new(Arc::clone(&self.shared), index, listener.tls.clone())?;
             self.processors.push(Arc::clone(&processor.mailbox));
             let name = format!("klamm-net-{index}-{number}");
             self.threads.push(supervisor.spawn(name, || processor.run())?);

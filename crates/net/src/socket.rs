@@ -9,18 +9,38 @@ use socket2::{MaybeUninitSlice, SockRef};
 
 /// Where answers go. The socket is one; tests have another.
 pub(crate) trait Sink {
+    /// The most that one `send` is given.
+    const GATHERED_BYTES: usize = 64 << 10;
+    const SENDS_FILES: bool = true;
+
     /// `more_follows` lets the kernel wait to fill a packet.
     fn send(&mut self, bytes: &[u8], more_follows: bool) -> io::Result<usize>;
     fn send_file(&mut self, file: BorrowedFd<'_>, position: u64, bytes: usize)
     -> io::Result<usize>;
+
+    /// Whether it holds bytes of an earlier `send` that wait for room in the socket.
+    fn is_full(&self) -> bool {
+        false
+    }
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn send(stream: &TcpStream, bytes: &[u8], more_follows: bool) -> io::Result<usize> {
+    use nix::libc::{MSG_MORE, MSG_NOSIGNAL};
+    let flags = if more_follows { MSG_NOSIGNAL | MSG_MORE } else { MSG_NOSIGNAL };
+    SockRef::from(stream).send_with_flags(bytes, flags)
+}
+
+/// SIGPIPE needs no flag here: socket2 and mio set SO_NOSIGPIPE, and accepted sockets inherit it.
+#[cfg(target_os = "macos")]
+pub(crate) fn send(stream: &TcpStream, bytes: &[u8], _more_follows: bool) -> io::Result<usize> {
+    SockRef::from(stream).send(bytes)
 }
 
 #[cfg(target_os = "linux")]
 impl Sink for TcpStream {
     fn send(&mut self, bytes: &[u8], more_follows: bool) -> io::Result<usize> {
-        use nix::libc::{MSG_MORE, MSG_NOSIGNAL};
-        let flags = if more_follows { MSG_NOSIGNAL | MSG_MORE } else { MSG_NOSIGNAL };
-        SockRef::from(&*self).send_with_flags(bytes, flags)
+        send(self, bytes, more_follows)
     }
 
     fn send_file(
@@ -34,11 +54,10 @@ impl Sink for TcpStream {
     }
 }
 
-/// SIGPIPE needs no flag here: accepted sockets inherit the SO_NOSIGPIPE that socket2 sets.
 #[cfg(target_os = "macos")]
 impl Sink for TcpStream {
-    fn send(&mut self, bytes: &[u8], _more_follows: bool) -> io::Result<usize> {
-        SockRef::from(&*self).send(bytes)
+    fn send(&mut self, bytes: &[u8], more_follows: bool) -> io::Result<usize> {
+        send(self, bytes, more_follows)
     }
 
     fn send_file(

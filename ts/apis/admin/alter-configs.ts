@@ -8,6 +8,7 @@ import type {
 import { itemByItem } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 import { configRefusal } from './config-access.js'
+import { alterOrReload } from './reload-stores.js'
 
 /** Replaces all of a resource's settings: those that the request leaves out are reset. */
 export const alterConfigsHandler: ApiHandler<AlterConfigsRequest, AlterConfigsResponse> = {
@@ -15,19 +16,22 @@ export const alterConfigsHandler: ApiHandler<AlterConfigsRequest, AlterConfigsRe
   access: itemByItem('resources', 'responses', (resource, caller) =>
     configRefusal(AclOperation.ALTER_CONFIGS, resource, caller),
   ),
-  async handle({ resources, validateOnly }, exchange, { controller }) {
+  async handle({ resources, validateOnly }, exchange, broker) {
     exchange.park()
-    const response = await controller.alterConfigs({
-      resources: resources.map((resource) => ({
-        ...resource,
-        configs: resource.configs.map((config) => ({
-          ...config,
-          configOperation: ConfigOperation.SET,
+    const response = await alterOrReload(
+      {
+        resources: resources.map((resource) => ({
+          ...resource,
+          configs: resource.configs.map((config) => ({
+            ...config,
+            configOperation: ConfigOperation.SET,
+          })),
         })),
-      })),
-      validateOnly,
-      resetsOthers: true,
-    })
+        validateOnly,
+        resetsOthers: true,
+      },
+      broker,
+    )
     exchange.respond(response)
   },
 }

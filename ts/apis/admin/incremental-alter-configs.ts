@@ -7,6 +7,7 @@ import type {
 import { itemByItem } from '../access/checks.js'
 import type { ApiHandler } from '../handler.js'
 import { configRefusal } from './config-access.js'
+import { alterOrReload } from './reload-stores.js'
 
 /** Edits single settings (KIP-339). By the time of the answer, this broker's logs follow them. */
 export const incrementalAlterConfigsHandler: ApiHandler<
@@ -17,8 +18,8 @@ export const incrementalAlterConfigsHandler: ApiHandler<
   access: itemByItem('resources', 'responses', (resource, caller) =>
     configRefusal(AclOperation.ALTER_CONFIGS, resource, caller),
   ),
-  async handle(request, exchange, { controller }) {
+  async handle(request, exchange, broker) {
     exchange.park()
-    exchange.respond(await controller.alterConfigs({ ...request, resetsOthers: false }))
+    exchange.respond(await alterOrReload({ ...request, resetsOthers: false }, broker))
   },
 }

@@ -3,6 +3,7 @@ import type { GroupCoordinator } from '../../groups/runtime/group-coordinator.js
 import type { Engine } from '../../native/engine.js'
 import type { ClientQuotas } from '../../quotas/client-quotas.js'
 import type { ReplicaManager } from '../../replication/replica-manager.js'
+import type { BrokerTls } from '../../security/tls/broker-tls.js'
 import type { Clock } from '../../time/clock.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { RequestMeters } from '../measure.js'
@@ -25,6 +26,7 @@ export interface Observed {
   readonly clock: Clock
   readonly engine: Engine
   readonly meters: RequestMeters
+  tls(): BrokerTls
   state(): BrokerState
   recovered(): Recovered | undefined
 }

@@ -20,6 +20,7 @@ async function* families(broker: Observed): AsyncGenerator<Family> {
   yield gauge('klamm_ready', 'Whether /readyz says ready.', Number(broker.state() === 'ready'))
   yield* processFamilies()
   yield* requestFamilies(broker)
+  yield certificateExpiry(broker)
   const recovered = broker.recovered()
   if (recovered === undefined) return
   const { plane, replicas } = recovered
@@ -31,6 +32,20 @@ async function* families(broker: Observed): AsyncGenerator<Family> {
   yield* transactionFamilies(broker, replicas)
   yield* quotaFamilies(recovered.quotas)
   yield* groupFamilies(broker, recovered)
+}
+
+function certificateExpiry(broker: Observed): Family {
+  return gauge(
+    'klamm_tls_certificate_expiry_timestamp_seconds',
+    "When the first certificate of a listener's chain expires, in Unix time.",
+    {
+      labelNames: ['listener'],
+      samples: [...broker.tls()].map(([name, { expiresAtMs }]) => [
+        { listener: name },
+        expiresAtMs / 1000,
+      ]),
+    },
+  )
 }
 
 /** prom-client's own collectors start a timer and an observer that can never be stopped. */

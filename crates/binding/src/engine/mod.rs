@@ -40,6 +40,7 @@ pub mod replication;
 pub mod requests;
 mod results;
 pub mod stats;
+pub mod tls;
 pub mod transactions;
 
 use options::{DiskFaults, EngineOptions};

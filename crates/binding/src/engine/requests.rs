@@ -21,6 +21,8 @@ pub struct Peer {
     pub listener: u32,
     pub host: String,
     pub port: u16,
+    /// The client's, verified, in DER.
+    pub certificate: Option<Buffer>,
 }
 
 /// A connection that was closed or, without a peer, a listener that cannot accept.
@@ -101,7 +103,8 @@ impl NativeEngine {
         self.with(|engine| {
             let responder = engine.requests.responder(slot as usize).map_err(js_error)?;
             let (listener, address) = (responder.listener() as u32, responder.peer());
-            Ok(Peer { listener, host: address.ip().to_string(), port: address.port() })
+            let certificate = responder.certificate().map(|der| der.to_vec().into());
+            Ok(Peer { listener, host: address.ip().to_string(), port: address.port(), certificate })
         })
     }
 

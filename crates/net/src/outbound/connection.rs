@@ -9,15 +9,21 @@ use super::link::{Awaited, Link};
 use super::lookups::Resolution;
 use super::wire::Wire;
 use super::{Closure, Inbox, PeerEvent, PeerId};
-use crate::Frame;
 use crate::capacity::Capacity;
 use crate::connection::TURN_BUDGET_BYTES;
 use crate::framer::{Framer, Read};
+use crate::{ClientTls, Frame};
+
+pub(super) struct Target {
+    pub(super) host: String,
+    pub(super) port: u16,
+    pub(super) tls: Option<ClientTls>,
+}
 
 enum Stage {
-    Resolving { host: String, port: u16 },
+    Resolving,
     Dialling(Dial),
-    Open(Arc<Wire>),
+    Connected(Arc<Wire>),
 }
 
 /// What the turns of all connections share.
@@ -31,26 +37,36 @@ pub(super) struct Context {
 pub(super) struct Connection {
     peer: PeerId,
     link: Arc<Link>,
+    target: Target,
     stage: Stage,
+    /// Requests may go out: it is connected, and past the handshake.
+    is_open: bool,
     framer: Framer,
     pub(super) peer_hung_up: bool,
 }
 
 impl Connection {
-    pub(super) fn new(peer: PeerId, link: Arc<Link>, to: (String, u16), framer: Framer) -> Self {
-        let stage = Stage::Resolving { host: to.0, port: to.1 };
-        Self { peer, link, stage, framer, peer_hung_up: false }
+    pub(super) fn new(peer: PeerId, link: Arc<Link>, target: Target, framer: Framer) -> Self {
+        Self {
+            peer,
+            link,
+            target,
+            stage: Stage::Resolving,
+            is_open: false,
+            framer,
+            peer_hung_up: false,
+        }
     }
 
     pub(super) fn waits_for(&self, name: &str) -> bool {
-        matches!(&self.stage, Stage::Resolving { host, .. } if host == name)
+        matches!(self.stage, Stage::Resolving) && self.target.host == name
     }
 
     pub(super) fn resolved(&mut self, resolution: Resolution) -> Result<(), Closure> {
-        let Stage::Resolving { port, .. } = self.stage else { return Ok(()) };
+        let Stage::Resolving = self.stage else { return Ok(()) };
         let mut addresses =
             resolution.map_err(|cause| format!("its host cannot be resolved ({cause})"))?;
-        addresses.iter_mut().for_each(|address| address.set_port(port));
+        addresses.iter_mut().for_each(|address| address.set_port(self.target.port));
         self.stage = Stage::Dialling(Dial::new(Token(self.peer), addresses));
         Ok(())
     }
@@ -66,19 +82,24 @@ impl Connection {
         registry: &Registry,
         context: &mut Context,
     ) -> Result<bool, Closure> {
-        let was_open = matches!(self.stage, Stage::Open(_));
+        let was_connected = matches!(self.stage, Stage::Connected(_));
         if let Stage::Dialling(dial) = &mut self.stage
             && let Some(stream) = dial.advance(registry)?
         {
-            let wire = Arc::new(Wire(stream));
-            self.link.open(Arc::clone(&wire));
-            self.stage = Stage::Open(wire);
-            context.inbox.push(self.peer, PeerEvent::Opened);
+            let Target { host, tls, .. } = &self.target;
+            let tls = tls.as_ref().map(|tls| tls.dial(host).map(Box::new)).transpose()?;
+            let wire = Wire::new(stream, tls).map_err(|error| error.to_string())?;
+            self.stage = Stage::Connected(Arc::new(wire));
+            self.open_if_ready(&context.inbox);
         }
         // Reading comes first, so that answers which preceded a failure are delivered.
         let has_more = self.read(context)?;
         // Until now a hang-up may have been an earlier address's. A true one has just been read.
-        self.peer_hung_up &= was_open || has_more;
+        self.peer_hung_up &= was_connected || has_more;
+        self.open_if_ready(&context.inbox);
+        if let Stage::Connected(wire) = &self.stage {
+            wire.flush().map_err(|error| error.to_string())?;
+        }
         self.link.flush().map_err(|error| error.to_string())?;
         Ok(has_more)
     }
@@ -86,31 +107,41 @@ impl Connection {
     pub(super) fn close(self, registry: &Registry) {
         self.link.end();
         match self.stage {
-            Stage::Resolving { .. } => {}
+            Stage::Resolving => {}
             Stage::Dialling(mut dial) => dial.abandon(registry),
-            Stage::Open(wire) => {
-                if let Some(Wire(mut stream)) = Arc::into_inner(wire) {
-                    let _ = registry.deregister(&mut stream);
+            Stage::Connected(wire) => {
+                if let Some(wire) = Arc::into_inner(wire) {
+                    let _ = registry.deregister(&mut wire.close());
                 }
             }
         }
     }
 
+    fn open_if_ready(&mut self, inbox: &Inbox) {
+        if !self.is_open
+            && let Stage::Connected(wire) = &self.stage
+            && !wire.is_handshaking()
+        {
+            self.is_open = true;
+            self.link.open(Arc::clone(wire));
+            inbox.push(self.peer, PeerEvent::Opened);
+        }
+    }
+
     fn read(&mut self, Context { inbox, capacity, scratch }: &mut Context) -> Result<bool, String> {
-        let Stage::Open(wire) = &self.stage else { return Ok(false) };
+        let Stage::Connected(wire) = &self.stage else { return Ok(false) };
         let mut budget = TURN_BUDGET_BYTES;
         while budget > 0 {
-            let read = match wire.read(&mut self.framer, scratch) {
-                Ok(Read { bytes: 0, .. }) if self.framer.is_mid_message() => {
+            let (read, framed) = match wire.read(&mut self.framer, scratch, capacity) {
+                Ok((Read { bytes: 0, .. }, _)) if self.framer.is_mid_message() => {
                     return Err("it closed the connection in the middle of a response".into());
                 }
-                Ok(Read { bytes: 0, .. }) => return Err("it closed the connection".into()),
+                Ok((Read { bytes: 0, .. }, _)) => return Err("it closed the connection".into()),
                 Ok(read) => read,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(false),
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 Err(error) => return Err(error.to_string()),
             };
-            let framed = self.framer.push(scratch, capacity);
             while let Some(response) = self.framer.complete.pop_front() {
                 let Awaited { api_key, version, .. } = self.link.answered_by(&response.bytes)?;
                 let frame = Frame::of_response(response.bytes, capacity);

@@ -16,7 +16,8 @@ use std::thread::JoinHandle;
 use klamm_runtime::{Doorbell, Supervisor};
 use parking_lot::Mutex;
 
-use crate::Frame;
+use crate::{ClientTls, Frame};
+use connection::Target;
 use link::Link;
 use poller::{Command, Poller, Remote};
 
@@ -27,13 +28,10 @@ const MAX_PEERS: usize = 1024;
 pub type PeerId = usize;
 
 pub enum PeerEvent {
+    /// After the handshake, where there is TLS.
     Opened,
     /// The answer to the oldest unanswered request, which had this API key and version.
-    Response {
-        api_key: i16,
-        version: i16,
-        frame: Frame,
-    },
+    Response { api_key: i16, version: i16, frame: Frame },
     /// A connection's last event.
     Closed(Closure),
 }
@@ -71,6 +69,7 @@ pub struct Dialer {
     inbox: Arc<Inbox>,
     links: HashMap<PeerId, Arc<Link>>,
     last_peer: PeerId,
+    tls: Option<ClientTls>,
     /// Started by the first dial, which a lone broker never makes.
     poller: Option<(Remote, JoinHandle<()>)>,
 }
@@ -79,7 +78,12 @@ impl Dialer {
     pub fn new(max_response_bytes: usize, doorbell: Arc<Doorbell>, supervisor: Supervisor) -> Self {
         let inbox = Arc::new(Inbox { events: Mutex::default(), doorbell });
         let links = HashMap::new();
-        Self { max_response_bytes, supervisor, inbox, links, last_peer: 0, poller: None }
+        Self { max_response_bytes, supervisor, inbox, links, last_peer: 0, tls: None, poller: None }
+    }
+
+    /// For the connections that are dialled from now on.
+    pub fn use_tls(&mut self, tls: ClientTls) {
+        self.tls = Some(tls);
     }
 
     /// Does not block. Every failure comes as [`PeerEvent::Closed`].
@@ -90,7 +94,8 @@ impl Dialer {
         let outcome = if self.links.len() > MAX_PEERS {
             Err(format!("this broker has {MAX_PEERS} connections to others already"))
         } else {
-            let dial = |poller: &Remote| poller.send(Command::Dial { peer, link, host, port });
+            let target = Target { host, port, tls: self.tls.clone() };
+            let dial = |poller: &Remote| poller.send(Command::Dial { peer, link, target });
             self.started_poller().map(dial).map_err(|error| {
                 format!("the system refused a thread or a descriptor ({error}); raise its limits")
             })

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use mio::{Events, Poll, Token, Waker};
 
-use super::connection::{Connection, Context};
+use super::connection::{Connection, Context, Target};
 use super::link::Link;
 use super::lookups::{Lookups, Resolution};
 use super::{Closure, Inbox, PeerEvent, PeerId};
@@ -18,7 +18,7 @@ const EVENTS_PER_POLL: usize = 64;
 
 /// A connection causes at most four of these, which bounds their queue.
 pub(super) enum Command {
-    Dial { peer: PeerId, link: Arc<Link>, host: String, port: u16 },
+    Dial { peer: PeerId, link: Arc<Link>, target: Target },
     Resolved { host: String, resolution: Resolution },
     Fail { peer: PeerId, message: String },
     Close { peer: PeerId },
@@ -79,7 +79,7 @@ impl Poller {
             self.wait(&mut events);
             while let Ok(command) = self.commands.try_recv() {
                 match command {
-                    Command::Dial { peer, link, host, port } => self.dial(peer, link, host, port),
+                    Command::Dial { peer, link, target } => self.dial(peer, link, target),
                     Command::Resolved { host, resolution } => self.resolved(&host, resolution),
                     Command::Fail { peer, message } => self.fail(peer, message.into()),
                     Command::Close { peer } => _ = self.close(peer),
@@ -113,10 +113,11 @@ impl Poller {
         }
     }
 
-    fn dial(&mut self, peer: PeerId, link: Arc<Link>, host: String, port: u16) {
+    fn dial(&mut self, peer: PeerId, link: Arc<Link>, target: Target) {
+        let host = target.host.clone();
         let resolution = self.lookups.begin(&host);
         let framer = Framer::for_responses(self.max_response_bytes);
-        self.connections.insert(peer, Connection::new(peer, link, (host.clone(), port), framer));
+        self.connections.insert(peer, Connection::new(peer, link, target, framer));
         if let Some(resolution) = resolution {
             self.resolved(&host, resolution);
         }
