@@ -12,6 +12,7 @@ export interface WaitingRequest {
 
 /** Stands between a connection and the handlers, while it has no login in force. */
 export interface Gate {
+  readonly hasLoggedIn: boolean
   /** The next frame has no request header. */
   readonly expectsBareMessage: boolean
   serveBareMessage(slot: number, reader: Reader): void

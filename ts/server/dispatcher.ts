@@ -69,7 +69,9 @@ export class Dispatcher implements RequestSink {
   /** Gives the reason if the request cannot be handled. */
   private dispatch(slot: number, connection: Connection, reader: Reader): string | undefined {
     const { quotas } = this.broker
-    const startMs = quotas.isEmpty ? undefined : performance.now()
+    // Before a login all would share one user's quota, which a stranger could use up.
+    const isFree = quotas.isEmpty || connection.gate?.hasLoggedIn === false
+    const startMs = isFree ? undefined : performance.now()
     let header: RequestHeader
     let handler: AnyHandler | undefined
     let request: unknown

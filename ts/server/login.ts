@@ -42,8 +42,8 @@ type Framing<Response> = (response: Response) => ResponseSource | undefined
  * next one is not seen before a step is answered, however far ahead the client has written.
  */
 export class Login implements Gate {
+  hasLoggedIn = false
   private readonly session: SaslSession
-  private hasLoggedIn = false
 
   constructor(
     private readonly listener: LoginTerms,

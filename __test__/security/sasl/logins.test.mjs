@@ -7,7 +7,9 @@ import { join } from 'node:path'
 import test from 'ava'
 
 import {
+  AlterClientQuotasApi,
   AlterUserScramCredentialsApi,
+  ApiVersionsApi,
   DescribeConfigsApi,
   IncrementalAlterConfigsApi,
   ListOffsetsApi,
@@ -234,6 +236,23 @@ test.serial('no client can change a SASL setting, or read a secret one', async (
   })
   t.true(described.results[0].configs.some(({ name }) => name === 'sasl.jaas.config'))
   t.notRegex(JSON.stringify(described), /alice-secret/)
+})
+
+test.serial('no quota applies before a login', async (t) => {
+  const setQuota = (remove) => {
+    const entity = [{ entityType: 'user', entityName: null }]
+    const entries = [{ entity, ops: [{ key: 'request_percentage', value: 1e-9, remove }] }]
+    return ask(broker.address, AlterClientQuotasApi, 1, { entries })
+  }
+  await setQuota(false)
+  await until(() => broker.server.metadata.image.clientQuotas.size === 1)
+  const talk = await open(t)
+  await talk.ask(ApiVersionsApi, 2)
+  t.is(talk.last.throttleTimeMs, 0)
+  await talk.begin('PLAIN', plainMessage('alice'))
+  await talk.ask(ApiVersionsApi, 2)
+  t.true(talk.last.throttleTimeMs > 0)
+  await setQuota(true)
 })
 
 test.serial('a failed login is answered after the delay, and delays nobody else', async (t) => {
