@@ -74,8 +74,8 @@ test.serial('of two who create a topic at once, one is told that it exists', asy
   const { client } = await clientOfFreshBroker(t)
   const both = await Promise.all([1, 2].map(() => createTopic(client, { name: 'wanted' })))
   t.deepEqual(
-    both.map((topic) => topic?.name),
-    ['wanted', undefined],
+    both.map(({ isCreated }) => isCreated),
+    [true, false],
   )
 })
 
@@ -91,7 +91,7 @@ test.serial('a change whose answer is lost still counts as made', async (t) => {
       throw new ConnectionError('lost')
     },
   })
-  const topic = await createTopic(client, { name: 'once' })
+  const { topic } = await createTopic(client, { name: 'once' })
   await raisePartitionCount(client, topic, 2)
   t.is(server.metadata.image.topicByName('once').partitions.length, 2)
   await deleteTopic(client, topic)

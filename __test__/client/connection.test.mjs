@@ -5,7 +5,8 @@ import test from 'ava'
 import fc from 'fast-check'
 import { Connection } from '#dist/client/connection.js'
 import { FrameSplitter } from '#dist/client/frame-splitter.js'
-import { MetadataApi } from '#dist/protocol/generated/apis.js'
+import { ApiVersionsApi, HeartbeatApi, MetadataApi } from '#dist/protocol/generated/apis.js'
+import { Writer } from '#dist/protocol/writer.js'
 import { startTestBroker } from '../support/broker.mjs'
 
 const TIMEOUTS = { connectMs: 60_000, requestMs: 60_000 }
@@ -19,7 +20,7 @@ function framed(body) {
 /** The address of a server that does this with each socket's first request. */
 async function serverThat(t, react) {
   const server = createServer((socket) =>
-    socket.on('error', () => {}).once('data', () => react(socket)),
+    socket.on('error', () => {}).once('data', (request) => react(socket, request)),
   )
   await once(server.listen(0, '127.0.0.1'), 'listening')
   t.teardown(() => server.close())
@@ -82,3 +83,30 @@ for (const [title, react, message, connectMs = 60_000] of [
     t.true(error.message.includes(`127.0.0.1:${address.port}`))
   })
 }
+
+test('nothing is sent during a throttle, which counts against no time limit', async (t) => {
+  const throttleTimeMs = 600
+  const arrivalsMs = []
+  const answer = (socket, request, api, version, response) => {
+    const writer = new Writer()
+    writer.int32(request.readInt32BE(8))
+    api.codec.encodeResponse(writer, version, response)
+    socket.write(framed(writer.buffer.subarray(0, writer.offset)))
+  }
+  const address = await serverThat(t, (socket, first) => {
+    const apiKeys = [{ apiKey: HeartbeatApi.key, minVersion: 1, maxVersion: 1 }]
+    answer(socket, first, ApiVersionsApi, 0, { errorCode: 0, apiKeys })
+    socket.on('data', (request) => {
+      arrivalsMs.push(performance.now())
+      answer(socket, request, HeartbeatApi, 1, { errorCode: 0, throttleTimeMs })
+    })
+  })
+  const connection = await Connection.open(address, TIMEOUTS)
+  await connection.send(HeartbeatApi, {})
+  await connection.send(HeartbeatApi, {}, { timeoutMs: throttleTimeMs - 100 })
+  // A timer may fire a millisecond early.
+  t.true(arrivalsMs[1] - arrivalsMs[0] >= throttleTimeMs - 2)
+  const waiting = connection.send(HeartbeatApi, {})
+  connection.close()
+  await t.throwsAsync(waiting, { name: 'ConnectionError', message: /client has closed/ })
+})

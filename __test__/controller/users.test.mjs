@@ -9,9 +9,10 @@ import { MetadataImage } from '#dist/metadata/image.js'
 import { decodeBatch } from '#dist/metadata/records.js'
 import { snapshotOf } from '#dist/metadata/snapshot.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
-import { AlterUserScramCredentialsApi } from '#dist/protocol/generated/apis.js'
+import { AlterUserScramCredentialsApi, DescribeUserScramCredentialsApi } from '#dist/protocol/generated/apis.js'
 import { ask } from '../support/ask.mjs'
 import { startTestBroker } from '../support/broker.mjs'
+import { startTestCluster } from '../support/cluster.mjs'
 
 const SETTING = 'klamm.initial.users'
 const SHA_256 = 'SCRAM-SHA-256'
@@ -91,6 +92,29 @@ test('a restart brings back no deleted user and no old password, but adds a new 
   const { image } = broker.server.metadata
   const restored = applyBatch(MetadataImage.empty('id'), decodeBatch(snapshotOf(image).data))
   t.deepEqual(createInitialUsers(restored, await initialUsersOf(entries('gone'))).records, [])
+})
+
+test('any broker of a cluster takes a change, and the others know of it', async (t) => {
+  const config = { [SETTING]: `${SHA_256}=[name=admin,password=first]` }
+  const { brokers } = await startTestCluster(t, { brokers: 2, config })
+  const fields = { mechanism: 1, iterations: 4096, salt: Buffer.from('salt') }
+  for (const [index, { address }] of brokers.entries()) {
+    const { results } = await ask(address, AlterUserScramCredentialsApi, 0, {
+      deletions: [{ name: 'absent', mechanism: 1 }],
+      upsertions: [
+        { name: `user${index}`, ...fields, saltedPassword: Buffer.alloc(32) },
+        { name: 'short', ...fields, saltedPassword: Buffer.alloc(1) },
+      ],
+    })
+    t.deepEqual(
+      results.map(({ errorCode }) => errorCode),
+      [ErrorCode.RESOURCE_NOT_FOUND, ErrorCode.NONE, ErrorCode.UNACCEPTABLE_CREDENTIAL],
+    )
+  }
+  for (const { address } of brokers) {
+    const { results } = await ask(address, DescribeUserScramCredentialsApi, 0, { users: null })
+    t.deepEqual(results.map(({ user }) => user).toSorted(), ['admin', 'user0', 'user1'])
+  }
 })
 
 test('a full cluster takes no new user, and still a new password', (t) => {

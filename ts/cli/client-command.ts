@@ -2,11 +2,18 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type * as Client from '../client/cluster-client.js'
 import { parseAddress, type Address } from '../config/listener-address.js'
+import { UsageError } from './exit-code.js'
 import { jsonOption } from './flags.js'
-import type { OutputFlags } from './output.js'
+import { printNote, type OutputFlags } from './output.js'
+import type * as Settings from './security/client-settings.js'
+import { securityOptions, STANDARD_INPUT, type SecurityFlags } from './security/flags.js'
 import { untilSignal } from './stop-signal.js'
 
-export interface ClientFlags extends OutputFlags {
+const DEFAULT_SERVERS: readonly Address[] = [{ host: 'localhost', port: 9092 }]
+/** A shorter wait for a quota is not worth a word. */
+const TELL_THROTTLE_MS = 3000
+
+export interface ClientFlags extends OutputFlags, SecurityFlags {
   readonly bootstrapServer: readonly Address[]
 }
 
@@ -15,6 +22,8 @@ export interface ClientOptions {
   readonly ifInterrupted?: string
   /** The work watches the signal itself, and is waited for. */
   readonly handlesSignal?: boolean
+  /** The work takes standard input, so the password cannot come from there. */
+  readonly readsInput?: boolean
   /** By `performance.now()`: until then, a cluster that does not answer is dialled again. */
   readonly connectUntilMs?: number
 }
@@ -31,13 +40,15 @@ export function clientCommand(
     'a broker, or several with commas between',
   )
     .argParser(parseAddresses)
-    .default([{ host: 'localhost', port: 9092 }], 'localhost:9092')
-  return parent
+    .default(DEFAULT_SERVERS, 'localhost:9092')
+  const command = parent
     .command(usage)
     .description(description)
     .addOption(bootstrapServer)
     .addOption(jsonOption())
     .addHelpText('after', examplesText(examples))
+  for (const option of securityOptions()) command.addOption(option)
+  return command
 }
 
 export function examplesText(examples: readonly string[]): string {
@@ -49,15 +60,50 @@ export async function withClient(
   flags: ClientFlags,
   stopSignal: Promise<NodeJS.Signals>,
   work: (client: Client.ClusterClient) => Promise<void>,
-  { ifInterrupted = '', handlesSignal = false, connectUntilMs }: ClientOptions = {},
+  {
+    ifInterrupted = '',
+    handlesSignal = false,
+    readsInput = false,
+    connectUntilMs,
+  }: ClientOptions = {},
 ): Promise<void> {
-  const { ClusterClient }: typeof Client = require('../client/cluster-client.js')
-  const client = new ClusterClient(flags.bootstrapServer)
+  if (readsInput && flags.saslPasswordFile === STANDARD_INPUT && !process.stdin.isTTY) {
+    throw new UsageError(
+      'This command reads standard input itself. Give the password in a file, or in KLAMM_PASSWORD.',
+    )
+  }
+  const client = await untilSignal(clientOf(flags), stopSignal, '')
   try {
     await untilSignal(client.connect(connectUntilMs), stopSignal, '')
     await (handlesSignal ? work(client) : untilSignal(work(client), stopSignal, ifInterrupted))
   } finally {
     client.close()
+  }
+}
+
+async function clientOf(flags: ClientFlags): Promise<Client.ClusterClient> {
+  const { ClusterClient }: typeof Client = require('../client/cluster-client.js')
+  // The code for TLS and SASL loads only if it is asked for.
+  const isSecured = securityOptions().some((option) => option.attributeName() in flags)
+  const code: typeof Settings | false = isSecured && require('./security/client-settings.js')
+  const { bootstrapServers, ...options } = code ? await code.clientSettingsOf(flags) : {}
+  let hasTold = false
+  const onThrottle = (waitMs: number): void => {
+    if (hasTold || waitMs < TELL_THROTTLE_MS) return
+    hasTold = true
+    printNote(`A quota slows this client down: it waits for ${Math.round(waitMs / 1000)} s.`)
+  }
+  const isFiled = flags.bootstrapServer === DEFAULT_SERVERS && bootstrapServers
+  const servers = isFiled ? filedAddresses(bootstrapServers) : flags.bootstrapServer
+  return new ClusterClient(servers, { ...options, onThrottle })
+}
+
+/** Java's clients pass over a protocol before an address, and empty items. */
+function filedAddresses(list: string): Address[] {
+  try {
+    return parseAddresses(list.replaceAll(/\w+:\/\/|[\s,]+$/g, ''))
+  } catch (cause) {
+    throw new UsageError('Write bootstrap.servers as host:port, with commas between.', { cause })
   }
 }
 

@@ -14,7 +14,8 @@ import { untilSignal } from './stop-signal.js'
 const EXIT_DEADLINE_MS = 2000
 
 /** Other tools take these before the command. */
-const CLIENT_FLAG = /^(-b|--bootstrap-server|--json)(=|$)/
+const CLIENT_FLAG =
+  /^(-b|--bootstrap-server|--json|--command-config|--tls[\w-]*|--sasl-[\w-]+)(=|$)/
 
 const EXAMPLES = `
 Examples:

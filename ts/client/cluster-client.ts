@@ -7,7 +7,7 @@ import { GROUP_METADATA_TOPIC, TRANSACTION_STATE_TOPIC } from '../metadata/topic
 import { FindCoordinatorApi, MetadataApi } from '../protocol/generated/apis.js'
 import type { MetadataResponse } from '../protocol/generated/metadata.js'
 import { ErrorCode } from '../protocol/errors.js'
-import { Connection, type Timeouts } from './connection.js'
+import { Connection, type ConnectionOptions, type Timeouts } from './connection.js'
 import { CoordinatorWatch } from './coordinator-watch.js'
 import { check, ConnectionError, isPassing, NotFoundError, UnreachableError } from './errors.js'
 import { firstAnswer } from './first-answer.js'
@@ -39,6 +39,7 @@ const COORDINATOR_TYPES = {
  */
 export class ClusterClient {
   readonly #bootstrap: readonly Address[]
+  readonly #options: ConnectionOptions
   readonly #connections = new Map<string, Promise<Connection>>()
   readonly #everReached = new Set<string>()
   readonly #coordinatorWatches = new Map<string, CoordinatorWatch>()
@@ -46,8 +47,9 @@ export class ClusterClient {
   #brokers: MetadataResponse['brokers'] = []
   #controllerId = -1
 
-  constructor(bootstrap: readonly Address[]) {
+  constructor(bootstrap: readonly Address[], options: ConnectionOptions = {}) {
     this.#bootstrap = bootstrap
+    this.#options = options
     setMaxListeners(Infinity, this.#closing.signal)
   }
 
@@ -56,7 +58,15 @@ export class ClusterClient {
     const request = { topics: [], allowAutoTopicCreation: false }
     const ask = async (address: Address) => {
       const connection = await this.#connectionTo(address)
-      return connection.send(MetadataApi, request, { timeoutMs: TIMEOUTS.connectMs })
+      try {
+        return await connection.send(MetadataApi, request, { timeoutMs: TIMEOUTS.connectMs })
+      } catch (error) {
+        // A SASL listener lists its versions to anyone, and then hangs up without a word.
+        if (connection.wasHungUp && !this.#options.sasl) {
+          await (await this.#connectionTo(address)).checkNoLoginIsWanted()
+        }
+        throw error
+      }
     }
     for (;;) {
       try {
@@ -197,7 +207,7 @@ export class ClusterClient {
     const { signal } = this.#closing
     if (signal.aborted) throw new Error('The client has been closed')
     const known = this.#connections.get(key)
-    const opening = known ?? Connection.open(address, TIMEOUTS, signal)
+    const opening = known ?? Connection.open(address, TIMEOUTS, signal, this.#options)
     this.#connections.set(key, opening)
     const forget = () => this.#connections.get(key) === opening && this.#connections.delete(key)
     const connection = await opening.catch((error: unknown) => {

@@ -10,6 +10,11 @@ export class UnreachableError extends Error {
   override readonly name = 'UnreachableError'
 }
 
+/** The listener wants another login, or a better one. Another try would only fill its log. */
+export class LoginRefused extends Error {
+  override readonly name = 'LoginRefused'
+}
+
 /** The cluster has no such topic, partition, group or broker. */
 export class NotFoundError extends Error {
   override readonly name = 'NotFoundError'
@@ -29,6 +34,7 @@ const PASSING_CODES: ReadonlySet<number> = new Set([
   ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
   ErrorCode.NOT_COORDINATOR,
   ErrorCode.UNSTABLE_OFFSET_COMMIT,
+  ErrorCode.THROTTLING_QUOTA_EXCEEDED,
 ])
 
 export function isPassing(error: unknown): boolean {
@@ -41,17 +47,54 @@ export interface Verdict {
   readonly errorMessage?: string | null
 }
 
+/** An operation of an ACL, as `klamm acls` spells it. */
+export type Right =
+  | 'Read'
+  | 'Write'
+  | 'Create'
+  | 'Delete'
+  | 'Alter'
+  | 'Describe'
+  | 'DescribeConfigs'
+  | 'AlterConfigs'
+
+const DENIED_RESOURCES = new Map<number, string>([
+  [ErrorCode.TOPIC_AUTHORIZATION_FAILED, 'topic'],
+  [ErrorCode.GROUP_AUTHORIZATION_FAILED, 'group'],
+  [ErrorCode.CLUSTER_AUTHORIZATION_FAILED, 'cluster'],
+  [ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED, 'transactional id'],
+])
+
+export function isDenial(error: unknown): error is ApiError {
+  return error instanceof ApiError && DENIED_RESOURCES.has(error.code)
+}
+
+/** For a step that a user with few rights can do without. */
+export function unlessDenied<Result>(step: Promise<Result>): Promise<Result | undefined> {
+  return step.catch((error: unknown) => {
+    if (isDenial(error)) return undefined
+    throw error
+  })
+}
+
+/** A broker's own words do not say which right it missed. */
+export function reasonOf({ errorCode, errorMessage }: Verdict, right: Right): string {
+  const resource = DENIED_RESOURCES.get(errorCode)
+  if (resource === undefined) return errorMessage || errorName(errorCode)
+  return `this user lacks the right ${right} on the ${resource}, which "klamm acls add" grants`
+}
+
 /** Throws an ApiError that starts with `failure`, such as "Cannot move orders-0". */
-export function check({ errorCode, errorMessage }: Verdict, failure: string): void {
-  if (errorCode === ErrorCode.NONE) return
-  throw new ApiError(errorCode, `${failure}: ${errorMessage || errorName(errorCode)}`)
+export function check(verdict: Verdict, failure: string, right: Right = 'Describe'): void {
+  if (verdict.errorCode === ErrorCode.NONE) return
+  throw new ApiError(verdict.errorCode, `${failure}: ${reasonOf(verdict, right)}`)
 }
 
 /** `check` for the answer of a broker that metadata named as a partition's leader. */
-export function checkLeader(verdict: Verdict, failure: string): void {
+export function checkLeader(verdict: Verdict, failure: string, right?: Right): void {
   // Either the leader or the broker that named it is behind, which passes.
   if (verdict.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
     throw new ApiError(ErrorCode.LEADER_NOT_AVAILABLE, `${failure}: its leader lacks it.`)
   }
-  check(verdict, failure)
+  check(verdict, failure, right)
 }

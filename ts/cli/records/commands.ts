@@ -45,6 +45,7 @@ function addProduce(program: Command, stopSignal: Promise<NodeJS.Signals>): void
       const { produce }: typeof Produce = require('./produce.js')
       return withClient(flags, stopSignal, (client) => produce(client, topic, flags, stopSignal), {
         handlesSignal: true,
+        readsInput: true,
       })
     })
   describeJson(command, 'read a JSON record from each line, and print the result as JSON')

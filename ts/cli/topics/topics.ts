@@ -36,19 +36,20 @@ export async function create(
   flags: CreateFlags,
 ): Promise<void> {
   const { partitions: partitionCount, replicationFactor, config: configs } = flags
-  const created = await Admin.createTopic(client, {
+  const { isCreated, topic } = await Admin.createTopic(client, {
     name,
     partitionCount,
     replicationFactor,
     configs,
   })
-  const topic = created ?? (await Admin.existingTopic(client, name))
-  const shape = `${counted(topic.partitionCount, 'partition')} of ${counted(topic.replicationFactor, 'replica')}`
-  const line = created
-    ? `Created the topic ${quoted(name)} with ${shape}.`
-    : `The topic ${quoted(name)} exists already, with ${shape}.`
-  if (!created && !flags.ifNotExists) throw new Error(line)
-  printResult(flags, { ...topic, isCreated: created !== undefined }, [line])
+  const shape =
+    topic &&
+    `with ${counted(topic.partitionCount, 'partition')} of ${counted(topic.replicationFactor, 'replica')}`
+  const line = isCreated
+    ? `Created the topic ${quoted(name)}${shape ? ` ${shape}` : ''}.`
+    : `The topic ${quoted(name)} exists already${shape ? `, ${shape}` : ''}.`
+  if (!isCreated && !flags.ifNotExists) throw new Error(line)
+  printResult(flags, { name, ...topic, isCreated }, [line])
 }
 
 export async function describe(

@@ -3,7 +3,15 @@ import { setTimeout } from 'node:timers/promises'
 import { ApiError } from '../../protocol/errors.js'
 import type { ClusterClient } from '../cluster-client.js'
 import type { Connection } from '../connection.js'
-import { check, isPassing, UnreachableError, type Verdict } from '../errors.js'
+import {
+  check,
+  isDenial,
+  isPassing,
+  LoginRefused,
+  UnreachableError,
+  type Right,
+  type Verdict,
+} from '../errors.js'
 
 /** Metadata reaches a healthy broker in milliseconds. */
 const SPREAD_MS_MAX = 3000
@@ -16,6 +24,7 @@ const POLL_DELAY_MS = 20
 export async function changeOnce(
   client: ClusterClient,
   failure: string,
+  right: Right,
   doneCodes: readonly number[],
   send: () => Promise<readonly Verdict[]>,
 ): Promise<void> {
@@ -23,7 +32,7 @@ export async function changeOnce(
   await client.retrying(async () => {
     const isRepeat = attempts++ > 0
     for (const verdict of await send()) {
-      if (!isRepeat || !doneCodes.includes(verdict.errorCode)) check(verdict, failure)
+      if (!isRepeat || !doneCodes.includes(verdict.errorCode)) check(verdict, failure, right)
     }
   })
 }
@@ -34,7 +43,8 @@ export function isRefusal(error: unknown, code: number): error is ApiError {
 
 /**
  * Gives these brokers a moment to learn of a change, so that the next line of a script finds it
- * wherever it asks. The change stands either way, so one that is slow or down is no error.
+ * wherever it asks. The change stands either way, so one that is slow or down, or will not tell
+ * this user, is no error.
  */
 export async function untilKnown(
   client: ClusterClient,
@@ -50,7 +60,8 @@ export async function untilKnown(
         await setTimeout(POLL_DELAY_MS)
       }
     } catch (error) {
-      if (!isPassing(error) && !(error instanceof UnreachableError)) throw error
+      const isRefused = isDenial(error) || error instanceof LoginRefused
+      if (!isPassing(error) && !isRefused && !(error instanceof UnreachableError)) throw error
     }
   }
   const patience = setTimeout(SPREAD_MS_MAX, undefined, { ref: false })

@@ -88,7 +88,7 @@ export async function alterConfigs(
   await client.retrying(async () => {
     const connection = await ownerOf(client, resource)
     for (const response of (await connection.send(IncrementalAlterConfigsApi, request)).responses) {
-      check(response, `Cannot change the settings of ${labelOf(resource)}`)
+      check(response, `Cannot change the settings of ${labelOf(resource)}`, 'AlterConfigs')
     }
   })
 
@@ -133,7 +133,8 @@ async function brokerSettingNames(client: ClusterClient): Promise<string[]> {
 async function describe(connection: Connection, resource: ConfigResource): Promise<Config[]> {
   const resources = [{ ...onTheWire(resource), configurationKeys: null }]
   const { results } = await connection.send(DescribeConfigsApi, { resources })
-  for (const result of results) check(result, `Cannot read the settings of ${labelOf(resource)}`)
+  for (const result of results)
+    check(result, `Cannot read the settings of ${labelOf(resource)}`, 'DescribeConfigs')
   const configs = results.flatMap((result) => result.configs.map(configOf))
   return configs.toSorted((a, b) => (a.name < b.name ? -1 : 1))
 }

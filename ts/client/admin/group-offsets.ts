@@ -74,7 +74,7 @@ export async function commitOffsets(
         for (const answer of partitions) {
           if (answer.errorCode === ErrorCode.UNKNOWN_MEMBER_ID) throw groupInUse(groupId)
           const name = nameOf({ topic, partition: answer.partitionIndex })
-          check(answer, `Cannot set the offset of ${name}, though others may have been set`)
+          check(answer, `Cannot set the offset of ${name}, though others may have been set`, 'Read')
         }
       }
     })

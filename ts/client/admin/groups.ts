@@ -98,7 +98,7 @@ export async function noGroup(client: ClusterClient, groupId: string): Promise<E
 export async function deleteGroup(client: ClusterClient, groupId: string): Promise<void> {
   const failure = `Cannot delete the group ${quoted(groupId)}`
   try {
-    await changeOnce(client, failure, [ErrorCode.GROUP_ID_NOT_FOUND], async () => {
+    await changeOnce(client, failure, 'Delete', [ErrorCode.GROUP_ID_NOT_FOUND], async () => {
       const coordinator = await client.coordinator('group', groupId)
       return (await coordinator.send(DeleteGroupsApi, { groupsNames: [groupId] })).results
     })

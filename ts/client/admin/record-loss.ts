@@ -1,6 +1,7 @@
 // Which changes of settings let the brokers delete records that they keep today.
 import { EFFECTIVE_TOPIC_SETTINGS } from '../../config/topic-settings.js'
 import type { ClusterClient } from '../cluster-client.js'
+import { unlessDenied } from '../errors.js'
 import { liveBrokerIds } from './changes.js'
 import {
   readConfigs,
@@ -29,7 +30,9 @@ export async function editsThatDelete(
   // A mistyped name is refused here, before anyone is asked.
   const own = await readNamedConfigs(client, resource, [...edits.keys(), ...GUARDED.map(nameOf)])
   const ids = resource.type === 'broker' ? [resource.id] : await liveBrokerIds(client)
-  const brokers = await Promise.all(ids.map((id) => readConfigs(client, { type: 'broker', id })))
+  const brokers = await Promise.all(
+    ids.map(async (id) => (await unlessDenied(readConfigs(client, { type: 'broker', id }))) ?? []),
+  )
 
   const changeOn = (broker: readonly Config[], setting: Guarded) => {
     const config = own.find(({ name }) => name === nameOf(setting))

@@ -9,7 +9,7 @@ import {
 import type { MetadataResponseTopic } from '../../protocol/generated/metadata.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import { BROKER_TIMEOUT_MS, NO_TOPIC_CODES, type ClusterClient } from '../cluster-client.js'
-import { check } from '../errors.js'
+import { check, isDenial } from '../errors.js'
 import type { TopicPartition } from '../topic-partition.js'
 import { changeOnce, isRefusal, liveBrokerIds, untilKnown } from './changes.js'
 import { readConfigs } from './configs.js'
@@ -96,12 +96,23 @@ export async function describeTopic(
   }
 }
 
-/** Gives undefined, and changes nothing, if the name is taken. */
+/** `topic` is undefined for a user who may create it, and may not describe it. */
+export interface Creation {
+  readonly isCreated: boolean
+  readonly topic: Topic | undefined
+}
+
+/** Changes nothing if the name is taken. */
 export async function createTopic(
   client: ClusterClient,
   { name, partitionCount, replicationFactor, configs = new Map() }: NewTopic,
-): Promise<Topic | undefined> {
-  if (await findTopic(client, name)) return undefined
+): Promise<Creation> {
+  let isHidden = false
+  const existing = await findTopic(client, name).catch((error: unknown) => {
+    if (!isDenial(error)) throw error
+    isHidden = true
+  })
+  if (existing) return { isCreated: false, topic: existing }
   const topic = {
     name,
     numPartitions: partitionCount ?? BROKER_DEFAULT,
@@ -113,7 +124,7 @@ export async function createTopic(
   const failure = `Cannot create the topic ${quoted(name)}`
   let isTaken = false
   try {
-    await changeOnce(client, failure, [TOPIC_ALREADY_EXISTS], async () => {
+    await changeOnce(client, failure, 'Create', [TOPIC_ALREADY_EXISTS], async () => {
       return (await (await client.controller()).send(CreateTopicsApi, request)).topics
     })
   } catch (error) {
@@ -122,14 +133,14 @@ export async function createTopic(
     // Another client was quicker, and its topic is just as new to the brokers.
     isTaken = true
   }
+  if (isHidden) return { isCreated: !isTaken, topic: undefined }
   let created: Topic | undefined
   await untilSeen(client, name, (seen) => {
     if (seen.partitions.length === 0) return false
     created = summaryOf(seen)
     return seen.partitions.every(({ leaderId }) => leaderId >= 0)
   })
-  if (isTaken) return undefined
-  return created ?? existingTopic(client, name)
+  return { isCreated: !isTaken, topic: created ?? (await existingTopic(client, name)) }
 }
 
 /** By its id where the broker allows, so that a topic which has taken the name since is spared. */
@@ -139,9 +150,15 @@ export async function deleteTopic(client: ClusterClient, topic: Topic): Promise<
   const topics = [id === ZERO_UUID ? { name } : { name: null, topicId: id }]
   const request = { topics, topicNames: [name], timeoutMs: BROKER_TIMEOUT_MS }
   const goneCodes = [ErrorCode.UNKNOWN_TOPIC_ID, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION]
-  await changeOnce(client, `Cannot delete the topic ${quoted(name)}`, goneCodes, async () => {
-    return (await (await client.controller()).send(DeleteTopicsApi, request)).responses
-  })
+  await changeOnce(
+    client,
+    `Cannot delete the topic ${quoted(name)}`,
+    'Delete',
+    goneCodes,
+    async () => {
+      return (await (await client.controller()).send(DeleteTopicsApi, request)).responses
+    },
+  )
   await untilSeen(client, name, (seen) => seen.partitions.length === 0 || seen.topicId !== id)
 }
 
@@ -159,7 +176,7 @@ export async function raisePartitionCount(
     // An attempt whose answer was lost may have taken effect, and the refusal does not tell.
     if ((await existingTopic(client, name)).partitionCount === count) return
     const { results } = await (await client.controller()).send(CreatePartitionsApi, request)
-    for (const result of results) check(result, failure)
+    for (const result of results) check(result, failure, 'Alter')
   })
   await untilSeen(client, name, ({ partitions }) => partitions.length >= count)
 }

@@ -36,7 +36,8 @@ export async function describeCluster(client: ClusterClient): Promise<ClusterDes
       const state = isUp ? 'unreachable' : 'down'
       return { ...broker, state, ...counts, sizeBytes: null, usableBytes: null } as const
     }
-    const sizeBytes = [...dirs.sizesBytes.values()].reduce((sum, bytes) => sum + bytes, 0)
+    const sizes = [...dirs.sizesBytes.values()]
+    const sizeBytes = dirs.isTold ? sizes.reduce((sum, bytes) => sum + bytes, 0) : null
     return { ...broker, state: 'up', ...counts, sizeBytes, usableBytes: dirs.usableBytes } as const
   })
   return {

@@ -57,7 +57,7 @@ async function refusalsOf(
     timeoutMs: BROKER_TIMEOUT_MS,
   }
   const response = await (await client.controller()).send(ElectLeadersApi, request)
-  check(response, 'Cannot elect leaders')
+  check(response, 'Cannot elect leaders', 'Alter')
   const refusals = new Map<string, string>()
   for (const { topic, partitionResult } of response.replicaElectionResults) {
     for (const { partitionId: partition, errorCode, errorMessage } of partitionResult) {

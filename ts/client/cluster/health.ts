@@ -1,7 +1,7 @@
 import { ErrorCode } from '../../protocol/errors.js'
 import { ElectLeadersApi } from '../../protocol/generated/apis.js'
 import type { ClusterClient } from '../cluster-client.js'
-import { check, isPassing } from '../errors.js'
+import { check, isPassing, unlessDenied } from '../errors.js'
 import { nameOf } from '../topic-partition.js'
 import { knownBrokers } from './brokers.js'
 import { logDirsOf, PROBE_TIMEOUT_MS } from './log-dirs.js'
@@ -73,7 +73,7 @@ async function movesIfControlled(client: ClusterClient): Promise<Move[] | undefi
       )
       if (answer.errorCode !== ErrorCode.CLUSTER_AUTHORIZATION_FAILED)
         check(answer, 'No controller')
-      return movesKnownTo(any, timeoutMs)
+      return (await unlessDenied(movesKnownTo(any, timeoutMs))) ?? []
     })
   } catch (error) {
     if (isPassing(error)) return undefined

@@ -11,6 +11,8 @@ export const PROBE_TIMEOUT_MS = 5000
 const NAMED_PARTITIONS_MAX = 10_000
 
 export interface LogDirs {
+  /** False for a user without the right to ask, to whom the rest looks empty. */
+  readonly isTold: boolean
   /** By the name of the partition. */
   readonly sizesBytes: ReadonlyMap<string, number>
   /** Null if the broker does not tell. */
@@ -34,14 +36,15 @@ export async function logDirsOf(
     // A timeout ends the connection, so no other request shares it.
     const connection = await client.broker(brokerId, 'log dirs')
     const options = { timeoutMs: PROBE_TIMEOUT_MS }
-    return summarize((await connection.send(DescribeLogDirsApi, { topics }, options)).results)
+    const { errorCode, results } = await connection.send(DescribeLogDirsApi, { topics }, options)
+    return { ...summarize(results), isTold: errorCode === ErrorCode.NONE }
   } catch (error) {
     if (error instanceof ConnectionError || error instanceof UnreachableError) return error
     throw error
   }
 }
 
-function summarize(folders: readonly DescribeLogDirsResult[]): LogDirs {
+function summarize(folders: readonly DescribeLogDirsResult[]): Omit<LogDirs, 'isTold'> {
   const sizesBytes = new Map<string, number>()
   for (const { name: topic, partitions } of folders.flatMap((folder) => folder.topics)) {
     for (const { partitionIndex: partition, partitionSize, isFutureKey } of partitions) {

@@ -83,12 +83,12 @@ async function alter(
     await client.retrying(async () => {
       const controller = await client.controller()
       const response = await controller.send(AlterPartitionReassignmentsApi, request)
-      check(response, `${failure} partitions`)
+      check(response, `${failure} partitions`, 'Alter')
       for (const { name: topic, partitions } of response.responses) {
         for (const answer of partitions) {
           const name = nameOf({ topic, partition: answer.partitionIndex })
           if (answer.errorCode === ErrorCode.NO_REASSIGNMENT_IN_PROGRESS) over.add(name)
-          else check(answer, `${failure} ${name}`)
+          else check(answer, `${failure} ${name}`, 'Alter')
         }
       }
     })

@@ -6,7 +6,7 @@ import { IncrementalAlterConfigsApi } from '../../protocol/generated/apis.js'
 import { MAX_LONG_STRINGS, MAX_STRING_BYTES } from '../../protocol/limits.js'
 import type { ClusterClient } from '../cluster-client.js'
 import type { Connection } from '../connection.js'
-import { check } from '../errors.js'
+import { check, unlessDenied } from '../errors.js'
 import { byTopic } from '../topic-partition.js'
 import { chunksOf } from './chunks.js'
 import { addedBy, listMoves, type Move } from './moves.js'
@@ -56,7 +56,8 @@ export async function clearThrottle(
   topics: ReadonlySet<string>,
   written: readonly List[] = [],
 ): Promise<void> {
-  const known = [...(await readLists(client)), ...written]
+  // Whoever may not read the lists has set none, and may still move replicas.
+  const known = [...((await unlessDenied(readLists(client))) ?? []), ...written]
   const lists = [...new Map(known.map((list) => [keyOf(list), list])).values()]
   const moving = new Set((await listMoves(client)).map(({ topic }) => topic))
   const ours = lists.filter(({ topic, value }) => {
@@ -126,6 +127,10 @@ async function alter(connection: Connection, resourceType: number, changes: read
   for (const response of responses) {
     // A topic may be deleted while it moves.
     if (response.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) continue
-    check(response, `Cannot change the throttle of the ${kind} ${quoted(response.resourceName)}`)
+    check(
+      response,
+      `Cannot change the throttle of the ${kind} ${quoted(response.resourceName)}`,
+      'AlterConfigs',
+    )
   }
 }

@@ -28,7 +28,7 @@ export async function topicValues(
     const { results } = await client.askAny((any) => any.send(DescribeConfigsApi, { resources }))
     for (const { resourceName: topic, configs, ...verdict } of results) {
       if (verdict.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) continue
-      check(verdict, `Cannot read the settings of ${quoted(topic)}`)
+      check(verdict, `Cannot read the settings of ${quoted(topic)}`, 'DescribeConfigs')
       for (const { name, value } of configs) if (value) values.push({ topic, name, value })
     }
   }

@@ -114,7 +114,7 @@ export class Fetcher {
       if (data === undefined) return []
       try {
         if (data.errorCode !== ErrorCode.OFFSET_OUT_OF_RANGE) {
-          check(data, `Cannot read ${this.#leaders.name}-${cursor.partition}`)
+          check(data, `Cannot read ${this.#leaders.name}-${cursor.partition}`, 'Read')
         }
       } catch (error) {
         this.#outages.endure(cursor.partition, error)
@@ -142,7 +142,7 @@ export class Fetcher {
     }
     const connection = await this.#leaders.connection(leaderId, 'fetch')
     const response = await connection.send(FetchApi, request, { timeoutMs: TIMEOUT_MS })
-    check(response, `Cannot read ${name}`)
+    check(response, `Cannot read ${name}`, 'Read')
     const answers = response.responses.flatMap((topic) => topic.partitions)
     return new Map(answers.map((data) => [data.partitionIndex, data]))
   }

@@ -83,7 +83,7 @@ export class GroupMember {
   async heartbeat({ generationId, memberId }: Generation): Promise<void> {
     const request = { groupId: this.groupId, generationId, memberId }
     await this.#ask(HeartbeatApi, request, (answer) =>
-      check(answer, `Cannot stay in ${this.#name}`),
+      check(answer, `Cannot stay in ${this.#name}`, 'Read'),
     )
   }
 
@@ -105,7 +105,7 @@ export class GroupMember {
     await this.#ask(
       OffsetCommitApi,
       request,
-      ({ topics }) => topics[0]?.partitions.forEach((answer) => check(answer, failure)),
+      ({ topics }) => topics[0]?.partitions.forEach((answer) => check(answer, failure, 'Read')),
       OFFSET_COMMIT_VERSION_MAX,
     )
   }
@@ -116,7 +116,9 @@ export class GroupMember {
     const memberId = this.#memberId
     if (memberId === '') return
     const request = { groupId: this.groupId, memberId, members: [{ memberId }] }
-    await this.#ask(LeaveGroupApi, request, (answer) => check(answer, `Cannot leave ${this.#name}`))
+    await this.#ask(LeaveGroupApi, request, (answer) =>
+      check(answer, `Cannot leave ${this.#name}`, 'Read'),
+    )
   }
 
   async #joinOnce(): Promise<Generation> {
@@ -134,7 +136,7 @@ export class GroupMember {
       assignments: plan?.assignments ?? [],
     }
     const synced = await connection.send(SyncGroupApi, request, { timeoutMs: REBALANCE_TIMEOUT_MS })
-    check(synced, `Cannot join ${this.#name}`)
+    check(synced, `Cannot join ${this.#name}`, 'Read')
     // KafkaJS deals out its own topics, whatever the others subscribe to.
     const partitions = (decodeAssignment(synced.assignment)?.assignedPartitions ?? [])
       .filter(({ topic }) => topic === this.#leaders.name)
@@ -165,7 +167,7 @@ export class GroupMember {
           `Cannot join ${this.#name}: its members use none of the assignors ${offered}.`,
         )
       }
-      check(answer, `Cannot join ${this.#name}`)
+      check(answer, `Cannot join ${this.#name}`, 'Read')
       return answer
     }
   }

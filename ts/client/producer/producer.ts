@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events'
 import { setTimeout } from 'node:timers/promises'
+import { quoted } from '../../logging/printable.js'
 import { sizeOf, type Compression, type RecordContent } from '../../native/record-batches.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { InitProducerIdApi, ProduceApi } from '../../protocol/generated/apis.js'
@@ -55,6 +56,11 @@ export class Producer {
       const answer = await client.askAny((connection) => {
         return connection.send(InitProducerIdApi, { transactionalId: null })
       })
+      // Whoever may write to any topic gets one.
+      if (answer.errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED) {
+        const errorCode = ErrorCode.TOPIC_AUTHORIZATION_FAILED
+        check({ errorCode }, `Cannot write to ${quoted(options.topic)}`, 'Write')
+      }
       check(answer, 'Cannot get a producer id')
       return answer
     })

@@ -1,5 +1,6 @@
-import { ApiError, ErrorCode, errorName } from '../../protocol/errors.js'
+import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import type { PartitionProduceResponse } from '../../protocol/generated/produce.js'
+import { reasonOf } from '../errors.js'
 import type { PartitionQueue } from './partition-queue.js'
 
 /** A broker will never take this record. */
@@ -31,7 +32,7 @@ export function refusalOf(
   { errorCode, errorMessage, recordErrors: [fault] }: PartitionProduceResponse,
 ): Error {
   const blamed = records[fault?.batchIndex ?? 0]
-  const reason = EXPLANATIONS.get(errorCode) ?? (errorMessage || errorName(errorCode))
+  const reason = EXPLANATIONS.get(errorCode) ?? reasonOf({ errorCode, errorMessage }, 'Write')
   if (blamed !== undefined && isTooLarge(errorCode)) {
     const limit = errorCode === ErrorCode.MESSAGE_TOO_LARGE ? 'max.message.bytes' : 'segment.bytes'
     return new RecordRefused(blamed.ordinal, `The record is larger than the topic's ${limit}`)

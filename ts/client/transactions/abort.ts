@@ -37,7 +37,7 @@ export async function abortThroughCoordinator(
     const request = { transactionalId, transactionTimeoutMs }
     const answer = await coordinator.send(InitProducerIdApi, request)
     if (answer.errorCode !== ErrorCode.CONCURRENT_TRANSACTIONS)
-      check(answer, `Cannot abort the ${subject}`)
+      check(answer, `Cannot abort the ${subject}`, 'Write')
     return false
   }
   while (!(await client.retrying(isOver))) {
@@ -74,6 +74,6 @@ export async function abortHanging(client: ClusterClient, hanging: OpenTransacti
     hasAsked = true
     const { markers } = await leader.send(WriteTxnMarkersApi, { markers: [marker] })
     for (const { partitions } of markers.flatMap(({ topics }) => topics))
-      for (const answer of partitions) checkLeader(answer, failure)
+      for (const answer of partitions) checkLeader(answer, failure, 'Alter')
   })
 }

@@ -86,7 +86,7 @@ async function askLeader(
   return response.topics.flatMap(({ name: topic, partitions }) =>
     partitions.flatMap((answer) => {
       const where = { topic, partition: answer.partitionIndex }
-      checkLeader(answer, `Cannot describe the producers of ${nameOf(where)}`)
+      checkLeader(answer, `Cannot describe the producers of ${nameOf(where)}`, 'Read')
       return answer.activeProducers
         .filter(({ currentTxnStartOffset }) => currentTxnStartOffset >= 0)
         .map(({ currentTxnStartOffset, producerId, producerEpoch, coordinatorEpoch }) => ({
