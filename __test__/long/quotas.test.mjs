@@ -86,6 +86,18 @@ test.serial('kcat, which does not pause by itself, is told and slowed', async (t
   }
 })
 
+test.serial('kcat is slowed by a quota on request time', async (t) => {
+  const { broker } = await start(t)
+  await setQuotas(await broker.connect(), { 'client-id': 'etl' }, { request_percentage: 1e-6 })
+  const list = (name) =>
+    timed(promisify(execFile)('kcat', ['-b', broker.address, '-L', '-X', `client.id=${name}`]))
+  const [etl, web] = await Promise.all([list('etl'), list('web')])
+  // The first request is ApiVersions, and its pause holds up Metadata.
+  t.true(etl.elapsedMs >= 1000, `${etl.elapsedMs} ms`)
+  t.regex(etl.stdout, /topic "web"/)
+  t.notRegex(web.stderr, /throttled request/)
+})
+
 test.serial('ConfigCommand lists and deletes quotas, and shows why one is refused', async (t) => {
   const { broker } = await start(t)
   const { run, fail } = toolAt(t, 'org.apache.kafka.tools.ConfigCommand', broker.address)

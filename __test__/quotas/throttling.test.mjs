@@ -36,6 +36,7 @@ async function start(t, entity, quotas, config = {}) {
     const client = await broker.connect()
     return {
       send: (api, version, request) => client.send(api, version, request, { clientId }),
+      leave: () => client.socket.end(),
       write: async (bytes) => {
         const request = produceRequest('t', batch(bytes))
         return (await client.send(ProduceApi, 12, request, { clientId })).throttleTimeMs
@@ -77,12 +78,13 @@ test('a producer over its quota is answered at once, and not read until its paus
   t.is(await logEnd(), 4)
 })
 
-test('a producer with acks=0 is muted too, and loses nothing', async (t) => {
+test('a producer with acks=0 is muted too, and loses nothing by leaving meanwhile', async (t) => {
   const { connect, logEnd, letOthersWork, advance } = await start(t, ETL, { producer_byte_rate: 1 })
   const etl = await connect('etl')
   etl.writeUnheard(BURST + 1000)
   await until(async () => (await logEnd()) === 1)
   etl.writeUnheard(1)
+  etl.leave()
   await letOthersWork()
   t.is(await logEnd(), 1)
   advance(WINDOW_MS)
