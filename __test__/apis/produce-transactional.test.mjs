@@ -176,6 +176,23 @@ test('pipelined produces wait behind a verification, and other connections do no
   await until(() => broker.stats().heldRequestBytes === 0)
 })
 
+test('held requests get half of the queue, and then the largest is told to try again', async (t) => {
+  const config = { 'queued.max.request.bytes': 100_000, 'socket.request.max.bytes': 100_000 }
+  const { broker, client, producer, write } = await start(t, { config })
+  await producer.addPartitions('t')
+  const verdicts = holdVerdicts(broker)
+  const large = write('l'.repeat(40_000))
+  const late = await verdicts.next()
+  const small = write('s'.repeat(20_000), { via: await broker.connect() })
+  t.deepEqual(outcome(await large), ['NOT_ENOUGH_REPLICAS', -1])
+  t.true(broker.logs.some(({ cause }) => /queued\.max\.request\.bytes/.test(cause)))
+  late.deliver()
+  t.is((await produce(client, 'plain', batchOf(['served']))).error, 'NONE')
+  ;(await verdicts.next()).deliver()
+  t.deepEqual(outcome(await small), ['NONE', 0])
+  await until(() => broker.stats().heldRequestBytes === 0)
+})
+
 test('a request that was held back can be held in its turn', async (t) => {
   const { broker, client, leader, producer, write } = await start(t, { generation: 2 })
   const verdicts = holdVerdicts(broker)

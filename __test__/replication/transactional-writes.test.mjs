@@ -123,6 +123,8 @@ test.serial('held bytes that fill the queue keep out no marker and no follower',
   await ending.send(TOPIC, ['b'], { leader: await leader.connect() })
 
   waitForVerdictsForever(leader)
+  // Else they would be cut short at half of the queue.
+  leader.server.loop.sink.held.maxBytes = Infinity
   const verdicts = holdVerdicts(coordinator)
   const answers = producers.map((one) => write(leader, one, 'v'.repeat(300_000)))
   const held = [await verdicts.next(), await verdicts.next()]

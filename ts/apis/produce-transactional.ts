@@ -29,6 +29,8 @@ const UNDECIDED: ReadonlySet<number> = new Set([
   ErrorCode.OPERATION_NOT_ATTEMPTED,
 ])
 
+const NO_VERDICT: Verdict = () => ErrorCode.NETWORK_EXCEPTION
+
 const MIXED_PRODUCERS: Refused = {
   errorCode: ErrorCode.INVALID_PRODUCER_ID_MAPPING,
   message: 'Transactional records contained more than one producer ID',
@@ -102,10 +104,11 @@ export class TransactionalProduce {
     const { producerId, producerEpoch } = this.producer
     const topics = topicsOf(firstBatches)
     const question = { transactionalId, producerId, producerEpoch, topics, client }
-    this.exchange.hold(this.broker.verifier.verify(question), (verdict) => {
+    const proceed = (verdict: Verdict) => {
       for (const first of firstBatches) admissions.set(first.data, this.admit(first, verdict))
       operation.start(admissions)
-    })
+    }
+    this.exchange.hold(this.broker.verifier.verify(question), proceed, NO_VERDICT)
   }
 
   /**

@@ -1,3 +1,4 @@
+import { MAX_MESSAGE_ELEMENTS } from '../protocol/limits.js'
 import type { Setting } from './setting.js'
 import { int, INT_MAX, listOf, long } from './value-types.js'
 
@@ -66,5 +67,38 @@ export const LIMIT_SETTINGS = {
     meaning:
       "Memory for a listener's answers that clients have yet to read. Records take none. " +
       'Beyond it, the slowest readers are closed.',
+  },
+  'klamm.request.max.elements': {
+    // What brokers send to each other must pass.
+    type: int(MAX_MESSAGE_ELEMENTS / 2, 10 * MAX_MESSAGE_ELEMENTS),
+    default: String(MAX_MESSAGE_ELEMENTS),
+    meaning: 'Array elements and tagged fields in one request. More close its connection.',
+  },
+  'klamm.cluster.max.partitions': {
+    type: int(1, 200_000),
+    default: '200000',
+    meaning: "Partitions of all topics. The controller's value counts.",
+  },
+  'klamm.partition.max.producers': {
+    type: int(100, 200_000),
+    default: '100000',
+    meaning: 'Producer ids that a partition remembers. Beyond it, the longest silent are forgotten.',
+  },
+  'klamm.group.max.uncommitted.groups': {
+    type: int(1),
+    default: '2000',
+    meaning: 'Groups without a committed offset, in each partition of `__consumer_offsets`.',
+  },
+  'klamm.offsets.max.bytes': {
+    type: long(1),
+    default: '536870912',
+    meaning:
+      "Memory for a broker's committed offsets and their groups: about two million offsets. " +
+      'Beyond it, only those that it has can change.',
+  },
+  'klamm.transactional.ids.max.bytes': {
+    type: long(1),
+    default: '8388608',
+    meaning: 'Memory for ids in each partition of `__transaction_state`: about 20,000 ids.',
   },
 } as const satisfies Record<string, Setting>

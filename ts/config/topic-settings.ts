@@ -111,6 +111,12 @@ export const EFFECTIVE_TOPIC_SETTINGS = {
     default: '1048588',
     meaning: 'The largest record batch, as compressed.',
   },
+  'max.decompressed.message.bytes': {
+    brokerName: 'max.decompressed.message.bytes',
+    type: int(1, 2147483639),
+    default: '2147483639',
+    meaning: 'The largest record in a compressed batch. A whole batch may decompress to 256 MiB.',
+  },
   'flush.messages': {
     brokerName: 'log.flush.interval.messages',
     type: long(1),
@@ -201,12 +207,6 @@ export const STORED_TOPIC_SETTINGS = {
     type: int(1, 17),
     default: '9',
     meaning: 'The broker compresses with lz4 at one level.',
-  },
-  'max.decompressed.message.bytes': {
-    brokerName: 'max.decompressed.message.bytes',
-    type: int(1, 2147483639),
-    default: '2147483639',
-    meaning: 'Decompression has a fixed limit.',
   },
   preallocate: {
     brokerName: 'log.preallocate',

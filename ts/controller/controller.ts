@@ -33,6 +33,7 @@ export interface ControllerOptions {
 
 export function decisionContextOf(config: BrokerConfig, randomUuid: () => string): DecisionContext {
   return {
+    maxPartitions: config.get('klamm.cluster.max.partitions'),
     defaultPartitions: config.get('num.partitions'),
     defaultReplicationFactor: config.get('default.replication.factor'),
     randomUuid,

@@ -8,7 +8,7 @@ import type {
   CreatePartitionsTopic,
 } from '../protocol/generated/create-partitions.js'
 import { checkReplicas, newPartition, placerFor } from './assignments.js'
-import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
+import { checkChangeCount, type Decision, type DecisionContext, outcomeOf, repeatedIn } from './decision.js'
 import { checkMayGrow } from './internal-topics.js'
 import { checkClusterSize, checkRequestSize } from './limits.js'
 import { without } from './partitions/draft.js'
@@ -18,6 +18,7 @@ import type { Placer, Replicas } from './placement.js'
 export function createPartitions(
   image: MetadataImage,
   { topics, validateOnly }: CreatePartitionsRequest,
+  context: DecisionContext,
 ): Decision<CreatePartitionsResponse> {
   checkChangeCount(topics.length, 'topics')
   const repeated = repeatedIn(topics.map(({ name }) => name))
@@ -32,7 +33,7 @@ export function createPartitions(
     const topic = existingTopic(image, asked.name)
     const count = checkGrowth(topic, asked)
     checkRequestSize(added + count)
-    checkClusterSize(image.partitionCount + added, count)
+    checkClusterSize(image.partitionCount + added, count, context)
     const partitions = place(image, topic, asked, placer).map((each) => newPartition(image, each))
     records.push({ type: 'newPartitions', topicId: topic.id, partitions })
     added += count

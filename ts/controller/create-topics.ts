@@ -127,7 +127,8 @@ class TopicPlan {
     this.#checkName(topic.name)
     const configs = checkConfigs(topic)
     const placement = this.#place(topic)
-    checkClusterSize(this.#partitionCount, placement.length)
+    // Else a cluster that clients have filled could never have groups or transactions.
+    if (!isCoordinatorTopic(topic.name)) checkClusterSize(this.#partitionCount, placement.length, this.#context)
     const record: TopicRecord = {
       type: 'topic',
       id: this.#idFor(topic),

@@ -32,6 +32,7 @@ export const UNCHANGED: Decision<null> = { records: [], response: null }
 export interface DecisionContext {
   readonly defaultPartitions: number
   readonly defaultReplicationFactor: number
+  readonly maxPartitions: number
   readonly randomUuid: () => string
 }
 

@@ -1,9 +1,11 @@
+import type { Logger } from '../logging/logger.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
+import type { DecisionContext, Outcome } from './decision.js'
 
 /** As in Kafka. */
 export const MAX_PARTITIONS_PER_REQUEST = 10_000
 
-/** Every broker holds the whole image in memory, and reads it at each start. */
+/** The most that the setting allows. Every broker holds the whole image in memory, and reads it at each start. */
 export const MAX_PARTITIONS_PER_CLUSTER = 200_000
 
 export function checkRequestSize(partitions: number): void {
@@ -14,12 +16,23 @@ export function checkRequestSize(partitions: number): void {
   )
 }
 
-export function checkClusterSize(partitions: number, added: number): void {
-  if (partitions + added <= MAX_PARTITIONS_PER_CLUSTER) return
+export function checkClusterSize(
+  partitions: number,
+  added: number,
+  { maxPartitions }: DecisionContext,
+): void {
+  if (partitions + added <= maxPartitions) return
   throw new ApiError(
     ErrorCode.POLICY_VIOLATION,
-    `A cluster has at most ${MAX_PARTITIONS_PER_CLUSTER} partitions, and this one has ${partitions} already.`,
+    `A cluster has at most ${maxPartitions} partitions (klamm.cluster.max.partitions), and this one has ${partitions} already.`,
   )
+}
+
+/** Tells the operator too, if a request for topics or partitions has met one of these limits. */
+export function logRefusal(results: readonly (Outcome & { name: string })[], logger: Logger): void {
+  const refused = results.find(({ errorCode }) => errorCode === ErrorCode.POLICY_VIOLATION)
+  if (refused === undefined) return
+  logger.warn({ topic: refused.name, cause: refused.errorMessage }, 'Refused new partitions')
 }
 
 /** For a request that names partitions which exist. It may name all that a cluster can have. */

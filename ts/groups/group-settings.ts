@@ -23,6 +23,10 @@ export interface GroupSettings {
   readonly migrationPolicy: MigrationPolicy
   /** offset.metadata.max.bytes */
   readonly offsetMetadataMaxBytes: number
+  /** klamm.group.max.uncommitted.groups. Abandoned joins can make no other kind. */
+  readonly maxGroupsWithoutOffsets: number
+  /** klamm.offsets.max.bytes */
+  readonly maxOffsetBytes: number
   /** offsets.retention.minutes */
   readonly offsetsRetentionMs: number
   /** offsets.retention.check.interval.ms */

@@ -1,7 +1,6 @@
 // How many groups there may be, and how they come to an end: by deletion or by age.
 
 import { ApiError, ErrorCode } from '../protocol/errors.js'
-import { MAX_GROUPS_WITHOUT_OFFSETS } from './limits.js'
 import { expiredOffsets } from './offsets/expiry.js'
 import type { Operation } from './operation.js'
 import { groupNotFound } from './refusals.js'
@@ -16,10 +15,11 @@ const EARLY_SWEEP_MS = 1000
 /** Refuses a join that would make one group too many, with a code that clients retry. */
 export function checkRoomForGroup(op: Operation, groupId: string): void {
   const { groups, offsets } = op.state
-  if (groups.has(groupId) || groups.size - offsets.groupCount < MAX_GROUPS_WITHOUT_OFFSETS) return
+  const max = op.settings.maxGroupsWithoutOffsets
+  if (groups.has(groupId) || groups.size - offsets.groupCount < max) return
   const message =
-    `The coordinator has ${MAX_GROUPS_WITHOUT_OFFSETS} groups that have committed no offset, ` +
-    'and takes no new group until one of them commits or is empty.'
+    `The coordinator has ${max} groups that have committed no offset ` +
+    '(klamm.group.max.uncommitted.groups), and takes no new group until one of them commits or is empty.'
   if (op.deadlines.get(op.state, SWEEP)! > op.now.monotonicMs + EARLY_SWEEP_MS) {
     op.note(message)
     op.after(EARLY_SWEEP_MS, op.state, SWEEP, sweep)

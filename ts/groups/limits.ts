@@ -1,17 +1,11 @@
-// What clients can make one shard hold, besides the group sizes and the offset metadata size, which
-// are settings. One member's metadata is bounded by the largest batch of the offsets topic.
+// What clients can make one shard hold, besides what the settings limit.
+// One member's metadata is bounded by the largest batch of the offsets topic.
 
 /**
  * Member ids that were handed out with MEMBER_ID_REQUIRED and not used yet. A new one displaces the
  * oldest, so abandoned joins never lock a client out. Twice the default size of a group.
  */
 export const MAX_PENDING_MEMBERS = 20_000
-
-/**
- * Groups that have no committed offset, which is all that abandoned joins can make. With the default
- * 50 partitions of the offsets topic, a broker has room for 100,000.
- */
-export const MAX_GROUPS_WITHOUT_OFFSETS = 2000
 
 /** Subscriptions, protocols and names of all the members of one group. */
 export const MAX_GROUP_METADATA_BYTES = 64 * 1024 * 1024

@@ -19,6 +19,13 @@ export class MemberBudget {
     this.#shards.delete(shard)
   }
 
+  /** Offsets have a limit of their own, over the same shards. */
+  get offsetBytes(): number {
+    let bytes = 0
+    for (const { offsets } of this.#shards) bytes += offsets.bytes
+    return bytes
+  }
+
   admits(bytes: number): boolean {
     if (this.#atMostBytes + bytes > this.maxBytes) {
       this.#atMostBytes = [...this.#shards].reduce((sum, shard) => sum + bytesOf(shard), 0)

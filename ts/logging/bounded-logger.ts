@@ -23,6 +23,7 @@ export class BoundedLogger implements Logger {
   constructor(
     private readonly logger: Logger,
     private readonly clock: Clock,
+    private readonly linesPerKind = LINES_PER_KIND,
   ) {}
 
   debug(fields: LogFields, message: string): void {
@@ -50,13 +51,13 @@ export class BoundedLogger implements Logger {
     const kind = kinds.get(key) ?? { level, message, lines: 0, last: fields }
     kinds.set(key, kind)
     kind.last = fields
-    if (++kind.lines <= LINES_PER_KIND) this.logger[level](fields, message)
+    if (++kind.lines <= this.linesPerKind) this.logger[level](fields, message)
   }
 
   private endInterval(): void {
     for (const { level, message, lines, last } of this.kinds.values()) {
-      if (lines > LINES_PER_KIND) {
-        this.logger[level]({ ...last, times: lines - LINES_PER_KIND }, message)
+      if (lines > this.linesPerKind) {
+        this.logger[level]({ ...last, times: lines - this.linesPerKind }, message)
       }
     }
     this.kinds.clear()

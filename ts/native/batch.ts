@@ -16,11 +16,19 @@ export const Entry = {
   OPENED: 6,
 } as const
 
+type ReaderOf = (bytes: Buffer) => Reader
+
+const plainReader: ReaderOf = (bytes) => new Reader(bytes)
+
 /** Where Rust puts a batch of requests or of responses, each without its records. */
 export class Batch {
   readonly arena = Buffer.allocUnsafeSlow(ARENA_BYTES)
   readonly entries = new Float64Array(MAX_ENTRIES * ENTRY_FIELDS)
-  private readonly reader = new Reader(this.arena)
+  private readonly reader: Reader
+
+  constructor(readerOf = plainReader) {
+    this.reader = readerOf(this.arena)
+  }
 
   kind(index: number): number {
     return this.field(index, 0) | 0
@@ -45,8 +53,8 @@ export class Batch {
   }
 }
 
-export function largeEnvelope(bytes: Buffer): Reader {
-  const reader = new Reader(bytes)
+export function largeEnvelope(bytes: Buffer, readerOf = plainReader): Reader {
+  const reader = readerOf(bytes)
   reader.reset(0, bytes.length, true)
   return reader
 }

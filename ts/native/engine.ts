@@ -58,7 +58,7 @@ export class Engine {
     this.native = new NativeEngine(engineOptions(config, faultyDisk), () => events.onWake())
     this.jobs = new Jobs(this.native, (message) => events.onDiskError(message))
     this.appends = new AppendQueue(this.native, this.jobs)
-    this.requests = new RequestQueue(this.native, this.appends)
+    this.requests = new RequestQueue(this.native, this.appends, config.get('klamm.request.max.elements'))
     this.replies = new ReplyQueue(this.native, () => events.onReply())
     this.peers = new Peers(this.native, this.appends, config.nodeId)
   }
@@ -95,6 +95,7 @@ function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions
     dataDir: config.dataDir,
     nodeId: config.nodeId,
     producerIdExpirationMs: config.get('producer.id.expiration.ms'),
+    maxProducers: config.get('klamm.partition.max.producers'),
     ioThreads: config.get('num.io.threads'),
     cleanerThreads: config.get('log.cleaner.threads'),
     networkThreads: config.get('num.network.threads'),

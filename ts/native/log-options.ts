@@ -12,6 +12,7 @@ export function logOptions(config: TopicConfig): LogOptions {
     segmentIndexBytes: config.get('segment.index.bytes'),
     indexIntervalBytes: config.get('index.interval.bytes'),
     maxMessageBytes: config.get('max.message.bytes'),
+    maxDecompressedRecordBytes: config.get('max.decompressed.message.bytes'),
     flushMessages: config.get('flush.messages'),
     compression: config.get('compression.type'),
     gzipLevel: config.get('compression.gzip.level'),

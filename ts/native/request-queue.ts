@@ -1,5 +1,5 @@
 import type { NativeEngine, NetworkNotice, Peer } from '#addon'
-import type { Reader } from '../protocol/reader.js'
+import { Reader } from '../protocol/reader.js'
 import type { AppendQueue } from './append-queue.js'
 import { Batch, Entry, largeEnvelope } from './batch.js'
 
@@ -16,12 +16,17 @@ export interface RequestSink {
 
 /** The handlers' end of the bounded request queue. */
 export class RequestQueue {
-  private readonly batch = new Batch()
+  private readonly batch: Batch
+  private readonly readerOf: (bytes: Buffer) => Reader
 
   constructor(
     private readonly native: NativeEngine,
     private readonly appends: AppendQueue,
-  ) {}
+    maxElements: number,
+  ) {
+    this.readerOf = (bytes) => new Reader(bytes, maxElements, 'klamm.request.max.elements')
+    this.batch = new Batch(this.readerOf)
+  }
 
   /**
    * Gives `sink` one batch, then frees its bytes: other brokers' requests, and as many more as the
@@ -54,7 +59,7 @@ export class RequestQueue {
 
   /** For a request whose bytes are still there. */
   envelopeOf(slot: number): Reader {
-    return largeEnvelope(this.native.copyEnvelope(slot))
+    return largeEnvelope(this.native.copyEnvelope(slot), this.readerOf)
   }
 
   peerOf(slot: number): Peer {

@@ -29,6 +29,7 @@ export class Reader {
   constructor(
     readonly buffer: Buffer,
     private readonly elementsMax = MAX_MESSAGE_ELEMENTS,
+    private readonly elementsSetting?: string,
   ) {
     this.elementsLeft = elementsMax
     this.view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length)
@@ -239,7 +240,8 @@ export class Reader {
     }
     this.elementsLeft -= count
     if (this.elementsLeft < 0) {
-      throw new MalformedMessageError(`the message has more than ${this.elementsMax} elements`)
+      const setting = this.elementsSetting === undefined ? '' : ` (${this.elementsSetting})`
+      throw new MalformedMessageError(`the message has more than ${this.elementsMax} elements${setting}`)
     }
     return count
   }

@@ -32,6 +32,9 @@ import { openSaslListeners } from './sasl-listeners.js'
 import type { BrokerState, Recovered } from './scrape/observed.js'
 import { transactionPartsOf } from './transaction-parts.js'
 
+/** Of one kind in an interval of the log. A rebalance has a few for each member. */
+const COORDINATOR_LINES = 500
+
 export interface BrokerServerOptions {
   readonly config: BrokerConfig
   readonly logger: Logger
@@ -207,10 +210,11 @@ export class BrokerServer {
 
     const services = { config, clock, logger, purgatory, onFailure }
     const replicas = (this.replicas = new ReplicaManager({ ...services, engine, controller }))
-    const groups = new GroupCoordinator({ ...services, replicas })
+    const bounded = { ...services, logger: new BoundedLogger(logger, clock, COORDINATOR_LINES) }
+    const groups = new GroupCoordinator({ ...bounded, replicas })
     this.groups = groups
     const parts = { metadata, controller, producerIds, replicas, groups }
-    const transactionParts = transactionPartsOf({ ...services, ...parts, peers: engine.peers })
+    const transactionParts = transactionPartsOf({ ...bounded, ...parts, peers: engine.peers })
     const { transactions } = transactionParts
     this.transactions = transactions
     const { authorizer, aclPublisher } = accessControlOf(config, clock, logger)

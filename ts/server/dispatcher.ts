@@ -26,7 +26,7 @@ export class Dispatcher implements RequestSink {
     private readonly saslListeners: SaslListeners,
     onResumable: () => void,
   ) {
-    this.held = new HeldRequests(engine.requests, this.serve.bind(this), onResumable)
+    this.held = new HeldRequests(engine.requests, this.serve.bind(this), onResumable, broker)
     this.transport = { engine, logger: broker.logger, held: this.held }
   }
 
@@ -34,8 +34,7 @@ export class Dispatcher implements RequestSink {
     const connection = this.connections.get(connectionId) ?? this.meet(slot, connectionId)
     if (connection === undefined) return
     if (connection.heldBack === undefined) return this.serve(slot, connection, envelope)
-    this.engine.requests.hold(slot)
-    connection.heldBack.push({ slot, isMalformed: envelope === undefined })
+    this.held.holdBack(connection, { slot, isMalformed: envelope === undefined })
   }
 
   onHangUp(connectionId: number): void {

@@ -97,9 +97,8 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     this.connection.watch(onDisconnect)
   }
 
-  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void): void {
+  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void, ifCutShort: Value): void {
     this.park()
-    const resume = this.transport.held.hold(this.frame, this.connection)
     const proceedWith = (value: Value) => {
       try {
         this.usage?.startWork()
@@ -109,6 +108,7 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
       }
       this.usage?.endWork()
     }
+    const resume = this.transport.held.hold(this.frame, this.connection, () => proceedWith(ifCutShort))
     wait.then(
       (value) => resume(() => proceedWith(value)),
       (error: unknown) => resume(() => this.abort(error)),

@@ -1,5 +1,5 @@
 import { ErrorCode } from '../protocol/errors.js'
-import { MAX_SHARD_ID_BYTES, MIN_IDLE_BEFORE_EVICTION_MS } from './limits.js'
+import { MIN_IDLE_BEFORE_EVICTION_MS } from './limits.js'
 import type { Operation } from './operation.js'
 import { LimitError, quote } from './refusals.js'
 import { bytesOfId } from './shard-state.js'
@@ -23,8 +23,8 @@ export function resumeExpiry(op: Operation): void {
 
 /** Throws LimitError if the ids that are in use leave no room for this new one. */
 export function makeRoomFor(op: Operation, transactionalId: string): void {
-  const { state, idleSinceMs } = op.shard
-  const hasRoom = () => state.idBytes + bytesOfId(transactionalId) <= MAX_SHARD_ID_BYTES
+  const { state, idleSinceMs, settings } = op.shard
+  const hasRoom = () => state.idBytes + bytesOfId(transactionalId) <= settings.maxIdBytes
   if (hasRoom()) return
   for (const [idleId, sinceMs] of idleSinceMs) {
     if (op.now.monotonicMs - sinceMs < MIN_IDLE_BEFORE_EVICTION_MS) break
@@ -35,7 +35,8 @@ export function makeRoomFor(op: Operation, transactionalId: string): void {
   throw new LimitError(
     ErrorCode.COORDINATOR_NOT_AVAILABLE,
     `There is no room for the transactional id ${quote(transactionalId)}: its partition of ` +
-      `__transaction_state has ${state.transactions.size} ids that were used in the last hour.`,
+      `__transaction_state has ${state.transactions.size} ids that were used in the last hour, ` +
+      'which fill klamm.transactional.ids.max.bytes.',
   )
 }
 

@@ -7,9 +7,6 @@ export const MAX_ID_BYTES = 32_767
 /** What an id takes in memory besides its characters. */
 export const ID_OVERHEAD_BYTES = 360
 
-/** About 20,000 ids of 50 characters: a million with the default 50 partitions of the state topic. */
-export const MAX_SHARD_ID_BYTES = 8 * 1024 * 1024
-
 /**
  * In a full shard, a new id displaces those idle for this long. Some applications take a new id for
  * each transaction and must not be locked out, but a flood of ids must not end producers at work.

@@ -21,6 +21,8 @@ export const SETTINGS = {
   consumerAssignors: ['uniform', 'range'],
   migrationPolicy: 'bidirectional',
   offsetMetadataMaxBytes: 4096,
+  maxGroupsWithoutOffsets: 2000,
+  maxOffsetBytes: 2 ** 29,
   offsetsRetentionMs: 86_400_000,
   offsetsRetentionCheckIntervalMs: 600_000,
 }

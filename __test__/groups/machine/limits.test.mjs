@@ -43,7 +43,7 @@ test('one pending member too many displaces the oldest', (t) => {
 test('abandoned joins make only so many groups, which go soon after room is needed', (t) => {
   const c = new Coordinator({ checksReplay: false })
   ask.commit(c, {}, { groupId: 'known' })
-  for (let i = 0; i < limits.MAX_GROUPS_WITHOUT_OFFSETS; i++) ask.join(c, { groupId: `g${i}` })
+  for (let i = 0; i < c.settings.maxGroupsWithoutOffsets; i++) ask.join(c, { groupId: `g${i}` })
   c.advance(ask.SESSION_MS)
   t.is(errorOf(ask.join(c).response), 'COORDINATOR_NOT_AVAILABLE')
   t.regex(ask.enter(c, 'a').errorMessage, /2000 groups that have committed no offset/)
@@ -51,6 +51,25 @@ test('abandoned joins make only so many groups, which go soon after room is need
   c.advance(1100)
   t.is(errorOf(ask.enter(c, 'a')), 'NONE')
   t.is(ask.list(c).length, 2)
+})
+
+test('when offsets fill their memory, those that exist can change, until a group is deleted', (t) => {
+  const c = new Coordinator({ maxOffsetBytes: 4000 })
+  const commit = (groupId, options) =>
+    ask.commit(c, {}, { groupId, ...options })[0]
+  t.deepEqual([commit('a'), commit('b')], ['NONE', 'NONE'])
+  for (const _ of ['as written', 'as loaded']) {
+    t.is(commit('c'), 'INVALID_COMMIT_OFFSET_SIZE')
+    t.regex(c.notes.at(-1), /klamm\.offsets\.max\.bytes/)
+    t.is(commit('a', { partitions: [0, 1] }), 'INVALID_COMMIT_OFFSET_SIZE')
+    t.is(commit('a', { offset: 2, metadata: 'm'.repeat(10) }), 'NONE')
+    c.restart()
+  }
+  t.is(commit('a', { metadata: 'm'.repeat(4000) }), 'NONE')
+  t.is(commit('b', { metadata: 'm' }), 'INVALID_COMMIT_OFFSET_SIZE')
+  t.is(commit('b', { offset: 3 }), 'NONE')
+  c.call('deleteGroup', 'a', { version: 3 })
+  t.is(commit('c'), 'NONE')
 })
 
 test("a member's metadata must fit a batch, and a group's has a limit too", (t) => {

@@ -26,6 +26,7 @@ export class Coordinator {
     this.maxBatchBytes = maxBatchBytes
     this.settings = {
       maxTimeoutMs: 900_000,
+      maxIdBytes: 8 * 2 ** 20,
       idExpirationMs: EXPIRATION_MS,
       transactionVersion: 2,
       ...settings,

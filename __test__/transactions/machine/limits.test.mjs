@@ -3,7 +3,6 @@ import test from 'ava'
 import {
   MAX_ID_BYTES,
   MAX_PARKED_REQUESTS,
-  MAX_SHARD_ID_BYTES,
   MAX_SHARD_PARTITIONS,
   MIN_IDLE_BEFORE_EVICTION_MS,
   TOPIC_WEIGHT,
@@ -25,7 +24,7 @@ test("an id must fit into a record's key", (t) => {
 
 test('a full shard serves its producers, and takes a new id only in place of one long idle', (t) => {
   const c = new Coordinator()
-  const count = Math.floor(MAX_SHARD_ID_BYTES / bytesOfId(longId(0)))
+  const count = Math.floor((8 * 2 ** 20) / bytesOfId(longId(0)))
   const [first] = upTo(count).map((index) => c.producer(longId(index)))
   c.advance(MIN_IDLE_BEFORE_EVICTION_MS - 1)
   t.is(c.init({ transactionalId: longId(count) }).error, 'COORDINATOR_NOT_AVAILABLE')

@@ -32,6 +32,7 @@ pub struct EngineConfig {
     pub data_dir: PathBuf,
     pub node_id: i32,
     pub producer_id_expiration_ms: i64,
+    pub max_producers: usize,
     pub io_threads: usize,
     pub cleaner_threads: usize,
     pub queue: QueueLimits,
@@ -102,8 +103,9 @@ impl Engine {
         };
 
         let clock = Arc::new(Clock::default());
-        let EngineConfig { node_id, producer_id_expiration_ms, .. } = config;
-        let options = LogDirOptions { node_id, max_open_files, producer_id_expiration_ms };
+        let EngineConfig { node_id, producer_id_expiration_ms, max_producers, .. } = config;
+        let options =
+            LogDirOptions { node_id, max_open_files, producer_id_expiration_ms, max_producers };
         let dir = LogDir::open(file_system, Arc::clone(&clock), &config.data_dir, options)?;
         Ok(Self {
             clock,

@@ -23,6 +23,8 @@ pub struct LogConfig {
     pub segment_index_bytes: u64,
     pub index_interval_bytes: u32,
     pub max_message_bytes: u32,
+    /// `max.decompressed.message.bytes`: of one record in a compressed batch.
+    pub max_decompressed_record_bytes: i32,
     pub flush_messages: u64,
     /// `None` keeps the producer's codec.
     pub compression: Option<Compression>,
@@ -56,6 +58,7 @@ impl Default for LogConfig {
             segment_index_bytes: 10 << 20,
             index_interval_bytes: 4096,
             max_message_bytes: (1 << 20) + 12,
+            max_decompressed_record_bytes: i32::MAX - 8,
             flush_messages: i64::MAX as u64,
             compression: None,
             gzip_level: -1,

@@ -33,6 +33,7 @@ pub(crate) struct Disk {
     pub(crate) clock: Arc<Clock>,
     pub(crate) root: PathBuf,
     pub(crate) producer_id_expiration_ms: i64,
+    pub(crate) max_producers: usize,
     pub(crate) open_files: Cache<dyn File>,
     pub(crate) indexes: Cache<Index>,
     /// Held while a shelf in `stray/` is made and filled, or found empty and removed.
@@ -55,6 +56,7 @@ impl Disk {
             clock,
             root: root.to_owned(),
             producer_id_expiration_ms: options.producer_id_expiration_ms,
+            max_producers: options.max_producers,
             open_files: Cache::new(options.max_open_files),
             indexes: Cache::new(INDEX_CACHE_BYTES),
             shelving: Mutex::new(()),

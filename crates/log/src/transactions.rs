@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::batch::{Header, Marker, ProducerEpoch};
 use crate::segment::Aborted;
 
-/// Half of the producers that a partition remembers, so that there are always others to forget.
+/// Half of the producers that a partition remembers by default, so that there are others to forget.
 pub(crate) const MAX_OPEN_TRANSACTIONS: usize = 50_000;
 /// Beyond it, neighbours count as one, and the last stable offset moves in longer steps.
 const MAX_ENDED: usize = 4096;

@@ -36,8 +36,8 @@ export class AmendedExchange<Response> implements Exchange<Response> {
     this.inner.park(onDisconnect)
   }
 
-  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void): void {
-    this.inner.hold(wait, proceed)
+  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void, ifCutShort: Value): void {
+    this.inner.hold(wait, proceed, ifCutShort)
   }
 
   prioritize(): void {

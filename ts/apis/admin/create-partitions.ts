@@ -1,3 +1,4 @@
+import { logRefusal } from '../../controller/limits.js'
 import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { CreatePartitionsApi } from '../../protocol/generated/apis.js'
@@ -24,8 +25,10 @@ export const createPartitionsHandler: ApiHandler<
         : { name, ...denial(ErrorCode.TOPIC_AUTHORIZATION_FAILED) },
     'first',
   ),
-  async handle(request, exchange, { controller }) {
+  async handle(request, exchange, { controller, logger }) {
     exchange.park()
-    exchange.respond(await controller.createPartitions(request))
+    const response = await controller.createPartitions(request)
+    logRefusal(response.results, logger)
+    exchange.respond(response)
   },
 }

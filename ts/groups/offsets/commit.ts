@@ -29,6 +29,7 @@ export function commitOffsets(
   const list = new CommitList(op.image, request.topics, version >= 10)
   const refusal = refusalOf(list, () => {
     const commits = admitted(op, list, admitCommit(op, request, version))
+    checkRoom(op, request.groupId, commits, false)
     op.write(commits.map((each) => recordOf(op, request.groupId, each, request.retentionTimeMs)))
   })
   return answerOf(op, list, refusal)
@@ -45,6 +46,7 @@ export function commitTransactionalOffsets(
   const refusal = refusalOf(list, () => {
     const commits = admitted(op, list, admitTransactionalCommit(op, request, version))
     if (commits.length === 0) return
+    checkRoom(op, request.groupId, commits, true)
     const records = commits.map((each) => recordOf(op, request.groupId, each, NO_RETENTION))
     op.proposeRecords(records, producer, token, (errorCode) => answerOf(op, list, errorCode))
   })
@@ -67,6 +69,26 @@ function admitted(op: Operation, list: CommitList, check: PartitionCheck | undef
   const commits = list.known.filter(({ partition }) => fits(op, partition))
   for (const { topic, partition } of commits) check?.(topic.id, partition.partitionIndex)
   return commits
+}
+
+/**
+ * At the limit, groups that are at work go on: their offsets may change, but none may be added.
+ * Longer text and pending offsets still take more, so those end at twice the limit.
+ */
+function checkRoom(op: Operation, groupId: string, commits: readonly Commit[], isPending: boolean): void {
+  const { maxOffsetBytes } = op.settings
+  const bytes = op.budget.offsetBytes
+  if (bytes < maxOffsetBytes) return
+  const committed = op.state.offsets.of(groupId)
+  const isLetIn = ({ topic, partition }: Commit) => {
+    const old = committed.get(topic.name)?.get(partition.partitionIndex)
+    if (old === undefined) return false
+    const isNoLonger = (partition.committedMetadata?.length ?? 0) <= old.metadata.length
+    return bytes < 2 * maxOffsetBytes || (isNoLonger && !isPending)
+  }
+  if (commits.every(isLetIn)) return
+  op.note(`Offsets have filled klamm.offsets.max.bytes, so group ${groupId} cannot commit new ones.`)
+  throw new ApiError(ErrorCode.INVALID_COMMIT_OFFSET_SIZE)
 }
 
 function answerOf(op: Operation, list: CommitList, refusal: number): OffsetCommitResponse {

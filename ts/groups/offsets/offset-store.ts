@@ -1,5 +1,5 @@
 import type { GroupRecord, OffsetCommitKey, OffsetCommitValue } from '../records/group-record.js'
-import { PartitionTable, type ByPartition } from './partition-table.js'
+import { bytesOfText, PartitionTable, type ByPartition } from './partition-table.js'
 
 export type GroupOffsets = ByPartition<OffsetCommitValue>
 
@@ -11,16 +11,28 @@ export interface PendingOffset {
   isOvertaken: boolean
 }
 
+/** About what an offset takes in memory besides its text. */
+const OFFSET_BYTES = 250
+
+function bytesOf({ metadata }: OffsetCommitValue): number {
+  return OFFSET_BYTES + bytesOfText(metadata)
+}
+
 export class OffsetStore {
-  readonly #committed = new PartitionTable<OffsetCommitValue>()
+  readonly #committed = new PartitionTable<OffsetCommitValue>(bytesOf)
   /** In the log's order, with at most one of each producer. */
-  readonly #pending = new PartitionTable<readonly PendingOffset[]>()
+  readonly #pending = new PartitionTable<readonly PendingOffset[]>((pending) => pending.reduce((sum, { value }) => sum + bytesOf(value), 0))
   /** Where each producer has sent offsets since its last marker. Some may have been deleted. */
   readonly #keysByProducer = new Map<bigint, OffsetCommitKey[]>()
 
   /** Groups that have at least one committed offset. */
   get groupCount(): number {
     return this.#committed.groupCount
+  }
+
+  /** An estimate of the memory that committed and pending offsets take. */
+  get bytes(): number {
+    return this.#committed.bytes + this.#pending.bytes
   }
 
   /** The offsets that count. */

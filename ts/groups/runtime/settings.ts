@@ -13,6 +13,8 @@ export function groupSettingsOf(config: BrokerConfig): GroupSettings {
     consumerAssignors: config.get('group.consumer.assignors'),
     migrationPolicy: config.get('group.consumer.migration.policy'),
     offsetMetadataMaxBytes: config.get('offset.metadata.max.bytes'),
+    maxGroupsWithoutOffsets: config.get('klamm.group.max.uncommitted.groups'),
+    maxOffsetBytes: config.get('klamm.offsets.max.bytes'),
     offsetsRetentionMs: config.get('offsets.retention.minutes') * 60_000,
     offsetsRetentionCheckIntervalMs: config.get('offsets.retention.check.interval.ms'),
   }

@@ -127,6 +127,7 @@ export class TransactionCoordinator implements MetadataPublisher {
     const shard: Shard = new TransactionShard({
       settings: {
         maxTimeoutMs: config.get('transaction.max.timeout.ms'),
+        maxIdBytes: config.get('klamm.transactional.ids.max.bytes'),
         idExpirationMs: config.get('transactional.id.expiration.ms'),
         transactionVersion: config.get('klamm.transaction.version'),
       },

@@ -64,6 +64,7 @@ class World {
     this.#generations = generations
     this.coordinator = new LaggingCoordinator({
       transactionVersion,
+      maxIdBytes: 8 * 2 ** 20,
       idExpirationMs: 3 * TIMEOUT_MS,
     })
     const past = new Coordinator()

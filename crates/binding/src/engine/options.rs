@@ -14,6 +14,7 @@ pub struct EngineOptions {
     pub data_dir: String,
     pub node_id: i32,
     pub producer_id_expiration_ms: f64,
+    pub max_producers: u32,
     pub io_threads: u32,
     pub cleaner_threads: u32,
     pub network_threads: u32,
@@ -37,6 +38,7 @@ pub struct LogOptions {
     pub segment_index_bytes: f64,
     pub index_interval_bytes: u32,
     pub max_message_bytes: u32,
+    pub max_decompressed_record_bytes: i32,
     pub flush_messages: f64,
     /// A value of `compression.type`.
     pub compression: String,
@@ -73,6 +75,7 @@ impl TryFrom<EngineOptions> for EngineConfig {
             data_dir: options.data_dir.into(),
             node_id: options.node_id,
             producer_id_expiration_ms: options.producer_id_expiration_ms as i64,
+            max_producers: options.max_producers as usize,
             io_threads: options.io_threads as usize,
             cleaner_threads: options.cleaner_threads as usize,
             queue: QueueLimits {
@@ -104,6 +107,7 @@ impl TryFrom<LogOptions> for LogConfig {
             segment_index_bytes: options.segment_index_bytes as u64,
             index_interval_bytes: options.index_interval_bytes,
             max_message_bytes: options.max_message_bytes,
+            max_decompressed_record_bytes: options.max_decompressed_record_bytes,
             flush_messages: options.flush_messages as u64,
             compression: match options.compression.as_str() {
                 "producer" => None,

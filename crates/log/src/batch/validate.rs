@@ -104,7 +104,9 @@ impl<'a> Batch<'a> {
         self.check_header(config)?;
         let mut findings = Findings { max_timestamp_ms: NO_TIMESTAMP, is_numbered_in_order: true };
         let (mut count, mut bad_timestamp, mut errors) = (0, false, Vec::new());
+        let mut longest_bytes = 0;
         records::for_each(&self.header, self.body(), |index, record| {
+            longest_bytes = longest_bytes.max(record.length);
             findings.max_timestamp_ms = findings.max_timestamp_ms.max(record.timestamp_ms);
             findings.is_numbered_in_order &= record.offset_delta == index;
             if let Some(fault) = self.fault_of(&record, config, now_ms) {
@@ -116,6 +118,12 @@ impl<'a> Batch<'a> {
             }
             ControlFlow::Continue(())
         })?;
+        let limit = config.max_decompressed_record_bytes;
+        if longest_bytes > limit && self.header.compression()? != Compression::None {
+            return Err(invalid(format!(
+                "a record decompresses to {longest_bytes} bytes, above max.decompressed.message.bytes ({limit})"
+            )));
+        }
         if count > 0 {
             return Err(LogError::InvalidRecords { count, bad_timestamp, errors });
         }

@@ -42,6 +42,8 @@ pub struct LogDirOptions {
     /// How many segment files stay open, those that a `FileSlice` holds included.
     pub max_open_files: usize,
     pub producer_id_expiration_ms: i64,
+    /// How many producers one partition remembers, at about 300 bytes each.
+    pub max_producers: usize,
 }
 
 /// A locked data folder. Dropping it without `close` abandons it.

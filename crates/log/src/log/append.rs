@@ -153,7 +153,8 @@ impl Log {
         if may_wait {
             self.disk.hold_reserve();
         }
-        let is_quick = self.disk.holds_reserve() && !appender.producers.is_full();
+        let is_quick =
+            self.disk.holds_reserve() && !appender.producers.is_full(self.disk.max_producers);
         let (file, position) = match step {
             Step::AnswerDuplicate(info) => {
                 results.push(Ok(info));
@@ -197,7 +198,10 @@ impl Log {
         drop(state);
         summary.account_for(&first.header);
 
-        let limit = batches.len().min(MAX_BATCHES_PER_WRITE).min(appender.producers.room().max(1));
+        let limit = batches
+            .len()
+            .min(MAX_BATCHES_PER_WRITE)
+            .min(appender.producers.room(self.disk.max_producers).max(1));
         for count in 1..limit {
             let (run, rest) = batches.split_at_mut(count);
             let Ok((ValidBatch { header, .. }, epoch, author)) = &mut rest[0] else { return count };

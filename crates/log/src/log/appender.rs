@@ -172,7 +172,9 @@ impl Log {
         batches: impl Fn() -> Batches,
         now_ms: i64,
     ) -> MutexGuard<'_, State> {
-        batches().for_each(|(header, marker)| appender.producers.record(&header, marker, now_ms));
+        batches().for_each(|(header, marker)| {
+            appender.producers.record(&header, marker, now_ms, self.disk.max_producers)
+        });
         let is_sweep_due = appender.starts_sweep(now_ms);
 
         let mut state = self.state.lock();

@@ -64,7 +64,9 @@ impl Log {
             producers.wrote_from(cut_offset).then_some(cut_offset - LOOK_BACK_OFFSETS);
         if let Some(from_offset) = reopened_from.into_iter().chain(looked_back).min() {
             let offsets = from_offset.max(first_offset)..i64::MAX;
-            self.for_each_header_in(offsets, |it, marker| undone.note(it, marker))?;
+            self.for_each_header_in(offsets, |it, marker| {
+                undone.note(it, marker, self.disk.max_producers)
+            })?;
         }
         Ok(undone)
     }

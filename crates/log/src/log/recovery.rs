@@ -222,7 +222,7 @@ impl Log {
             active.extend(&header, aborted, state.config.index_interval_bytes, now_ms);
             state.epochs.assign(epoch, log_end);
             state.offsets.log_end = header.last_offset() + 1;
-            appender.producers.record(&header, marker, now_ms);
+            appender.producers.record(&header, marker, now_ms, self.disk.max_producers);
             self.recovery.scanned_bytes += u64::from(header.size());
             self.disk.scanned_bytes.fetch_add(header.size().into(), Ordering::Relaxed);
         }

@@ -16,10 +16,6 @@ use crate::batch::{Header, Marker};
 /// Clients keep at most five batches in flight for each partition.
 const BATCHES_KEPT: usize = 5;
 
-/// About 30 MiB. Beyond it, the tenth that has been silent for longest is forgotten. A producer
-/// with an open transaction never is.
-const MAX_PRODUCERS: usize = 100_000;
-
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub(crate) struct Producers {
     by_id: BTreeMap<i64, Producer>,
@@ -139,7 +135,13 @@ impl Producers {
     }
 
     /// Notes a batch that is in the log, whether it was just appended or found by recovery.
-    pub(crate) fn record(&mut self, header: &Header, marker: Option<Marker>, now_ms: i64) {
+    pub(crate) fn record(
+        &mut self,
+        header: &Header,
+        marker: Option<Marker>,
+        now_ms: i64,
+        max_producers: usize,
+    ) {
         let Some(producer_id) = header.producer_id() else { return };
         let epoch = header.producer_epoch();
         let producer = self.by_id.entry(producer_id).or_insert_with(|| Producer {
@@ -156,8 +158,8 @@ impl Producers {
             producer.record_batch(header);
         }
         (producer.epoch, producer.last_write_ms) = (epoch, now_ms);
-        if self.by_id.len() > MAX_PRODUCERS {
-            self.forget_longest_silent();
+        if self.by_id.len() > max_producers {
+            self.forget_longest_silent(max_producers);
         }
     }
 
@@ -199,25 +201,27 @@ impl Producers {
     }
 
     /// Whether one more producer would make `record` go through all of them.
-    pub(crate) fn is_full(&self) -> bool {
-        self.room() == 0
+    pub(crate) fn is_full(&self, max_producers: usize) -> bool {
+        self.room(max_producers) == 0
     }
 
-    pub(crate) fn room(&self) -> usize {
-        MAX_PRODUCERS.saturating_sub(self.by_id.len())
+    pub(crate) fn room(&self, max_producers: usize) -> usize {
+        max_producers.saturating_sub(self.by_id.len())
     }
 
     pub(crate) fn expire(&mut self, expired_until_ms: i64) {
         self.keep(|producer| producer.is_live(expired_until_ms));
     }
 
-    fn forget_longest_silent(&mut self) {
+    /// Makes room for a tenth of the limit. A producer with an open transaction is never forgotten.
+    fn forget_longest_silent(&mut self, max_producers: usize) {
         let last_offset = |producer: &Producer| match producer.is_in_transaction {
             true => Some(i64::MAX),
             false => producer.last_write().map(|(offset, _)| offset),
         };
         let mut offsets: Vec<_> = self.by_id.values().map(last_offset).collect();
-        let oldest_kept = *offsets.select_nth_unstable(MAX_PRODUCERS / 10).1;
+        let surplus = offsets.len() - 1 - max_producers;
+        let oldest_kept = *offsets.select_nth_unstable(surplus + max_producers / 10).1;
         self.keep(|producer| last_offset(producer) >= oldest_kept);
     }
 

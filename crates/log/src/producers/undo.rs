@@ -26,9 +26,9 @@ impl Undone {
         Self { cut_offset, now_ms, earlier, transactions, first_cut }
     }
 
-    pub(crate) fn note(&mut self, header: &Header, marker: Option<Marker>) {
+    pub(crate) fn note(&mut self, header: &Header, marker: Option<Marker>, max_producers: usize) {
         if header.base_offset() < self.cut_offset {
-            self.earlier.record(header, marker, self.now_ms);
+            self.earlier.record(header, marker, self.now_ms, max_producers);
             self.transactions.record(header, marker, self.now_ms);
         } else if let Some(producer_id) = header.producer_id() {
             let first = (header.producer_epoch(), header.base_sequence());

@@ -27,8 +27,12 @@ pub(crate) const BROKER_EPOCH: Option<i64> = Some(17);
 pub(crate) const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 pub(crate) const PRODUCE: AppendOptions =
     AppendOptions { leader_epoch: EPOCH, zstd_allowed: true, verified: None };
-pub(crate) const DIR_OPTIONS: LogDirOptions =
-    LogDirOptions { node_id: 1, max_open_files: 8, producer_id_expiration_ms: DAY_MS };
+pub(crate) const DIR_OPTIONS: LogDirOptions = LogDirOptions {
+    node_id: 1,
+    max_open_files: 8,
+    producer_id_expiration_ms: DAY_MS,
+    max_producers: 100_000,
+};
 
 pub(crate) const ROOT: &str = "/data";
 pub(crate) const FOLDER: &str = "/data/orders-0";
