@@ -18,7 +18,7 @@ const SETTINGS = {
   'offsets.topic.num.partitions': 2,
 }
 /** No target: each crowd offers twice this or more, so a broker that kept it all would fail. */
-const GROWTH_MAX_BYTES = 300 * MIB
+const GROWTH_MAX_BYTES = 350 * MIB
 
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)))
 
@@ -32,7 +32,7 @@ async function start(t) {
     return client
   }
   const good = await open()
-  await good.send(apis.CreateTopicsApi, 7, creation(topic('good'), topic('empty')))
+  await good.send(apis.CreateTopicsApi, 7, creation(topic('good'), topic('empty'), topic('wide', { numPartitions: 200 })))
   const residentBytes = () => 1024 * Number(execFileSync('ps', ['-o', 'rss=', '-p', klamm.child.pid]))
 
   /** Writes large records and reads them back, until `crowd` is through. */
@@ -72,9 +72,7 @@ test.serial('clients that stall in large requests take turns at losing their byt
     const crowd = await times(48, () => dribble(t, address, 16 * MIB, most))
     let closed = 0
     for (const client of crowd) void client.closed.then(() => closed++)
-    await until(() => closed >= 6)
-    // The good client has been in line with them, and need not wait for all the rest.
-    for (const { socket } of crowd) socket.destroy()
+    await until(() => closed >= 3)
   })
   await klamm.line(/queued\.max\.request\.bytes/)
 })
@@ -115,9 +113,10 @@ test.serial('a parked fetch keeps nothing that it does not need', async (t) => {
 
 test.serial('a flood of commits to new groups ends at the limit', async (t) => {
   const { klamm, open, serveDuring } = await start(t)
+  const committedMetadata = 'm'.repeat(4000)
+  const partitions = await times(200, (partitionIndex) => ({ partitionIndex, committedMetadata }))
   const commit = async (client, groupId) => {
-    const partitions = [{ partitionIndex: 0, committedOffset: 1, committedMetadata: 'm'.repeat(4000) }]
-    const request = { groupId, generationIdOrMemberEpoch: -1, topics: [{ name: 'good', partitions }] }
+    const request = { groupId, generationIdOrMemberEpoch: -1, topics: [{ name: 'wide', partitions }] }
     return (await client.send(apis.OffsetCommitApi, 8, request)).topics[0].partitions[0].errorCode
   }
   const member = await open()
@@ -126,7 +125,7 @@ test.serial('a flood of commits to new groups ends at the limit', async (t) => {
   await serveDuring(() =>
     times(8, async (flooder) => {
       const client = await open()
-      for (let at = 0; at < 4500; at++) await commit(client, `${flooder} ${at}`.padEnd(15_000, 'g'))
+      for (let at = 0; at < 130; at++) await commit(client, `${flooder} ${at}`)
     }),
   )
   await klamm.line(/klamm\.offsets\.max\.bytes/)

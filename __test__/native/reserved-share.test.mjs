@@ -62,6 +62,21 @@ test("a broker's first request passes the line even if it takes many reads", asy
   await finish()
 })
 
+test("a broker's client id passes nobody on a listener for clients", async (t) => {
+  const { broker, port, finish } = await flood(t, {
+    listeners: 'CLIENTS://127.0.0.1:0,BROKERS://127.0.0.1:0',
+    'listener.security.protocol.map': 'CLIENTS:PLAINTEXT,BROKERS:PLAINTEXT',
+    'inter.broker.listener.name': 'BROKERS',
+  })
+  const other = await startTestBroker(t)
+  let hasPassed = false
+  const claim = dial(other, { port }).ask(ApiVersionsApi, 2).finally(() => (hasPassed = true))
+  const witness = dial(other, broker.server.endpoints[1])
+  for (const _ of range(20)) await witness.ask(MetadataApi, 12)
+  t.false(hasPassed)
+  await Promise.all([finish(), claim])
+})
+
 test('a Produce waits in line whoever sends it, as does a connection left unmarked', async (t) => {
   const { broker, port, finish } = await flood(t, {})
   const other = await startTestBroker(t)

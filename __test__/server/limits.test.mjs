@@ -108,6 +108,31 @@ test('a request that comes byte by byte runs out of time', async (t) => {
   t.pass()
 })
 
+const SASL = {
+  listeners: 'SASL_PLAINTEXT://127.0.0.1:0',
+  'inter.broker.listener.name': 'SASL_PLAINTEXT',
+  'sasl.enabled.mechanisms': 'PLAIN',
+  'listener.name.sasl_plaintext.plain.sasl.jaas.config':
+    'org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="secret";',
+}
+
+async function logIn(client) {
+  await client.send(apis.SaslHandshakeApi, 1, { mechanism: 'PLAIN' })
+  await client.send(apis.SaslAuthenticateApi, 1, { authBytes: Buffer.from('\0ann\0secret') })
+  return client
+}
+
+test('only a login lifts the limits on time and on the size of a request', async (t) => {
+  const broker = await start(t, { ...SASL, 'sasl.server.max.receive.size': 1000 })
+  const [member, chatty, large] = await times(3, () => broker.connect())
+  await logIn(member)
+  large.socket.write(sizePrefix(1001))
+  await Promise.all([large.closed, logged(broker, 'sasl.server.max.receive.size (1000)')])
+  await greet(chatty)
+  await Promise.all([chatty.closed, outwait(broker, 'klamm.connection.setup.timeout.ms')])
+  t.is((await produce(member, 't', batchOf([Buffer.alloc(5000)]))).error, 'NONE')
+})
+
 const HOARD_BYTES = 1_000_000
 const HOARDERS = {
   'dribbles a large request': (t, address) => dribble(t, address, HOARD_BYTES, Buffer.alloc(600_000)),

@@ -10,6 +10,9 @@ use crate::mailbox::Mailbox;
 
 /// Producers send about 1 MiB at most, unless told otherwise.
 const MAX_POOLED_REQUEST_BYTES: usize = 2 << 20;
+/// Requests up to that size may pass the byte limit by this part of it, all together, so that
+/// a line of huge ones does not hold up ordinary producers.
+const ORDINARY_EXCESS_DIVISOR: usize = 8;
 /// Above the default of `replica.fetch.response.max.bytes`.
 const MAX_POOLED_RESPONSE_BYTES: usize = 16 << 20;
 
@@ -30,6 +33,8 @@ pub(crate) struct Capacity {
     admitted_bytes: AtomicUsize,
     /// Of large requests that are still arriving. These hold back other large requests only.
     arriving_bytes: AtomicUsize,
+    /// The part of those that ordinary requests have taken beyond the limit.
+    excess_bytes: AtomicUsize,
     /// One arriving request may pass the limit, or several halves could wait for each other.
     is_overdrawn: AtomicBool,
     /// Arriving requests that were last refused more bytes.
@@ -43,6 +48,8 @@ pub(crate) struct Capacity {
 pub(crate) struct Reservation {
     capacity: Arc<Capacity>,
     pub(crate) bytes: usize,
+    request_bytes: usize,
+    is_excess: bool,
     may_overdraw: bool,
     is_stalled: bool,
 }
@@ -55,6 +62,7 @@ impl Capacity {
             queued_requests: AtomicUsize::new(0),
             admitted_bytes: AtomicUsize::new(0),
             arriving_bytes: AtomicUsize::new(0),
+            excess_bytes: AtomicUsize::new(0),
             is_overdrawn: AtomicBool::new(false),
             stalled_requests: AtomicUsize::new(0),
             has_waiters: AtomicBool::new(false),
@@ -128,8 +136,15 @@ impl Capacity {
 }
 
 impl Reservation {
-    pub(crate) fn empty(capacity: &Arc<Capacity>) -> Self {
-        Self { capacity: Arc::clone(capacity), bytes: 0, may_overdraw: false, is_stalled: false }
+    pub(crate) fn empty(capacity: &Arc<Capacity>, request_bytes: usize) -> Self {
+        Self {
+            capacity: Arc::clone(capacity),
+            bytes: 0,
+            request_bytes,
+            is_excess: false,
+            may_overdraw: false,
+            is_stalled: false,
+        }
     }
 
     /// Whether a request waits for bytes, of which those that are still arriving have the most.
@@ -139,13 +154,21 @@ impl Reservation {
             && arriving_bytes.load(SeqCst) >= admitted_bytes.load(SeqCst)
     }
 
+    /// An ordinary request gets all of its bytes at once, so that none waits while it holds some.
     pub(crate) fn try_grow_to(&mut self, bytes: usize) -> bool {
+        let is_ordinary = self.request_bytes <= MAX_POOLED_REQUEST_BYTES;
+        let bytes = if is_ordinary { self.request_bytes } else { bytes };
         let (capacity, more) = (&self.capacity, bytes - self.bytes);
         let left = capacity.limits.max_bytes.saturating_sub(capacity.admitted_bytes.load(SeqCst));
         let add = |arriving| (arriving + more <= left).then_some(arriving + more);
         if capacity.arriving_bytes.fetch_update(SeqCst, SeqCst, add).is_err() {
-            self.may_overdraw = self.may_overdraw || !capacity.is_overdrawn.swap(true, SeqCst);
-            if !self.may_overdraw {
+            let max_excess = capacity.limits.max_bytes / ORDINARY_EXCESS_DIVISOR;
+            let add = |excess| (excess + more <= max_excess).then_some(excess + more);
+            self.is_excess =
+                is_ordinary && capacity.excess_bytes.fetch_update(SeqCst, SeqCst, add).is_ok();
+            self.may_overdraw =
+                self.may_overdraw || (!self.is_excess && !capacity.is_overdrawn.swap(true, SeqCst));
+            if !self.is_excess && !self.may_overdraw {
                 self.set_stalled(true);
                 return false;
             }
@@ -171,7 +194,32 @@ impl Drop for Reservation {
         if self.may_overdraw {
             self.capacity.is_overdrawn.store(false, SeqCst);
         }
+        if self.is_excess {
+            self.capacity.excess_bytes.fetch_sub(self.bytes, SeqCst);
+        }
         self.capacity.arriving_bytes.fetch_sub(self.bytes, SeqCst);
         self.capacity.wake_waiters();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_requests_pass_huge_ones_that_have_taken_every_byte() {
+        let limits = QueueLimits { max_requests: 1, max_bytes: 16 << 20 };
+        let capacity = Arc::new(Capacity::new(Lane::Clients, limits));
+        let reserve = |bytes| {
+            let mut reservation = Reservation::empty(&capacity, bytes);
+            reservation.try_grow_to(bytes).then_some(reservation)
+        };
+        let _huge = [(); 2].map(|()| reserve(16 << 20).unwrap());
+        assert!(reserve(3 << 20).is_none());
+        let ordinary = [(); 2].map(|()| reserve(1 << 20).unwrap());
+        assert!(reserve(1 << 20).is_none());
+        drop(ordinary);
+        assert!(reserve(2 << 20).is_some());
+        assert_eq!(capacity.held_bytes(), 32 << 20);
     }
 }

@@ -150,7 +150,8 @@ impl Framer {
         if arrived < partial.allowed(self.kind) {
             return true;
         }
-        let reservation = partial.reservation.get_or_insert_with(|| Reservation::empty(capacity));
+        let reservation =
+            partial.reservation.get_or_insert_with(|| Reservation::empty(capacity, partial.size));
         reservation.try_grow_to(partial.size.min(arrived * RESERVATION_GROWTH))
     }
 
