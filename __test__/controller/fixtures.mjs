@@ -56,7 +56,13 @@ export function deferred() {
 export function decisionContext(defaults = {}) {
   let ids = 0
   const randomUuid = () => `id-${ids++}`
-  return { defaultPartitions: 1, defaultReplicationFactor: 1, maxPartitions: 200_000, randomUuid, ...defaults }
+  return {
+    defaultPartitions: 1,
+    defaultReplicationFactor: 1,
+    maxPartitions: 200_000,
+    randomUuid,
+    ...defaults,
+  }
 }
 
 export function endpoint(brokerId, listenerName = 'PLAINTEXT') {

@@ -32,8 +32,13 @@ async function start(t) {
     return client
   }
   const good = await open()
-  await good.send(apis.CreateTopicsApi, 7, creation(topic('good'), topic('empty'), topic('wide', { numPartitions: 200 })))
-  const residentBytes = () => 1024 * Number(execFileSync('ps', ['-o', 'rss=', '-p', klamm.child.pid]))
+  await good.send(
+    apis.CreateTopicsApi,
+    7,
+    creation(topic('good'), topic('empty'), topic('wide', { numPartitions: 200 })),
+  )
+  const residentBytes = () =>
+    1024 * Number(execFileSync('ps', ['-o', 'rss=', '-p', klamm.child.pid]))
 
   /** Writes large records and reads them back, until `crowd` is through. */
   async function serveDuring(crowd) {
@@ -116,7 +121,11 @@ test.serial('a flood of commits to new groups ends at the limit', async (t) => {
   const committedMetadata = 'm'.repeat(4000)
   const partitions = await times(200, (partitionIndex) => ({ partitionIndex, committedMetadata }))
   const commit = async (client, groupId) => {
-    const request = { groupId, generationIdOrMemberEpoch: -1, topics: [{ name: 'wide', partitions }] }
+    const request = {
+      groupId,
+      generationIdOrMemberEpoch: -1,
+      topics: [{ name: 'wide', partitions }],
+    }
     return (await client.send(apis.OffsetCommitApi, 8, request)).topics[0].partitions[0].errorCode
   }
   const member = await open()

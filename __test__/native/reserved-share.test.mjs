@@ -70,7 +70,9 @@ test("a broker's client id passes nobody on a listener for clients", async (t) =
   })
   const other = await startTestBroker(t)
   let hasPassed = false
-  const claim = dial(other, { port }).ask(ApiVersionsApi, 2).finally(() => (hasPassed = true))
+  const claim = dial(other, { port })
+    .ask(ApiVersionsApi, 2)
+    .finally(() => (hasPassed = true))
   const witness = dial(other, broker.server.endpoints[1])
   for (const _ of range(20)) await witness.ask(MetadataApi, 12)
   t.false(hasPassed)

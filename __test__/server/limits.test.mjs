@@ -74,7 +74,12 @@ test('limits by address that nobody could meet, or that cannot be read, stop the
 test('beyond max.connection.creation.rate clients wait, and are served in the end', async (t) => {
   const broker = await start(t, { 'max.connection.creation.rate': 2 })
   let served = 0
-  const all = times(10, () => broker.connect().then(greet).then(() => served++))
+  const all = times(10, () =>
+    broker
+      .connect()
+      .then(greet)
+      .then(() => served++),
+  )
   await logged(broker, 'max.connection.creation.rate')
   t.true(served < 10)
   await until(() => {
@@ -135,10 +140,15 @@ test('only a login lifts the limits on time and on the size of a request', async
 
 const HOARD_BYTES = 1_000_000
 const HOARDERS = {
-  'dribbles a large request': (t, address) => dribble(t, address, HOARD_BYTES, Buffer.alloc(600_000)),
+  'dribbles a large request': (t, address) =>
+    dribble(t, address, HOARD_BYTES, Buffer.alloc(600_000)),
   'leaves a large request behind a parked fetch': (t, address) => {
     const parked = encodeFrame(apis.FetchApi, 12, fetchRequest('empty', 0, { maxWaitMs: 2 ** 30 }))
-    return neverRead(t, address, Buffer.concat([parked, sizePrefix(HOARD_BYTES), Buffer.alloc(HOARD_BYTES)]))
+    return neverRead(
+      t,
+      address,
+      Buffer.concat([parked, sizePrefix(HOARD_BYTES), Buffer.alloc(HOARD_BYTES)]),
+    )
   },
 }
 
@@ -238,7 +248,11 @@ test('no setting that names code, a file or a URL can be set over the wire', asy
   }
   for (const api of [apis.AlterConfigsApi, apis.IncrementalAlterConfigsApi]) {
     for (const setting of Object.entries(loaders)) {
-      const resources = [[BROKER, '1'], [BROKER, ''], [TOPIC, 't']].map((it) => resource(...it, setting))
+      const resources = [
+        [BROKER, '1'],
+        [BROKER, ''],
+        [TOPIC, 't'],
+      ].map((it) => resource(...it, setting))
       const { responses } = await client.send(api, 1, { resources })
       const refused = responses.filter(({ errorCode }) => errorCode !== 0)
       t.is(refused.length, resources.length, setting[0])

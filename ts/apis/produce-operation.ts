@@ -34,7 +34,10 @@ const ACKS_LEADER = 1
 /** Further refused batches get only their code, so that an answer stays near its request's size. */
 const MAX_EXPLAINED_FAILURES = 100
 /** The refusals that a limit can cause. */
-const SIZE_OR_FORM: ReadonlySet<number> = new Set([ErrorCode.MESSAGE_TOO_LARGE, ErrorCode.INVALID_RECORD])
+const SIZE_OR_FORM: ReadonlySet<number> = new Set([
+  ErrorCode.MESSAGE_TOO_LARGE,
+  ErrorCode.INVALID_RECORD,
+])
 const NO_RECORDS: RecordsRef = { ref: 0, length: 0 }
 
 export interface Refused {
@@ -162,7 +165,10 @@ export class ProduceOperation implements AppendSource {
       response.errorMessage = message
       if (SIZE_OR_FORM.has(result.errorCode)) {
         const { topic } = partition.name
-        this.broker.logger.warn({ topic, partition: partition.index, cause: message }, 'Refused a batch')
+        this.broker.logger.warn(
+          { topic, partition: partition.index, cause: message },
+          'Refused a batch',
+        )
       }
       return
     }

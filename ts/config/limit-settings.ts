@@ -82,7 +82,8 @@ export const LIMIT_SETTINGS = {
   'klamm.partition.max.producers': {
     type: int(100, 200_000),
     default: '100000',
-    meaning: 'Producer ids that a partition remembers. Beyond it, the longest silent are forgotten.',
+    meaning:
+      'Producer ids that a partition remembers. Beyond it, the longest silent are forgotten.',
   },
   'klamm.group.max.uncommitted.groups': {
     type: int(1),

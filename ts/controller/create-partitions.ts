@@ -8,7 +8,13 @@ import type {
   CreatePartitionsTopic,
 } from '../protocol/generated/create-partitions.js'
 import { checkReplicas, newPartition, placerFor } from './assignments.js'
-import { checkChangeCount, type Decision, type DecisionContext, outcomeOf, repeatedIn } from './decision.js'
+import {
+  checkChangeCount,
+  type Decision,
+  type DecisionContext,
+  outcomeOf,
+  repeatedIn,
+} from './decision.js'
 import { checkMayGrow } from './internal-topics.js'
 import { checkClusterSize, checkRequestSize } from './limits.js'
 import { without } from './partitions/draft.js'

@@ -128,7 +128,8 @@ class TopicPlan {
     const configs = checkConfigs(topic)
     const placement = this.#place(topic)
     // Else a cluster that clients have filled could never have groups or transactions.
-    if (!isCoordinatorTopic(topic.name)) checkClusterSize(this.#partitionCount, placement.length, this.#context)
+    if (!isCoordinatorTopic(topic.name))
+      checkClusterSize(this.#partitionCount, placement.length, this.#context)
     const record: TopicRecord = {
       type: 'topic',
       id: this.#idFor(topic),

@@ -58,7 +58,11 @@ export class Engine {
     this.native = new NativeEngine(engineOptions(config, faultyDisk), () => events.onWake())
     this.jobs = new Jobs(this.native, (message) => events.onDiskError(message))
     this.appends = new AppendQueue(this.native, this.jobs)
-    this.requests = new RequestQueue(this.native, this.appends, config.get('klamm.request.max.elements'))
+    this.requests = new RequestQueue(
+      this.native,
+      this.appends,
+      config.get('klamm.request.max.elements'),
+    )
     this.replies = new ReplyQueue(this.native, () => events.onReply())
     this.peers = new Peers(this.native, this.appends, config.nodeId)
   }

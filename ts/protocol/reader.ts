@@ -241,7 +241,9 @@ export class Reader {
     this.elementsLeft -= count
     if (this.elementsLeft < 0) {
       const setting = this.elementsSetting === undefined ? '' : ` (${this.elementsSetting})`
-      throw new MalformedMessageError(`the message has more than ${this.elementsMax} elements${setting}`)
+      throw new MalformedMessageError(
+        `the message has more than ${this.elementsMax} elements${setting}`,
+      )
     }
     return count
   }

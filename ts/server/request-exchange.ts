@@ -108,7 +108,9 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
       }
       this.usage?.endWork()
     }
-    const resume = this.transport.held.hold(this.frame, this.connection, () => proceedWith(ifCutShort))
+    const resume = this.transport.held.hold(this.frame, this.connection, () =>
+      proceedWith(ifCutShort),
+    )
     wait.then(
       (value) => resume(() => proceedWith(value)),
       (error: unknown) => resume(() => this.abort(error)),

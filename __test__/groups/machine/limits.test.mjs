@@ -55,8 +55,7 @@ test('abandoned joins make only so many groups, which go soon after room is need
 
 test('when offsets fill their memory, those that exist can change, until a group is deleted', (t) => {
   const c = new Coordinator({ maxOffsetBytes: 4000 })
-  const commit = (groupId, options) =>
-    ask.commit(c, {}, { groupId, ...options })[0]
+  const commit = (groupId, options) => ask.commit(c, {}, { groupId, ...options })[0]
   t.deepEqual([commit('a'), commit('b')], ['NONE', 'NONE'])
   for (const _ of ['as written', 'as loaded']) {
     t.is(commit('c'), 'INVALID_COMMIT_OFFSET_SIZE')

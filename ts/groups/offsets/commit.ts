@@ -75,7 +75,12 @@ function admitted(op: Operation, list: CommitList, check: PartitionCheck | undef
  * At the limit, groups that are at work go on: their offsets may change, but none may be added.
  * Longer text and pending offsets still take more, so those end at twice the limit.
  */
-function checkRoom(op: Operation, groupId: string, commits: readonly Commit[], isPending: boolean): void {
+function checkRoom(
+  op: Operation,
+  groupId: string,
+  commits: readonly Commit[],
+  isPending: boolean,
+): void {
   const { maxOffsetBytes } = op.settings
   const bytes = op.budget.offsetBytes
   if (bytes < maxOffsetBytes) return
@@ -87,7 +92,9 @@ function checkRoom(op: Operation, groupId: string, commits: readonly Commit[], i
     return bytes < 2 * maxOffsetBytes || (isNoLonger && !isPending)
   }
   if (commits.every(isLetIn)) return
-  op.note(`Offsets have filled klamm.offsets.max.bytes, so group ${groupId} cannot commit new ones.`)
+  op.note(
+    `Offsets have filled klamm.offsets.max.bytes, so group ${groupId} cannot commit new ones.`,
+  )
   throw new ApiError(ErrorCode.INVALID_COMMIT_OFFSET_SIZE)
 }
 

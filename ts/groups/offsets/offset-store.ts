@@ -21,7 +21,9 @@ function bytesOf({ metadata }: OffsetCommitValue): number {
 export class OffsetStore {
   readonly #committed = new PartitionTable<OffsetCommitValue>(bytesOf)
   /** In the log's order, with at most one of each producer. */
-  readonly #pending = new PartitionTable<readonly PendingOffset[]>((pending) => pending.reduce((sum, { value }) => sum + bytesOf(value), 0))
+  readonly #pending = new PartitionTable<readonly PendingOffset[]>((pending) =>
+    pending.reduce((sum, { value }) => sum + bytesOf(value), 0),
+  )
   /** Where each producer has sent offsets since its last marker. Some may have been deleted. */
   readonly #keysByProducer = new Map<bigint, OffsetCommitKey[]>()
 
