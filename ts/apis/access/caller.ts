@@ -6,8 +6,14 @@ import {
   supportedOperations,
 } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
+import { ZERO_UUID } from '../../protocol/uuid.js'
 import type { Authorizer } from '../../security/acl/authorizer.js'
 import type { BrokerContext, Exchange } from '../handler.js'
+
+export interface TopicKey {
+  readonly name: string
+  readonly topicId?: string
+}
 
 /** The sender of one request, and what the ACLs let it do. Without an authorizer that is all. */
 export class Caller {
@@ -63,16 +69,17 @@ export class Caller {
     )
   }
 
-  /** The error for a topic that the request gives by id, or by name before that was possible. */
-  topicRefusal(
-    operation: AclOperation,
-    { name, topicId }: { name: string; topicId: string },
-    byId: boolean,
-  ): number | undefined {
-    const known = byId ? this.image.topicById(topicId)?.name : name
+  /** For the APIs whose later versions give topics by id. Nothing if the id is unknown. */
+  nameOf({ name, topicId }: TopicKey, byId: boolean): string | undefined {
+    return byId ? this.image.topicById(topicId ?? ZERO_UUID)?.name : name
+  }
+
+  /** The error for such a topic, if there is one. */
+  topicRefusal(operation: AclOperation, topic: TopicKey, byId: boolean): number | undefined {
+    const name = this.nameOf(topic, byId)
     // Not left to the handler, which could find the id a moment later, unchecked.
-    if (known === undefined) return ErrorCode.UNKNOWN_TOPIC_ID
-    return this.mayOnTopic(operation, known) ? undefined : ErrorCode.TOPIC_AUTHORIZATION_FAILED
+    if (name === undefined) return ErrorCode.UNKNOWN_TOPIC_ID
+    return this.mayOnTopic(operation, name) ? undefined : ErrorCode.TOPIC_AUTHORIZATION_FAILED
   }
 
   /** Kafka shows none to a caller that may not describe the cluster. */

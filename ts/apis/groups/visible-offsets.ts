@@ -1,13 +1,10 @@
 import { AclOperation } from '../../protocol/acl.js'
 import type { OffsetFetchResponsePartitions } from '../../protocol/generated/offset-fetch.js'
-import { ZERO_UUID } from '../../protocol/uuid.js'
-import type { Caller } from '../access/caller.js'
+import type { Caller, TopicKey } from '../access/caller.js'
 
 const FIRST_VERSION_WITH_TOPIC_IDS = 10
 
-interface TopicOffsets {
-  readonly name: string
-  readonly topicId?: string
+interface TopicOffsets extends TopicKey {
   readonly partitions: OffsetFetchResponsePartitions[]
 }
 
@@ -21,15 +18,19 @@ export function visibleOffsets<Topic extends TopicOffsets>(
   caller: Caller,
 ): Topic[] {
   const byId = caller.version >= FIRST_VERSION_WITH_TOPIC_IDS
-  return topics.flatMap((topic) => {
-    const { name, topicId = ZERO_UUID } = topic
-    const errorCode = caller.topicRefusal(AclOperation.DESCRIBE, { name, topicId }, byId)
-    if (errorCode === undefined) return [topic]
-    if (isListing) return []
+  if (isListing) {
+    return topics.filter((topic) => {
+      const name = caller.nameOf(topic, byId)
+      return name !== undefined && caller.hasOnTopic(AclOperation.DESCRIBE, name)
+    })
+  }
+  return topics.map((topic) => {
+    const errorCode = caller.topicRefusal(AclOperation.DESCRIBE, topic, byId)
+    if (errorCode === undefined) return topic
     const partitions = topic.partitions.map(({ partitionIndex }) =>
       noOffset(partitionIndex, errorCode),
     )
-    return [{ ...topic, partitions }]
+    return { ...topic, partitions }
   })
 }
 
