@@ -17,12 +17,12 @@ CompressionCodecs[CompressionTypes.ZSTD] = () => ({
 })
 
 /** Without retries, so that a wrong first answer fails the test. */
-function kafkaAt(address) {
-  return new Kafka({ brokers: [address], logLevel: logLevel.NOTHING, retry: { retries: 0 } })
+function kafkaAt(address, sasl) {
+  return new Kafka({ brokers: [address], sasl, logLevel: logLevel.NOTHING, retry: { retries: 0 } })
 }
 
-export async function connected(t, { address }, create) {
-  const client = create(kafkaAt(address))
+export async function connected(t, { address, sasl }, create) {
+  const client = create(kafkaAt(address, sasl))
   await client.connect()
   t.teardown(() => client.disconnect())
   return client
@@ -35,8 +35,8 @@ export function producerOf(t, broker, options) {
 }
 
 /** Reads in the group `readers` until `isDone(messages)`, then commits and leaves. */
-export async function consume(address, topic, isDone, options) {
-  const consumer = kafkaAt(address).consumer({
+export async function consume(address, topic, isDone, { sasl, ...options } = {}) {
+  const consumer = kafkaAt(address, sasl).consumer({
     groupId: 'readers',
     maxWaitTimeInMs: 100,
     retry: { retries: 0, restartOnFailure: async () => false },

@@ -1,6 +1,3 @@
-import { execFile } from 'node:child_process'
-import { promisify } from 'node:util'
-
 import test from 'ava'
 
 import { startBroker } from '#dist/index.js'
@@ -10,6 +7,7 @@ import { connect } from '../../support/client.mjs'
 import { CODEC_NAMES } from '../../support/compression.mjs'
 import { checkResumeAfterKill } from '../../support/consuming.mjs'
 import { codecsOf, storedBatches } from '../../support/stored-records.mjs'
+import { runKcat } from './kcat.mjs'
 import { ProduceApi } from '#dist/protocol/generated/apis.js'
 
 /** Each compresses well, since librdkafka sends a batch plain when compressing does not pay. */
@@ -22,21 +20,7 @@ const RECORDS = Array.from({ length: 1000 }, (_, offset) => ({
 
 let broker
 
-async function kcat(args, input, address = broker.bootstrapServers[0]) {
-  const options = { timeout: 60_000, maxBuffer: 64 * 1024 * 1024 }
-  const run = promisify(execFile)('kcat', ['-b', address, ...args], options)
-  // If kcat fails before it has read its input, its own error says why.
-  run.child.stdin.on('error', () => {}).end(input)
-  try {
-    return (await run).stdout
-  } catch (error) {
-    if (error.code !== 'ENOENT') throw error
-    throw new Error(
-      'These tests need kcat on the PATH: `apt-get install kcat` or `brew install kcat`.',
-      { cause: error },
-    )
-  }
-}
+const kcat = (args, input, address = broker.bootstrapServers[0]) => runKcat(address, args, input)
 
 async function consume(topic, from) {
   const printed = await kcat(['-C', '-t', topic, '-o', from, '-e', '-J', '-X', 'check.crcs=true'])
