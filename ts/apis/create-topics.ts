@@ -12,7 +12,7 @@ import type {
   CreateTopicsResponse,
 } from '../protocol/generated/create-topics.js'
 import type { Caller } from './access/caller.js'
-import { inOrder, itemByItem, showing } from './access/checks.js'
+import { inOrder, itemByItem, showing, withoutRepeats } from './access/checks.js'
 import type { ApiHandler, BrokerContext } from './handler.js'
 
 const FIRST_VERSION_WITH_CONFIGS = 5
@@ -21,6 +21,13 @@ const FIRST_VERSION_WITH_CONFIGS = 5
 export const createTopicsHandler: ApiHandler<CreateTopicsRequest, CreateTopicsResponse> = {
   api: CreateTopicsApi,
   access: inOrder(
+    withoutRepeats(
+      'topics',
+      'topics',
+      ({ name }) => name,
+      ({ name }, { errorCode, errorMessage }) => failedTopic(name, errorCode, errorMessage),
+      'last',
+    ),
     itemByItem(
       'topics',
       'topics',

@@ -269,6 +269,25 @@ test('DeleteTopics says whether a topic exists, and its name, only with DESCRIBE
   t.deepEqual(await remove(theirs), { theirs: 'NONE' })
 })
 
+test('a topic that is named twice is refused once for that, whatever the rights', async (t) => {
+  const { alice, admin } = await start(t, mine('ALL'))
+  const names = [...BOTH, ...BOTH]
+  const request = {
+    topicNames: names,
+    topics: names.map((name) => ({ name, count: 3, assignments: [] })),
+  }
+  for (const [api, version, list] of [
+    [Apis.CreateTopicsApi, 7, 'topics'],
+    [Apis.CreatePartitionsApi, 3, 'results'],
+    [Apis.DeleteTopicsApi, 5, 'responses'],
+    [Apis.DeleteTopicsApi, 6, 'responses'],
+  ]) {
+    const answers = (await alice.send(api, version, request))[list]
+    t.deepEqual(answers.map(errorsIn), [['INVALID_REQUEST'], ['INVALID_REQUEST']], api.name)
+  }
+  t.deepEqual(await topicNames(admin), ['mine', 'theirs'])
+})
+
 test('offsets are committed, listed and deleted topic by topic', async (t) => {
   const { alice, admin, idOf } = await start(t, ON_GROUP, mine('READ'))
   await commit(admin, 1, { name: 'theirs' })

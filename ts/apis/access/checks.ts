@@ -1,5 +1,6 @@
 // What a handler's `access` is built from.
 
+import { repeatedIn } from '../../controller/decision.js'
 import { type AclOperation, CLUSTER_NAME, ResourceType } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import type { Check, Narrowed } from './access.js'
@@ -89,6 +90,45 @@ export function itemByItem<
       }
     },
   }
+}
+
+/**
+ * Kafka refuses a topic that a request has twice, with one answer, before it looks at any right.
+ * Items with the same key are the same. Put this before `itemByItem`.
+ */
+export function withoutRepeats<
+  Asked extends string,
+  Answered extends string,
+  Request extends Record<Asked, readonly unknown[]>,
+  Response extends Record<Answered, readonly unknown[]>,
+>(
+  asked: Asked,
+  answered: Answered,
+  keyOf: (item: Request[Asked][number]) => string,
+  refusal: (
+    item: Request[Asked][number],
+    failure: typeof REPEATED,
+  ) => NoInfer<Response[Answered][number]>,
+  placement?: Placement,
+): Check<Request, Response> {
+  return {
+    judge(request, caller) {
+      const repeated = repeatedIn(request[asked].map(keyOf))
+      if (repeated.size === 0) return undefined
+      const distinct = new Map(request[asked].map((item) => [keyOf(item), item]))
+      return itemByItem<Asked, Answered, Request, Response>(
+        asked,
+        answered,
+        (item) => (repeated.has(keyOf(item)) ? refusal(item, REPEATED) : undefined),
+        placement,
+      ).judge({ ...request, [asked]: [...distinct.values()] }, caller)
+    },
+  }
+}
+
+const REPEATED = {
+  errorCode: ErrorCode.INVALID_REQUEST,
+  errorMessage: 'The request has this topic more than once.',
 }
 
 /** `refusals` has a gap for each item that was allowed. */

@@ -6,7 +6,7 @@ import type {
   CreatePartitionsRequest,
   CreatePartitionsResponse,
 } from '../../protocol/generated/create-partitions.js'
-import { itemByItem } from '../access/checks.js'
+import { inOrder, itemByItem, withoutRepeats } from '../access/checks.js'
 import { denial } from '../access/denial.js'
 import type { ApiHandler } from '../handler.js'
 
@@ -16,14 +16,23 @@ export const createPartitionsHandler: ApiHandler<
   CreatePartitionsResponse
 > = {
   api: CreatePartitionsApi,
-  access: itemByItem(
-    'topics',
-    'results',
-    ({ name }, caller) =>
-      caller.mayOnTopic(AclOperation.ALTER, name)
-        ? undefined
-        : { name, ...denial(ErrorCode.TOPIC_AUTHORIZATION_FAILED) },
-    'first',
+  access: inOrder(
+    withoutRepeats(
+      'topics',
+      'results',
+      ({ name }) => name,
+      ({ name }, failure) => ({ name, ...failure }),
+      'first',
+    ),
+    itemByItem(
+      'topics',
+      'results',
+      ({ name }, caller) =>
+        caller.mayOnTopic(AclOperation.ALTER, name)
+          ? undefined
+          : { name, ...denial(ErrorCode.TOPIC_AUTHORIZATION_FAILED) },
+      'first',
+    ),
   ),
   async handle(request, exchange, { controller, logger }) {
     exchange.park()

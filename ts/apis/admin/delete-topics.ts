@@ -9,7 +9,7 @@ import type {
 } from '../../protocol/generated/delete-topics.js'
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import type { Caller } from '../access/caller.js'
-import { inOrder, itemByItem } from '../access/checks.js'
+import { inOrder, itemByItem, withoutRepeats } from '../access/checks.js'
 import { denial } from '../access/denial.js'
 import type { ApiHandler } from '../handler.js'
 
@@ -19,6 +19,18 @@ const FIRST_VERSION_WITH_DELETION_DISABLED = 3
 export const deleteTopicsHandler: ApiHandler<DeleteTopicsRequest, DeleteTopicsResponse> = {
   api: DeleteTopicsApi,
   access: inOrder(
+    withoutRepeats(
+      'topics',
+      'responses',
+      ({ name, topicId }) => JSON.stringify([name, topicId]),
+      (topic, failure) => ({ ...topic, ...failure }),
+    ),
+    withoutRepeats(
+      'topicNames',
+      'responses',
+      (name) => name,
+      (name, failure) => ({ name, topicId: ZERO_UUID, ...failure }),
+    ),
     itemByItem('topics', 'responses', refusal),
     itemByItem('topicNames', 'responses', (name, caller) =>
       refusal({ name, topicId: ZERO_UUID }, caller),
