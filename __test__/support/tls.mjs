@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
 import { ApiVersionsApi } from '#dist/protocol/generated/apis.js'
-import { Authority, openssl } from '../../build/scripts/certificates.js'
+import { Authority, openssl } from '#scripts/certificates.js'
 import { startTestBroker } from './broker.mjs'
 import { until } from './until.mjs'
 

@@ -9,7 +9,7 @@ import test from 'ava'
 import { Kafka, logLevel, Partitioners } from 'kafkajs'
 
 import { ApiVersionsApi, DescribeConfigsApi } from '#dist/protocol/generated/apis.js'
-import { Authority } from '../../../build/scripts/certificates.js'
+import { Authority } from '#scripts/certificates.js'
 import { startTestBroker } from '../../support/broker.mjs'
 import { ConnectionClosedError } from '../../support/client.mjs'
 import { batchOf, fetch, MIB, produce, recordsOf } from '../../support/requests.mjs'
