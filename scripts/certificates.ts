@@ -55,15 +55,16 @@ export class Authority {
     const { subject = `/CN=${name}`, altNames = LOOPBACK, days = 30 } = options
     const path = (extension: string) => join(this.folder, `${name}.${extension}`)
     const [certificate, key, pem, pkcs12] = [path('crt'), path('key'), path('pem'), path('p12')]
-    openssl(
-      ...['req', '-x509', '-nodes', '-newkey', ...(options.key ?? P256)],
-      ...['-utf8', '-multivalue-rdn', '-subj', subject, '-days', String(days)],
-      ...['-CA', this.certificate, '-CAkey', this.key],
-      ...['-set_serial', `0x${randomBytes(8).toString('hex')}`],
-      ...['-addext', 'basicConstraints=CA:FALSE'],
-      ...(altNames.length > 0 ? ['-addext', `subjectAltName=${altNames.join(',')}`] : []),
-      ...['-keyout', key, '-out', certificate],
-    )
+    const parameters = [
+      ['req', '-x509', '-nodes', '-newkey', ...(options.key ?? P256)],
+      ['-utf8', '-multivalue-rdn', '-subj', subject, '-days', String(days)],
+      ['-CA', this.certificate, '-CAkey', this.key],
+      ['-set_serial', `0x${randomBytes(8).toString('hex')}`],
+      ['-addext', 'basicConstraints=CA:FALSE'],
+      altNames.length > 0 ? ['-addext', `subjectAltName=${altNames.join(',')}`] : [],
+      ['-keyout', key, '-out', certificate],
+    ]
+    openssl(...parameters.flat())
     writeFileSync(pem, Buffer.concat([readFileSync(key), readFileSync(certificate)]))
     openssl('pkcs12', '-export', '-in', pem, '-out', pkcs12, '-passout', `pass:${STORE_PASSWORD}`)
     return { certificate, key, pem, pkcs12 }

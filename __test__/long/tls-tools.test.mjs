@@ -20,7 +20,18 @@ const keytool = (...args) =>
 test("keytool's stores serve, and its JKS file after the command that the error gives", async (t) => {
   const [jks, trust] = [join(folder, 'my keys.jks'), join(folder, 'trust.jks')]
   const names = ['-dname', 'CN=localhost', '-ext', 'SAN=ip:127.0.0.1']
-  await keytool('-genkeypair', '-keyalg', 'RSA', ...names, '-storetype', 'JKS', '-keystore', jks, '-keypass', STORE_PASSWORD)
+  await keytool(
+    '-genkeypair',
+    '-keyalg',
+    'RSA',
+    ...names,
+    '-storetype',
+    'JKS',
+    '-keystore',
+    jks,
+    '-keypass',
+    STORE_PASSWORD,
+  )
   // Whatever its name, this one is PKCS#12.
   await keytool('-importcert', '-file', authority.certificate, '-keystore', trust)
   const settings = (location) => ({
@@ -45,8 +56,13 @@ test('kafka-configs reloads a key store', async (t) => {
   copyFileSync(own.pem, store)
   const broker = await start(t, { 'ssl.keystore.location': store, 'node.id': 1 })
   const settings = { 'security.protocol': 'SSL', ...authority.settings() }
-  writeFileSync(properties, Object.entries(settings).map((pair) => `${pair.join('=')}\n`).join(''))
-  const tool = toolAt(t, 'kafka.admin.ConfigCommand', broker.address)
+  writeFileSync(
+    properties,
+    Object.entries(settings)
+      .map((pair) => `${pair.join('=')}\n`)
+      .join(''),
+  )
+  const tool = toolAt(t, 'org.apache.kafka.tools.ConfigCommand', broker.address)
   const alter = (location) =>
     `--command-config ${properties} --entity-type brokers --entity-name 1 --alter ` +
     `--add-config listener.name.ssl.ssl.keystore.location=${location}`

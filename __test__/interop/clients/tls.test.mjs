@@ -53,7 +53,10 @@ test('Java connects, and Kafka names each certificate as Klamm does', async (t) 
     ...authority.settings(),
     ...more,
   })
-  const keyStore = { 'ssl.keystore.location': alice.pkcs12, 'ssl.keystore.password': STORE_PASSWORD }
+  const keyStore = {
+    'ssl.keystore.location': alice.pkcs12,
+    'ssl.keystore.password': STORE_PASSWORD,
+  }
   const cases = [
     [client(open), 'read back'],
     [client(mutual, keyStore), 'read back'],
@@ -66,7 +69,9 @@ test('Java connects, and Kafka names each certificate as Klamm does', async (t) 
   ]
   for (const [{ certificate }, rules] of namings) {
     const subject = subjectOf(new X509Certificate(readFileSync(certificate)).raw)
-    const [name = 'NoMatchingRule'] = principalRules.parse(rules).flatMap((rule) => rule(subject) ?? [])
+    const [name = 'NoMatchingRule'] = principalRules
+      .parse(rules)
+      .flatMap((rule) => rule(subject) ?? [])
     cases.push([{ certificate, rules }, name])
   }
   const textOf = (properties) => Object.entries(properties).map((pair) => pair.join('='))
@@ -87,7 +92,11 @@ test('kcat reads back its record', async (t) => {
   const value = 'sealed '.repeat(30_000)
   writeFileSync(join(folder, 'value'), value)
   const kcat = (address, settings, ...args) => {
-    const all = { 'security.protocol': 'SSL', 'ssl.ca.location': authority.certificate, ...settings }
+    const all = {
+      'security.protocol': 'SSL',
+      'ssl.ca.location': authority.certificate,
+      ...settings,
+    }
     const flags = Object.entries(all).flatMap((pair) => ['-X', pair.join('=')])
     return promisify(execFile)('kcat', ['-b', address, ...flags, ...args], { timeout: 60_000 })
   }

@@ -4,12 +4,13 @@ import { readFileSync } from 'node:fs'
 import net from 'node:net'
 import { join } from 'node:path'
 import { Duplex } from 'node:stream'
+import { callbackify } from 'node:util'
 
 import test from 'ava'
 import { Kafka, logLevel, Partitioners } from 'kafkajs'
 
 import { ApiVersionsApi, DescribeConfigsApi } from '#dist/protocol/generated/apis.js'
-import { Authority } from '#scripts/certificates.js'
+import { Authority, openssl } from '#scripts/certificates.js'
 import { startTestBroker } from '../../support/broker.mjs'
 import { ConnectionClosedError } from '../../support/client.mjs'
 import { batchOf, fetch, MIB, produce, recordsOf } from '../../support/requests.mjs'
@@ -58,18 +59,18 @@ test('a handshake and records that come in crumbs are put together', async (t) =
   const broker = await start(t, { 'ssl.client.auth': 'required' }, { topics })
   const tcp = net.connect(broker.server.endpoints[0].port, '127.0.0.1').setNoDelay()
   t.teardown(() => tcp.destroy())
-  const socket = new Duplex({
-    read() {},
-    async write(chunk, _, done) {
-      for (let at = 0; at < chunk.length; at += 37) {
-        await new Promise((resolve) => tcp.write(chunk.subarray(at, at + 37), resolve))
-        await new Promise(setImmediate)
-      }
-      done()
-    },
-  })
+  const crumble = async (chunk) => {
+    for (let at = 0; at < chunk.length; at += 101) {
+      await new Promise((resolve) => tcp.write(chunk.subarray(at, at + 101), resolve))
+      await new Promise(setImmediate)
+    }
+  }
+  const socket = new Duplex({ read() {}, write: callbackify((chunk, _) => crumble(chunk)) })
+  // Its certificate spans two records.
+  const altNames = Array.from({ length: 400 }, (_, at) => `DNS:${'a'.repeat(50)}.n${at}`)
+  const wordy = authority.issue('wordy', { altNames })
   tcp.on('data', (chunk) => socket.push(chunk)).on('error', () => {})
-  const client = await greet(broker, alice, { socket })
+  const client = await greet(broker, wordy, { socket })
   t.like(await produce(client, 't', batchOf([randomBytes(20_000)])), { error: 'NONE' })
 })
 
@@ -169,6 +170,39 @@ test("a trust store may hold a client's own certificate", async (t) => {
   })
   await t.notThrowsAsync(greet(broker, pinned))
   await t.throwsAsync(greet(broker, other))
+})
+
+test('a client that is trusted by its own certificate cannot vouch for another name', async (t) => {
+  const config = { 'ssl.client.auth': 'required', 'ssl.truststore.location': alice.certificate }
+  const broker = await start(t, config)
+  const signed = { certificate: join(folder, 'signed.crt'), key: own.key }
+  const issuer = ['-CA', alice.certificate, '-CAkey', alice.key]
+  const naming = ['-subj', '/CN=admin', '-addext', 'basicConstraints=CA:FALSE']
+  openssl('req', '-x509', '-key', own.key, ...naming, ...issuer, '-out', signed.certificate)
+  await t.notThrowsAsync(greet(broker, alice))
+  await t.throwsAsync(greet(broker, signed))
+  await loggedCause(broker, /not issued by anyone/)
+})
+
+test("SASL_SSL heeds ssl.client.auth only with the listener's prefix", async (t) => {
+  const config = {
+    listeners: 'SSL://127.0.0.1:0,LAX://127.0.0.1:0,STRICT://127.0.0.1:0',
+    'listener.security.protocol.map': 'SSL:SSL,LAX:SASL_SSL,STRICT:SASL_SSL',
+    'sasl.enabled.mechanisms': 'SCRAM-SHA-256',
+    'ssl.client.auth': 'required',
+    'listener.name.strict.ssl.client.auth': 'required',
+  }
+  const broker = await start(t, config)
+  const [, lax, strict] = broker.server.endpoints.map(({ host, port }) => `${host}:${port}`)
+  t.like(
+    broker.logs.filter(({ msg }) => msg.includes('ssl.client.auth')),
+    [{ listener: 'LAX' }],
+  )
+  await t.notThrowsAsync(greet(broker, undefined, {}, lax))
+  await t.throwsAsync(greet(broker, undefined, {}, strict))
+  // A certificate is no login.
+  const client = await greet(broker, alice, {}, strict)
+  await t.throwsAsync(produce(client, 't', batchOf(['v'])))
 })
 
 test("the principal is the certificate's subject, or anonymous without one", async (t) => {

@@ -18,13 +18,17 @@ const elsewhere = authority.issue('elsewhere', {
 })
 const showing = (identity) => ({ 'ssl.keystore.location': identity.pem })
 
-function dial(t, from, to, host = '127.0.0.1') {
-  const connection = from.server.engine.peers.connect({ host, port: to.server.endpoints[0].port })
-  t.teardown(() => connection.close())
-  return connection
+/** Gives a function that sends a request on a new connection, and rejects if that closes. */
+function dial(from, to, host = '127.0.0.1') {
+  let peer
+  const closed = new Promise((_, reject) => {
+    const onClose = ({ message }) => reject(new Error(message))
+    peer = from.server.engine.peers.connect(host, to.server.endpoints[0].port, { onClose })
+  })
+  return (...request) => Promise.race([closed, new Promise((done) => peer.send(...request, done))])
 }
 
-const ask = (connection) => connection.send(ApiVersionsApi, 0, {})
+const ask = (send) => send(ApiVersionsApi, 0, {})
 
 test('a cluster replicates over mutual TLS, with rights by certificate', async (t) => {
   const config = {
@@ -35,7 +39,7 @@ test('a cluster replicates over mutual TLS, with rights by certificate', async (
     'super.users': 'User:CN=broker',
     ...authority.settings(own),
   }
-  const topics = { t: { replicationFactor: 2, config: { 'min.insync.replicas': 2 } } }
+  const topics = { t: { replicationFactor: 2, config: { 'min.insync.replicas': '2' } } }
   const cluster = await startTestCluster(t, { brokers: 2, config, topics })
   const client = await greet(cluster.broker(cluster.partition('t').leader), own)
   for (const size of [10, 900_000, 20_000]) {
@@ -47,11 +51,13 @@ test('a cluster replicates over mutual TLS, with rights by certificate', async (
 test('large requests sent before the handshake arrive in order', async (t) => {
   const small = { 'socket.receive.buffer.bytes': 50_000 }
   const [from, to] = [await start(t), await start(t, small, { topics: { t: {} } })]
-  const connection = dial(t, from, to)
+  const send = dial(from, to)
   const request = produceRequest('t', batchOf([randomBytes(900_000)]))
-  const answers = Array.from({ length: 8 }, () => connection.send(ProduceApi, 9, request))
+  const answers = Array.from({ length: 8 }, () => send(ProduceApi, 9, request))
   t.deepEqual(
-    (await Promise.all(answers)).map(({ responses }) => responses[0].partitionResponses[0].baseOffset),
+    (await Promise.all(answers)).map(
+      ({ responses }) => responses[0].partitionResponses[0].baseOffset,
+    ),
     [...answers.keys()],
   )
 })
@@ -64,16 +70,19 @@ test("another broker's certificate must name its host, unless that check is off"
   const [named, misnamed, untrusted] = await Promise.all(
     [byCommonName, elsewhere, stranger].map((identity) => start(t, showing(identity))),
   )
-  await t.notThrowsAsync(ask(dial(t, strict, named, 'localhost')))
-  await t.throwsAsync(ask(dial(t, strict, named)), { message: /does not name 127\.0\.0\.1/ })
-  await t.throwsAsync(ask(dial(t, strict, misnamed, 'localhost')), { message: /does not name/ })
-  await t.notThrowsAsync(ask(dial(t, lax, misnamed)))
-  await t.throwsAsync(ask(dial(t, lax, untrusted)), { message: /not issued by anyone/ })
+  await t.notThrowsAsync(ask(dial(strict, named, 'localhost')))
+  await t.throwsAsync(ask(dial(strict, named)), { message: /does not name 127\.0\.0\.1/ })
+  await t.throwsAsync(ask(dial(strict, misnamed, 'localhost')), { message: /does not name/ })
+  await t.notThrowsAsync(ask(dial(lax, misnamed)))
+  await t.throwsAsync(ask(dial(lax, untrusted)), { message: /not issued by anyone/ })
 })
 
 test('a dial says why the other side would not have it', async (t) => {
   const from = await start(t, showing(stranger))
-  const [plain, picky] = [await startTestBroker(t), await start(t, { 'ssl.client.auth': 'required' })]
-  await t.throwsAsync(ask(dial(t, from, plain)), { message: /may be plain text/ })
-  await t.throwsAsync(ask(dial(t, from, picky)), { message: /refused this broker's certificate/ })
+  const [plain, picky] = [
+    await startTestBroker(t),
+    await start(t, { 'ssl.client.auth': 'required' }),
+  ]
+  await t.throwsAsync(ask(dial(from, plain)), { message: /may be plain text/ })
+  await t.throwsAsync(ask(dial(from, picky)), { message: /refused this broker's certificate/ })
 })

@@ -22,7 +22,15 @@ function made(name, ...command) {
   return join(folder, name)
 }
 
-const sealedKey = made('sealed.key', 'pkcs8', '-topk8', '-in', own.key, '-passout', 'pass:key-secret')
+const sealedKey = made(
+  'sealed.key',
+  'pkcs8',
+  '-topk8',
+  '-in',
+  own.key,
+  '-passout',
+  'pass:key-secret',
+)
 const sealed = file('sealed.pem', text(own.certificate), text(sealedKey))
 const exported = ['pkcs12', '-export', '-passout', `pass:${STORE_PASSWORD}`]
 const trustStore = made('trust.p12', ...exported, '-nokeys', '-in', authority.certificate)
@@ -56,7 +64,11 @@ test('PEM with an encrypted key', serves, () => ({
   'ssl.key.password': 'key-secret',
 }))
 test('PEM with a key in the older format', serves, () => ({
-  'ssl.keystore.location': file('ec.pem', text(made('ec', 'ec', '-in', own.key)), text(own.certificate)),
+  'ssl.keystore.location': file(
+    'ec.pem',
+    text(made('ec', 'ec', '-in', own.key)),
+    text(own.certificate),
+  ),
 }))
 test('in the settings, with spaces for line ends', serves, () => inline(' '))
 test('in the settings, with \\n spelled out', serves, () => inline('\\n'))
@@ -75,8 +87,18 @@ test('of an RSA key', serves, () => pkcs12(authority.issue('rsa', { key: ['rsa:2
 test('a chain in any order', serves, () => {
   const middle = new Authority(folder, 'middle')
   const issuer = ['-CA', authority.certificate, '-CAkey', join(folder, 'authority.key')]
-  const signed = made('middle-signed.crt', 'x509', '-in', middle.certificate, ...issuer)
-  return { 'ssl.keystore.location': file('chain.pem', text(signed), text(middle.issue('leaf').pem)) }
+  const signed = made(
+    'middle-signed.crt',
+    'x509',
+    '-in',
+    middle.certificate,
+    ...issuer,
+    '-ext',
+    'basicConstraints',
+  )
+  return {
+    'ssl.keystore.location': file('chain.pem', text(signed), text(middle.issue('leaf').pem)),
+  }
 })
 
 const stops = test.macro({
@@ -149,7 +171,9 @@ test('a PKCS#12 file that is cut short is an error that names the setting', (t) 
   const bytes = readFileSync(own.pkcs12)
   for (let length = 0; length < bytes.length; length += 53) {
     const settings = pkcs12(file('cut.p12', bytes.subarray(0, length)))
-    t.throws(() => nodeTlsOptions((name) => settings[name]), { message: /^ssl\.keystore\.location/ })
+    t.throws(() => nodeTlsOptions((name) => settings[name]), {
+      message: /^ssl\.keystore\.location/,
+    })
   }
 })
 
@@ -158,7 +182,11 @@ test('without a trust store a listener serves, and a client may skip the host ch
   const broker = await start(t, { ...at(far.pem), 'ssl.truststore.location': '' })
   const greetWith = (more) => {
     const settings = { ...authority.settings(), ...more }
-    return greet(broker, undefined, nodeTlsOptions((name) => settings[name]))
+    return greet(
+      broker,
+      undefined,
+      nodeTlsOptions((name) => settings[name]),
+    )
   }
   await t.throwsAsync(greetWith({}), { code: 'ERR_TLS_CERT_ALTNAME_INVALID' })
   await t.notThrowsAsync(greetWith({ 'ssl.endpoint.identification.algorithm': '' }))

@@ -1,5 +1,6 @@
 //! Why TLS failed, in words for the log. "It" is the other side.
 
+use rustls::unbuffered::EncryptError;
 use rustls::{AlertDescription as Alert, CertificateError, Error, PeerIncompatible};
 
 /// For a client whose first bytes are no TLS handshake.
@@ -43,6 +44,15 @@ pub(super) fn describe(error: &Error) -> String {
         )
         | Error::AlertReceived(Alert::ProtocolVersion) => {
             "it speaks none of ssl.enabled.protocols".into()
+        }
+        other => other.to_string(),
+    }
+}
+
+pub(super) fn describe_encryption(error: EncryptError) -> String {
+    match error {
+        EncryptError::EncryptExhausted => {
+            "its key has sealed as many records as is safe; TLS 1.3 would have renewed it".into()
         }
         other => other.to_string(),
     }

@@ -40,8 +40,6 @@ pub enum TlsError {
     UnusableKey,
     #[error("none of ssl.cipher.suites fits its private key; add one that does")]
     NoSuiteForKey,
-    #[error("its trust store has no certificate that can be used")]
-    NothingTrusted,
     #[error(transparent)]
     Other(#[from] rustls::Error),
 }
@@ -69,9 +67,9 @@ impl ServerTls {
         let builder = match settings.client_auth {
             ClientAuth::None => builder.with_no_client_auth(),
             client_auth => {
-                let trust = Trust::new(&settings.trusted, &provider)?;
+                let trust = Trust::new(&settings.trusted, &provider);
                 let is_required = client_auth == ClientAuth::Required;
-                let verifier = ClientVerifier::new(trust, provider, is_required)?;
+                let verifier = ClientVerifier::new(trust, provider, is_required);
                 builder.with_client_cert_verifier(Arc::new(verifier))
             }
         };
@@ -97,7 +95,7 @@ impl ServerTls {
 impl ClientTls {
     pub fn new(settings: &TlsSettings) -> Result<Self, TlsError> {
         let provider = Arc::new(settings.provider());
-        let trust = Trust::new(&settings.trusted, &provider)?;
+        let trust = Trust::new(&settings.trusted, &provider);
         let verifier = BrokerVerifier { trust, verifies_host: settings.verifies_host };
         let mut config = ClientConfig::builder_with_provider(Arc::clone(&provider))
             .with_protocol_versions(&versions_of(&provider))?

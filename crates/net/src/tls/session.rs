@@ -322,7 +322,7 @@ fn advance<Data>(
             }
             (ConnectionState::PeerClosed, _) => (Step::PeerClosed, 0),
             (ConnectionState::WriteTraffic(mut traffic), Output::Data(bytes)) => {
-                (Step::Done, traffic.encrypt(bytes, room).map_err(|error| error.to_string())?)
+                (Step::Done, traffic.encrypt(bytes, room).map_err(causes::describe_encryption)?)
             }
             (ConnectionState::WriteTraffic(mut traffic), Output::CloseNotify) => {
                 (Step::Done, traffic.queue_close_notify(room).map_err(|error| error.to_string())?)

@@ -10,28 +10,27 @@ use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::server::{ParsedCertificate, WebPkiClientVerifier};
-use rustls::{DigitallySignedStruct, DistinguishedName, Error, RootCertStore, SignatureScheme};
-use x509_parser::prelude::{ASN1Time, GeneralName, parse_x509_certificate};
-
-use super::TlsError;
+use rustls::{
+    CertificateError, DigitallySignedStruct, DistinguishedName, Error, RootCertStore,
+    SignatureScheme,
+};
+use x509_parser::prelude::{ASN1Time, GeneralName, X509Version, parse_x509_certificate};
 
 #[derive(Debug)]
 pub(super) struct Trust {
     certificates: Vec<CertificateDer<'static>>,
+    /// Those of them that may issue others.
     roots: Arc<RootCertStore>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl Trust {
-    pub(super) fn new(trusted: &[Vec<u8>], provider: &CryptoProvider) -> Result<Self, TlsError> {
+    pub(super) fn new(trusted: &[Vec<u8>], provider: &CryptoProvider) -> Self {
         let certificates: Vec<_> = trusted.iter().cloned().map(CertificateDer::from).collect();
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates.iter().cloned());
-        if roots.is_empty() {
-            return Err(TlsError::NothingTrusted);
-        }
+        roots.add_parsable_certificates(certificates.iter().filter(|it| may_issue(it)).cloned());
         let algorithms = provider.signature_verification_algorithms;
-        Ok(Self { certificates, roots: Arc::new(roots), algorithms })
+        Self { certificates, roots: Arc::new(roots), algorithms }
     }
 
     /// Whether this very certificate is in the store, and within its dates.
@@ -42,6 +41,14 @@ impl Trust {
                 now.is_ok_and(|now| parsed.validity().is_valid_at(now))
             })
     }
+}
+
+/// rustls lets any root issue, so a client that is trusted by its own certificate could sign itself
+/// any name. As in Java, version 1 passes where it is self-issued, having no way to say what it is.
+fn may_issue(certificate: &[u8]) -> bool {
+    parse_x509_certificate(certificate).is_ok_and(|(_, it)| {
+        it.is_ca() || (it.version() == X509Version::V1 && it.subject() == it.issuer())
+    })
 }
 
 /// Both verifiers leave the proof that the peer has the certificate's key to rustls.
@@ -74,20 +81,20 @@ macro_rules! verify_signatures {
 #[derive(Debug)]
 pub(super) struct ClientVerifier {
     trust: Trust,
-    chains: Arc<dyn ClientCertVerifier>,
+    /// `None` if the store has no authority.
+    chains: Option<Arc<dyn ClientCertVerifier>>,
+    /// Java shows only a certificate whose issuer is among them.
+    subjects: Vec<DistinguishedName>,
     is_required: bool,
 }
 
 impl ClientVerifier {
-    pub(super) fn new(
-        trust: Trust,
-        provider: Arc<CryptoProvider>,
-        is_required: bool,
-    ) -> Result<Self, TlsError> {
+    pub(super) fn new(trust: Trust, provider: Arc<CryptoProvider>, is_required: bool) -> Self {
+        let mut all = RootCertStore::empty();
+        all.add_parsable_certificates(trust.certificates.iter().cloned());
         let builder =
             WebPkiClientVerifier::builder_with_provider(Arc::clone(&trust.roots), provider);
-        let chains = builder.build().map_err(|_| TlsError::NothingTrusted)?;
-        Ok(Self { trust, chains, is_required })
+        Self { trust, chains: builder.build().ok(), subjects: all.subjects(), is_required }
     }
 }
 
@@ -97,7 +104,7 @@ impl ClientCertVerifier for ClientVerifier {
     }
 
     fn root_hint_subjects(&self) -> &[DistinguishedName] {
-        self.chains.root_hint_subjects()
+        &self.subjects
     }
 
     fn verify_client_cert(
@@ -109,7 +116,8 @@ impl ClientCertVerifier for ClientVerifier {
         if self.trust.holds(certificate, now) {
             return Ok(ClientCertVerified::assertion());
         }
-        self.chains.verify_client_cert(certificate, intermediates, now)
+        let chains = self.chains.as_ref().ok_or(CertificateError::UnknownIssuer)?;
+        chains.verify_client_cert(certificate, intermediates, now)
     }
 
     verify_signatures!();
