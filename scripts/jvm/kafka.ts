@@ -41,9 +41,21 @@ export interface Kafka {
   stop(): Promise<void>
 }
 
+interface ProgramOptions {
+  /** In place of those of Kafka's own scripts. */
+  readonly jvmFlags?: readonly string[]
+  /** Each as `NAME://host:port`, beside the plaintext one at `address`. */
+  readonly moreListeners?: readonly string[]
+}
+
 /** Starts a one-node KRaft Kafka on free loopback ports, and waits until it serves. */
-export async function startKafka({ config }: { config?: BrokerSettings } = {}): Promise<Kafka> {
-  const cluster = await startKafkaCluster({ brokers: 1, config })
+export async function startKafka({
+  config,
+  ...options
+}: ProgramOptions & { config?: BrokerSettings } = {}): Promise<Kafka> {
+  const cluster = await new ProcessCluster(await kafkaProgram(1, options), config).open(
+    settingsOfEach({ brokers: 1, config }),
+  )
   const { address, pid, dataDir } = cluster.broker(1)
   return { address, pid, dataDir, stop: () => cluster.close() }
 }
@@ -55,7 +67,10 @@ export async function startKafkaCluster(options: ClusterOptions = {}): Promise<P
 }
 
 /** For one cluster, whose nodes with ids from 1 to `voters` are its controllers. */
-export async function kafkaProgram(voters: number): Promise<ClusterProgram> {
+export async function kafkaProgram(
+  voters: number,
+  { jvmFlags = KAFKA_JVM_FLAGS, moreListeners = [] }: ProgramOptions = {},
+): Promise<ClusterProgram> {
   const [java, classpath] = await Promise.all([findJava(), fetchJars('kafka')])
   const controllers = (await freePorts(voters)).map((port) => `127.0.0.1:${port}`)
   const clusterId = randomBytes(16).toString('base64url')
@@ -65,11 +80,11 @@ export async function kafkaProgram(voters: number): Promise<ClusterProgram> {
     controllerSeenBy: quorumLeader,
     async prepare(broker) {
       const file = join(broker.server.folder, 'server.properties')
-      const settings = { ...nodeSettings(broker, controllers), ...broker.config }
+      const settings = { ...nodeSettings(broker, controllers, moreListeners), ...broker.config }
       const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`)
       await writeFile(file, lines.join(''))
       if (!existsSync(broker.dataDir)) await formatStorage(file, clusterId)
-      return [java.command, ...KAFKA_JVM_FLAGS, '-cp', classpath, 'kafka.Kafka', file]
+      return [java.command, ...jvmFlags, '-cp', classpath, 'kafka.Kafka', file]
     },
   }
 }
@@ -77,6 +92,7 @@ export async function kafkaProgram(voters: number): Promise<ClusterProgram> {
 function nodeSettings(
   { id, address, dataDir }: BrokerProcess,
   controllers: readonly string[],
+  moreListeners: readonly string[],
 ): BrokerSettings {
   const controller = controllers[id - 1]
   const replicas = Math.min(controllers.length, MAX_INTERNAL_REPLICAS)
@@ -87,7 +103,11 @@ function nodeSettings(
     'log.dirs': dataDir,
     'controller.quorum.voters': controllers.map((voter, at) => `${at + 1}@${voter}`).join(','),
     'controller.listener.names': 'CONTROLLER',
-    listeners: `PLAINTEXT://${address}${controller ? `,CONTROLLER://${controller}` : ''}`,
+    listeners: [
+      `PLAINTEXT://${address}`,
+      ...(controller ? [`CONTROLLER://${controller}`] : []),
+      ...moreListeners,
+    ].join(','),
     'offsets.topic.replication.factor': replicas,
     'transaction.state.log.replication.factor': replicas,
     'transaction.state.log.min.isr': majority,

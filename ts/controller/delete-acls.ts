@@ -13,6 +13,8 @@ const MAX_DELETIONS = 10_000
 const MAX_MATCHES = 5 * MAX_DELETIONS
 /** Filters times the ACLs that each has to look at, while the controller does nothing else. */
 const MAX_COMPARISONS = 10_000_000
+/** Going through all ACLs this often costs less than grouping them once. */
+const FEW_FILTERS = 20
 
 const DELETED = { errorCode: ErrorCode.NONE, errorMessage: null }
 
@@ -22,7 +24,8 @@ export function deleteAcls(
   filters: readonly AclFilter[],
 ): Decision<DeleteAclsFilterResult[]> {
   checkChangeCount(filters.length, 'ACL filters')
-  const candidatesFor = candidatesIn(image.acls.values())
+  const all = image.acls.values()
+  const candidatesFor = filters.length > FEW_FILTERS ? candidatesIn(all) : () => all
   const deleted = new Set<Acl>()
   let comparisons = 0
   let matchCount = 0

@@ -17,13 +17,14 @@ const SHARED_CONFIG = {
 const POLL_INTERVAL_MS = 50
 const WARM_UP_TIMEOUT_MS = 60_000
 
-export async function startOracle() {
+export async function startOracle({ config: own, ...options } = {}) {
   const config = {
     ...SHARED_CONFIG,
+    ...own,
     'transaction.abort.timed.out.transaction.cleanup.interval.ms': 100,
     'share.coordinator.state.topic.num.partitions': 1,
   }
-  const kafka = await startKafka({ config })
+  const kafka = await startKafka({ ...options, config })
   try {
     await awaitCoordinators(kafka.address)
     return kafka
@@ -33,9 +34,9 @@ export async function startOracle() {
   }
 }
 
-export async function startKlamm() {
-  const config = { ...SHARED_CONFIG, listeners: 'PLAINTEXT://127.0.0.1:0' }
-  const broker = await startBroker({ config })
+export async function startKlamm({ config, moreListeners = [] } = {}) {
+  const listeners = ['PLAINTEXT://127.0.0.1:0', ...moreListeners].join(',')
+  const broker = await startBroker({ config: { ...SHARED_CONFIG, ...config, listeners } })
   return { address: broker.bootstrapServers[0], stop: () => broker.stop() }
 }
 

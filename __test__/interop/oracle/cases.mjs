@@ -10,6 +10,7 @@
 import { parseVersions } from '#scripts/codegen/description.js'
 
 import { encodeFrame } from '../../support/client.mjs'
+import * as acls from './cases/acls.mjs'
 import * as admin from './cases/admin/index.mjs'
 import * as apiVersions from './cases/api-versions.mjs'
 import * as createTopics from './cases/create-topics.mjs'
@@ -32,6 +33,7 @@ import * as users from './cases/users/index.mjs'
 import { CLOSED } from './conversation.mjs'
 
 const FILES = [
+  ...acls.FILES,
   ...admin.FILES,
   ...groups.FILES,
   ...quotas.FILES,
@@ -55,7 +57,12 @@ const FILES = [
 
 export const CASES = FILES.flatMap(({ api, cases }) => {
   const framing = api === apiVersions.api ? [] : framingCases(api)
-  return [...cases, ...framing].map((oracleCase) => ({
+  return casesOf(api, [...cases, ...framing])
+})
+
+/** Fills in what the cases leave out. */
+export function casesOf(api, cases) {
+  return cases.map((oracleCase) => ({
     errors: [],
     differences: [],
     ...oracleCase,
@@ -63,7 +70,7 @@ export const CASES = FILES.flatMap(({ api, cases }) => {
     title: `${api.name} ${oracleCase.title}`,
     versions: listVersions(api, oracleCase.versions ?? '0+'),
   }))
-})
+}
 
 /** What every API but ApiVersions does with a request that it cannot read. */
 function framingCases(api) {
@@ -93,7 +100,7 @@ function framingCases(api) {
   ]
 }
 
-function listVersions(api, versions) {
+export function listVersions(api, versions) {
   const { min, max } = parseVersions(versions)
   const all = Array.from({ length: api.maxVersion + 1 }, (_, version) => version)
   return all.filter((version) => version >= Math.max(min, api.minVersion) && version <= max)

@@ -25,16 +25,16 @@ const POLL_INTERVAL_MS = 10
 const POLL_TIMEOUT_MS = 30_000
 
 /** Runs a case at each of its versions. Its topics' names start with `prefix`. */
-export async function transcribeAll(address, oracleCase, prefix) {
-  const at = (version) => transcribe(address, oracleCase, version, `${prefix}v${version}-`)
+export async function transcribeAll(broker, oracleCase, prefix) {
+  const at = (version) => transcribe(broker, oracleCase, version, `${prefix}v${version}-`)
   if (!oracleCase.oneVersionAtATime) return Promise.all(oracleCase.versions.map(at))
   const transcripts = []
   for (const version of oracleCase.versions) transcripts.push(await at(version))
   return transcripts
 }
 
-async function transcribe(address, oracleCase, version, prefix) {
-  const conversation = new Conversation(address, prefix, await connect(address))
+async function transcribe(broker, oracleCase, version, prefix) {
+  const conversation = new Conversation(broker, prefix, await connect(broker.address))
   try {
     await oracleCase.run(conversation, version)
     return conversation.transcript
@@ -58,14 +58,16 @@ export function* objectsIn(value) {
   for (const inner of Object.values(value)) yield* objectsIn(inner)
 }
 
-class Conversation {
+export class Conversation {
   /** `{ api, version, answer }` for each request asked; the answer may be CLOSED. */
   transcript = []
   #address
+  #saslAddress
   #normaliser
   #otherClients = []
 
-  constructor(address, prefix, client) {
+  constructor({ address, saslAddress }, prefix, client) {
+    this.#saslAddress = saslAddress
     this.#address = address
     this.#normaliser = new Normaliser(address, prefix)
     this.prefix = prefix
@@ -88,10 +90,15 @@ class Conversation {
   }
 
   /** One more connection, which lasts until the case ends. */
-  async connect(clientId) {
-    const client = await connect(this.#address, { clientId })
+  async connect(clientId, address = this.#address) {
+    const client = await connect(address, { clientId })
     this.#otherClients.push(client)
     return client
+  }
+
+  /** The same to a secured broker's SASL listener. */
+  connectForLogin(clientId) {
+    return this.connect(clientId, this.#saslAddress)
   }
 
   close() {

@@ -54,11 +54,15 @@ export class Normaliser {
   issuedProducerIds = new Set()
   #port
   #prefix
-  #startMs = Date.now()
+  #startMs
+  #namesTopicIds
   #aliases = new Map()
   #memberIdsByStem = new Map()
 
-  constructor(address, prefix) {
+  /** With `namesTopicIds`, ids show as their `topicNames`, so that no alias depends on an order. */
+  constructor(address, prefix, { startMs = Date.now(), namesTopicIds = false } = {}) {
+    this.#startMs = startMs
+    this.#namesTopicIds = namesTopicIds
     this.#port = Number(new URL(`tcp://${address}`).port)
     this.#prefix = prefix
   }
@@ -91,7 +95,9 @@ export class Normaliser {
       case 'clusterId':
         return value && this.#alias(field, value)
       case 'topicId':
-        return value === ZERO_UUID ? value : this.#alias(field, value)
+        if (value === ZERO_UUID) return value
+        if (!this.#namesTopicIds) return this.#alias(field, value)
+        return `the id of ${this.topicNames.get(value) ?? 'a new topic'}`
       case 'sessionId':
         return value && this.#alias(field, value)
       case 'memberId':
@@ -142,6 +148,23 @@ export class Normaliser {
       uncompressedBytes: batch.compression === 'none' ? bytes.length : undefined,
     }))
   }
+}
+
+/** Sorts every list, at any depth. */
+export function withListsSorted(value) {
+  if (value === null || typeof value !== 'object' || Buffer.isBuffer(value)) return value
+  if (!Array.isArray(value)) {
+    return Object.fromEntries(Object.entries(value).map(([key, v]) => [key, withListsSorted(v)]))
+  }
+  const keyed = value.map(withListsSorted).map((element) => [sortKeyOf(element), element])
+  return keyed.toSorted(([a], [b]) => (a < b ? -1 : Number(a > b))).map(([, element]) => element)
+}
+
+/** Names first, so that an element which differs still stands beside its counterpart. */
+function sortKeyOf(element) {
+  const { name, topic, resourceName, topicId, groupId, partitionIndex } = element ?? {}
+  const names = [name, topic, resourceName, topicId, groupId, partitionIndex]
+  return JSON.stringify([names, element], (_, v) => (typeof v === 'bigint' ? `${v}` : v))
 }
 
 function topicNameOf({ name, topicId }, topicNames) {

@@ -1,7 +1,6 @@
 // Sends the same requests to Kafka 4.4 and to Klamm, and compares the answers.
 
 import { readFileSync } from 'node:fs'
-import { isDeepStrictEqual } from 'node:util'
 
 import test from 'ava'
 
@@ -11,9 +10,11 @@ import { connect } from '../../support/client.mjs'
 import { transactionalClientsSuite } from '../clients/transactional-clients.mjs'
 import { startKlamm, startOracle } from './brokers.mjs'
 import { CASES } from './cases.mjs'
-import { errorsIn, transcribeAll } from './conversation.mjs'
+import { compareCases, distinct } from './compare.mjs'
+import { SECURED_CASES } from './secured/cases.mjs'
+import { ACCESS_DIFFERENCES } from './secured/differences.mjs'
 
-const CASE_TIMEOUT_MS = 60_000
+const ALL_CASES = [...CASES, ...SECURED_CASES]
 /** Marks a row of the table that no case can reach, such as one that needs a restart. */
 const NOT_COMPARED = '†'
 
@@ -27,28 +28,7 @@ test.before(async () => {
 
 test.after.always(() => Promise.all([kafka?.stop(), klamm?.stop()]))
 
-for (const [index, oracleCase] of CASES.entries()) {
-  test.serial(oracleCase.title, async (t) => {
-    t.timeout(CASE_TIMEOUT_MS)
-    const { versions, errors, differences } = oracleCase
-    const runOn = ({ address }) => transcribeAll(address, oracleCase, `case${index}`)
-    if (oracleCase.unansweredByKafka)
-      return t.deepEqual(distinct(errorsIn(await runOn(klamm))), distinct(errors))
-
-    const [expected, actual] = await Promise.all([runOn(kafka), runOn(klamm)])
-    t.deepEqual(distinct(errorsIn(expected)), distinct(errors), "the errors in Kafka's answers")
-
-    for (const { name, adapt } of differences) {
-      const before = structuredClone(expected)
-      for (const transcript of expected) for (const entry of transcript) adapt(entry, transcript)
-      t.false(isDeepStrictEqual(before, expected), `the case shows the difference "${name}"`)
-      t.log(`Allowed difference: ${name}`)
-    }
-    for (const [at, version] of versions.entries()) {
-      t.deepEqual(actual[at], expected[at], `version ${version} (- Klamm, + Kafka)`)
-    }
-  })
-}
+compareCases(test, CASES, () => ({ kafka, klamm }))
 
 // What these expect of Klamm must be true of Kafka.
 transactionalClientsSuite(test, () => kafka.address)
@@ -57,7 +37,7 @@ test('every API and version that Klamm advertises has a case', async (t) => {
   const client = await connect(klamm.address)
   t.teardown(() => client.close())
   for (const { apiKey, minVersion, maxVersion } of (await client.send(ApiVersionsApi, 0)).apiKeys) {
-    const cases = CASES.filter(({ api, isFraming }) => api.key === apiKey && !isFraming)
+    const cases = ALL_CASES.filter(({ api, isFraming }) => api.key === apiKey && !isFraming)
     t.true(cases.length > 0, `API ${apiKey} has cases`)
     // Produce is advertised from 0 and served from 3, in Kafka too.
     const first = Math.max(minVersion, cases[0].api.minVersion)
@@ -79,17 +59,16 @@ test('docs/compatibility.md lists the advertised versions', async (t) => {
 })
 
 test('docs/compatibility.md lists the differences that the cases allow, and no other', (t) => {
+  const allowed = [
+    ...ALL_CASES.flatMap(({ differences }) => differences),
+    ...Object.values(ACCESS_DIFFERENCES).flat(),
+  ]
   const names = tableUnder('Intended differences').map(([name]) => name)
   t.deepEqual(
     distinct(names.filter((name) => !name.endsWith(NOT_COMPARED))),
-    distinct(CASES.flatMap(({ differences }) => differences.map(({ name }) => name))),
+    distinct(allowed.map(({ name }) => name)),
   )
 })
-
-/** In a fixed order, since ava compares even sets by their order. */
-function distinct(values) {
-  return [...new Set(values)].map(String).toSorted((a, b) => a.localeCompare(b))
-}
 
 /** The cells of the table in one section of the page, without its head. */
 function tableUnder(heading) {

@@ -9,6 +9,7 @@ import { restoreStore } from '#dist/server/restore-store.js'
 
 import { contentsOf } from '../../controller/fixtures.mjs'
 import { candidate } from '../../metadata/store-contract.mjs'
+import { allow, ANONYMOUS_IS_SUPER, createAcls } from '../../support/acls.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
 import { spawnNode } from '../../support/node-process.mjs'
 import { scratchFolder } from '../../support/scratch-folder.mjs'
@@ -22,7 +23,11 @@ const refused = (message) => ({ instanceOf: StartError, message })
 
 /** The folder of a lone node that has stopped. */
 async function loneFolder(t) {
-  const broker = await startTestBroker(t, { topics: { orders: { partitions: 3 } } })
+  const broker = await startTestBroker(t, {
+    config: ANONYMOUS_IS_SUPER,
+    topics: { orders: { partitions: 3 } },
+  })
+  await createAcls(await broker.connect(), [allow('alice', 'READ', 'TOPIC', 'orders')])
   const { image } = broker.server.metadata
   await broker.stop()
   return { dataDir: broker.dataDir, folderClusterId: image.clusterId, image }
@@ -190,6 +195,7 @@ test('a restore takes the newest snapshot, whichever reply is lost', async (t) =
     t.like(summary, { clusterId, source, topics: 2, partitions: 4 })
     const image = await imageIn(await path.open(member))
     t.is(image.topicByName('orders').id, member.image.topicByName('orders').id)
+    t.like(image.acls.values(), [{ principal: 'User:alice' }])
     t.true(image.offset > summary.offset)
   }
 })

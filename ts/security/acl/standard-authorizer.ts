@@ -1,13 +1,13 @@
+import { BoundedLogger } from '../../logging/bounded-logger.js'
 import type { Logger } from '../../logging/logger.js'
 import type { Acl } from '../../metadata/acls.js'
 import type { MetadataImage } from '../../metadata/image.js'
 import { PersistentMap } from '../../metadata/persistent-map.js'
 import type { MetadataPublisher } from '../../metadata/publisher.js'
-import { type AclOperation, type ResourceType, supportedOperations } from '../../protocol/acl.js'
+import { AclOperation, nameOfCode, ResourceType, supportedOperations } from '../../protocol/acl.js'
 import type { Clock } from '../../time/clock.js'
 import { AclIndex, EVERY_OPERATION, mapAt, type Subject } from './acl-index.js'
 import type { Authorizer, Requester } from './authorizer.js'
-import { DenialLog } from './denial-log.js'
 import { aclHostOf, parseIpAddress } from './hosts.js'
 
 /** Clients choose the names, so all answers are forgotten once they take about this much. */
@@ -15,6 +15,8 @@ const MAX_CACHE_BYTES = 32 * 1024 * 1024
 const BYTES_PER_ANSWER = 80
 const BYTES_PER_REQUESTER = 1024
 const MAX_CACHED_NAME_CHARACTERS = 1000
+/** Longer than any topic's name. */
+const MAX_LOGGED_NAME_CHARACTERS = 256
 
 /** Kafka first asks about a resource of this name, which brings in the default for unnamed ones. */
 const PROBE_NAME = 'hardcode'
@@ -36,7 +38,7 @@ interface Answers extends Subject {
 export class StandardAuthorizer implements Authorizer, MetadataPublisher {
   readonly #superUsers: ReadonlySet<string>
   readonly #operationsWithoutAcl: number
-  readonly #denials: DenialLog
+  readonly #logger: Logger
   readonly #indexes: AclIndex[] = []
   /** By principal, then by host. */
   readonly #cache = new Map<string, Map<string, Answers>>()
@@ -46,7 +48,7 @@ export class StandardAuthorizer implements Authorizer, MetadataPublisher {
   constructor(options: AuthorizerOptions) {
     this.#superUsers = new Set(options.superUsers)
     this.#operationsWithoutAcl = options.allowEveryoneIfNoAclFound ? EVERY_OPERATION : 0
-    this.#denials = new DenialLog(options.clock, options.logger)
+    this.#logger = new BoundedLogger(options.logger, options.clock)
   }
 
   /** Nothing here waits, so no request sees a part of a change. */
@@ -61,7 +63,14 @@ export class StandardAuthorizer implements Authorizer, MetadataPublisher {
 
   authorize(requester: Requester, operation: AclOperation, type: ResourceType, name: string) {
     if (this.permits(requester, operation, type, name)) return true
-    this.#denials.note(requester, operation, type, name)
+    const fields = {
+      principal: requester.principal,
+      clientHost: requester.clientHost,
+      operation: nameOfCode(AclOperation, operation),
+      resourceType: nameOfCode(ResourceType, type),
+      resourceName: name.slice(0, MAX_LOGGED_NAME_CHARACTERS),
+    }
+    this.#logger.info(fields, 'Denied an operation')
     return false
   }
 
