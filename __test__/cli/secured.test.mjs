@@ -5,6 +5,7 @@ import test from 'ava'
 import { formatByteRate, parseByteRate } from '#dist/cli/quotas/rates.js'
 import { startTestBroker, TestBroker } from '../support/broker.mjs'
 import { cliAt } from '../support/cli.mjs'
+import { Provider, saslSettings } from '../support/sasl.mjs'
 import { loginsSuite } from './suites/logins.mjs'
 import { rightsSuite } from './suites/rights.mjs'
 import { startSecured } from './suites/secured-rig.mjs'
@@ -43,6 +44,21 @@ test.serial(
     await cli.fails(`acls list ${tls} ${blind}`, 1, /no authorizer.*authorizer\.class\.name/)
   },
 )
+
+test.serial('a token comes from a file that a flag or a setting names', async (t) => {
+  const provider = new Provider()
+  const config = {
+    listeners: 'SASL_PLAINTEXT://127.0.0.1:0',
+    ...saslSettings(['SASL_PLAINTEXT'], provider.publish(folder)),
+  }
+  const cli = cliAt(t, (await startTestBroker(t, { config })).address, { inProcess: true })
+  const [good, expired] = [{}, { iat: 1, exp: 2 }].map((claims) => rig.file(provider.token(claims)))
+  const command = 'topics list --sasl-mechanism OAUTHBEARER'
+  await cli.ok(`${command} --sasl-password-file ${good}`)
+  await cli.fails(`${command} --sasl-password-file ${expired}`, 7, /token/)
+  const settings = rig.file({ 'sasl.oauthbearer.token.endpoint.url': `file:${good}` })
+  await cli.ok(`${command} --command-config ${settings}`)
+})
 
 test('a rate reads back as it is shown, and an unclear one is refused', (t) => {
   for (const text of ['1 B/s', '500 kB/s', '1 KiB/s', '1.5 MiB/s', '10 MB/s', '1234567 B/s']) {

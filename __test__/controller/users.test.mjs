@@ -9,7 +9,10 @@ import { MetadataImage } from '#dist/metadata/image.js'
 import { decodeBatch } from '#dist/metadata/records.js'
 import { snapshotOf } from '#dist/metadata/snapshot.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
-import { AlterUserScramCredentialsApi, DescribeUserScramCredentialsApi } from '#dist/protocol/generated/apis.js'
+import {
+  AlterUserScramCredentialsApi,
+  DescribeUserScramCredentialsApi,
+} from '#dist/protocol/generated/apis.js'
 import { ask } from '../support/ask.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 import { startTestCluster } from '../support/cluster.mjs'
@@ -60,7 +63,7 @@ test('a wrong entry stops the start, and none of it is quoted', async (t) => {
 })
 
 test('any password without a double quote can be given', async (t) => {
-  const passwords = fc.string({ minLength: 1, unit: fc.constantFrom(...',[]=; \\aü') })
+  const passwords = fc.string({ minLength: 1, unit: fc.constantFrom(...',[]=; \\aü'.split('')) })
   const property = fc.asyncProperty(passwords, async (password) => {
     const [user] = await initialUsersOf(`SCRAM-SHA-256=[password="${password}",name=a]`)
     assert.ok(accepts(user.credentials[SHA_256], password))

@@ -3,8 +3,9 @@ import { clientSettingsOf } from '#dist/cli/security/client-settings.js'
 import { Connection } from '#dist/client/connection.js'
 import { MetadataApi } from '#dist/protocol/generated/apis.js'
 import { Authority, STORE_PASSWORD } from '#scripts/certificates.js'
+import { PLAIN_MODULE, SCRAM_MODULE } from '../../support/sasl.mjs'
 import { until } from '../../support/until.mjs'
-import { PASSWORD, PLAIN_MODULE, SCRAM_MODULE, SESSION_MS } from './secured-rig.mjs'
+import { PASSWORD, SESSION_MS } from './secured-rig.mjs'
 
 const [USAGE, UNREACHABLE, DENIED] = [2, 3, 7]
 
@@ -67,8 +68,11 @@ export function loginsSuite(test, rigOf) {
       await ok(
         `topics list --command-config ${file({ 'security.protocol': 'sasl_plaintext', ...librdkafka })}`,
       )
+      const jaas = `KafkaClient { ${SCRAM_MODULE} required username=sources password="${PASSWORD}"; };`
+      const jaasOption = `-Djava.security.auth.login.config=${file(jaas)}`
       const [typed] = await Promise.all([
         cli(t, 'sasl').run(login, { terminal: true, input: `${PASSWORD}\r` }),
+        ok('topics list --sasl-mechanism scram-sha-512', { env: { KAFKA_OPTS: jaasOption } }),
         ok(login, { env: { KLAMM_PASSWORD: PASSWORD } }),
         ok(`${login} --sasl-password-file -`, { input: `${PASSWORD}\n` }),
       ])
@@ -113,7 +117,7 @@ export function loginsSuite(test, rigOf) {
       [{ 'sasl.jaas.config': '' }, /needs a user/],
       [{ 'ssl.truststore.location': '/no/such.pem' }, /such\.pem/],
     ]) {
-      const file = rig.file({ ...asRoot(rig), ...settings })
+      const file = rig.file(Object.assign(asRoot(rig), settings))
       const { code, stderr } = await rig
         .cli(t, 'secure')
         .run(`topics list --command-config ${file}`)

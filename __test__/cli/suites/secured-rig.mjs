@@ -4,11 +4,10 @@ import { join } from 'node:path'
 import { Authority } from '#scripts/certificates.js'
 import { freePorts } from '#scripts/jvm/server-process.js'
 import { cliAt } from '../../support/cli.mjs'
+import { PLAIN_MODULE, SCRAM_MODULE } from '../../support/sasl.mjs'
 import { until } from '../../support/until.mjs'
 import { SUITE_SETTINGS } from './all.mjs'
 
-export const SCRAM_MODULE = 'org.apache.kafka.common.security.scram.ScramLoginModule'
-export const PLAIN_MODULE = 'org.apache.kafka.common.security.plain.PlainLoginModule'
 export const PASSWORD = 'pä$$ word'
 /** Kafka takes a new login at most once a second. */
 export const SESSION_MS = 1500
