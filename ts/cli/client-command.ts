@@ -3,10 +3,10 @@ import { InvalidArgumentError, Option, type Command } from 'commander'
 import type * as Client from '../client/cluster-client.js'
 import { parseAddress, type Address } from '../config/listener-address.js'
 import { UsageError } from './exit-code.js'
-import { jsonOption } from './flags.js'
+import { jsonOption, STANDARD_INPUT } from './flags.js'
 import { printNote, type OutputFlags } from './output.js'
 import type * as Settings from './security/client-settings.js'
-import { securityOptions, STANDARD_INPUT, type SecurityFlags } from './security/flags.js'
+import { securityOptions, type SecurityFlags } from './security/flags.js'
 import { untilSignal } from './stop-signal.js'
 
 const DEFAULT_SERVERS: readonly Address[] = [{ host: 'localhost', port: 9092 }]

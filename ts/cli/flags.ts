@@ -2,6 +2,9 @@
 import { InvalidArgumentError, Option } from 'commander'
 import { int } from '../config/value-types.js'
 
+/** In place of a file. */
+export const STANDARD_INPUT = '-'
+
 export function jsonOption(): Option {
   return new Option('--json', 'print the result as JSON')
 }

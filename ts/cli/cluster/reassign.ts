@@ -17,6 +17,7 @@ import { withClient, type ClientFlags } from '../client-command.js'
 import { confirm, type ConfirmFlags } from '../confirm.js'
 import { UsageError } from '../exit-code.js'
 import { counted, formatBytes, printResult, table } from '../output.js'
+import { STANDARD_INPUT } from '../flags.js'
 import { untilSignal } from '../stop-signal.js'
 import { IF_MOVES_INTERRUPTED, showMoveProgress } from './move-progress.js'
 import { readReassignmentFile } from './reassignment-file.js'
@@ -54,7 +55,10 @@ export async function reassign(
     const consequence = flags.dryRun ? UNCHANGED : IF_MOVES_INTERRUPTED
     await untilSignal(move(client, plan, flags), stopSignal, consequence)
   }
-  return withClient(flags, stopSignal, work, { handlesSignal: true })
+  return withClient(flags, stopSignal, work, {
+    handlesSignal: true,
+    readsInput: file === STANDARD_INPUT,
+  })
 }
 
 async function goalOf(

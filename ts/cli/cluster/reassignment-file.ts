@@ -7,10 +7,10 @@ import { INT_MAX } from '../../config/value-types.js'
 import { messageOf } from '../../logging/error-message.js'
 import { quoted } from '../../logging/printable.js'
 import { UsageError } from '../exit-code.js'
+import { STANDARD_INPUT } from '../flags.js'
 
 /** Room for a million partitions. */
 const FILE_MIB_MAX = 256
-const STANDARD_INPUT = '-'
 
 const NOT_AN_ID = `must be an integer from 0 to ${INT_MAX}, without quotes`
 const Id = v.pipe(

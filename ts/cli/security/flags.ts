@@ -2,8 +2,6 @@
 import { InvalidArgumentError, Option } from 'commander'
 import { SASL_MECHANISMS } from '../../security/sasl/mechanisms.js'
 
-export const STANDARD_INPUT = '-'
-
 export interface SecurityFlags {
   readonly commandConfig?: string
   readonly tls?: boolean

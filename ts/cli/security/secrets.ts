@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline'
 import { messageOf } from '../../logging/error-message.js'
 import { printable, quoted } from '../../logging/printable.js'
 import { UsageError } from '../exit-code.js'
-import { STANDARD_INPUT } from './flags.js'
+import { STANDARD_INPUT } from '../flags.js'
 
 /** Several times a bundle of every public CA. */
 const FILE_BYTES_MAX = 4 * 1024 * 1024

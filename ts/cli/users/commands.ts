@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander'
 import { INT_MAX } from '../../config/value-types.js'
 import { clientCommand, withClient } from '../client-command.js'
-import { integerFrom, yesOption } from '../flags.js'
-import { choiceInAnyCase, STANDARD_INPUT } from '../security/flags.js'
+import { integerFrom, STANDARD_INPUT, yesOption } from '../flags.js'
+import { choiceInAnyCase } from '../security/flags.js'
 import type * as Users from './users.js'
 
 const code = (): typeof Users => require('./users.js')
