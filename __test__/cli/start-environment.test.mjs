@@ -44,10 +44,9 @@ const servesBothListeners = test.macro({
       .trimEnd()
       .split('\n')
       .map((line) => JSON.parse(line))
-    t.deepEqual(
-      lines.filter(({ level }) => level !== 'info').map(({ msg }) => msg),
-      [],
-    )
+    const warnings = lines.filter(({ level }) => level !== 'info')
+    t.not(warnings.length, 0)
+    for (const { msg } of warnings) t.regex(msg, /with no authentication/)
     t.is(banner.clusterId, clusterId)
     check(t, { banner, stdout, cwd, outside })
   },

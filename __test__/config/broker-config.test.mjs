@@ -77,7 +77,6 @@ test('a quoted data folder', refuses, { 'log.dirs': '"/a"' }, /without quotes/)
 test('an authorizer', refuses, { 'authorizer.class.name': 'x.Y' }, /loads no Java class/)
 test('a topic policy', refuses, { 'create.topic.policy.class.name': 'x.Y' }, /a policy class/)
 test('a config policy', refuses, { 'alter.config.policy.class.name': 'x.Y' }, /a policy class/)
-test('TLS between brokers', refuses, { 'security.inter.broker.protocol': 'SSL' }, /TLS or SASL/)
 test('remote storage', refuses, { 'remote.log.storage.system.enable': 'true' }, /remote storage/)
 test('TLS to ZooKeeper', refuses, { 'zookeeper.ssl.client.enable': 'true' }, /TLS to ZooKeeper/)
 test('rare heartbeats', refuses, { 'broker.heartbeat.interval.ms': '6000' }, /broker\.session/)
@@ -106,7 +105,7 @@ test('each setting without effect is named in one warning, and its value in none
   const names = [
     'log.segment.delete.delay.ms',
     'log.cleaner.io.buffer.size',
-    'ssl.key.password',
+    'sasl.mechanism.controller.protocol',
     'no.such',
   ]
   const { warnings } = BrokerConfig.from(Object.fromEntries(names.map((name) => [name, '4711'])))

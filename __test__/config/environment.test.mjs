@@ -1,5 +1,5 @@
 import test from 'ava'
-import { ALL_BROKER_SETTINGS, namesOf } from '#dist/config/broker-values.js'
+import { ALL_BROKER_SETTINGS, isSecretSetting, namesOf } from '#dist/config/broker-values.js'
 import { settingNameOf, variableOf } from '#dist/config/environment-names.js'
 import { readEnvironment } from '#dist/config/environment.js'
 import { REFUSED_SETTINGS } from '#dist/config/refusals.js'
@@ -33,8 +33,9 @@ test('every setting has a variable', (t) => {
   t.deepEqual(warnings, [])
 })
 
-test('no setting whose value the banner would show is a secret', (t) => {
-  t.notRegex(KNOWN_NAMES.join(' '), /password|secret|jaas|credential|\.key\b|token/)
+test('a setting that is named as a secret has the type of one', (t) => {
+  const secrets = KNOWN_NAMES.filter((name) => /(password|secret|jaas\.config|\.key)$/.test(name))
+  t.deepEqual(secrets.filter(isSecretSetting), secrets)
 })
 
 test('our own prefix wins over the same setting behind KAFKA_', (t) => {

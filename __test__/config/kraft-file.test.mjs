@@ -17,7 +17,8 @@ test("Kafka's one-node file is accepted, without its controller listener", (t) =
   t.deepEqual(config.advertise([{ name: 'PLAINTEXT', port: 9092 }]), [
     { listenerName: 'PLAINTEXT', host: 'localhost', port: 9092, securityProtocol: 'PLAINTEXT' },
   ])
-  t.is(config.warnings.length, 1)
+  t.is(config.warnings.length, 2)
+  t.regex(config.warnings[0], /PLAINTEXT .* no authentication/)
 })
 
 test('a quorum of this node alone is accepted', (t) => {

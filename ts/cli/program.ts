@@ -105,7 +105,8 @@ function fail(error: unknown, isStart: boolean): void {
 function addOverride(text: string, earlier: StartFlags['override']): StartFlags['override'] {
   const [, name, value] = /^\s*([^=\s]+)\s*=(.*)$/s.exec(text) ?? []
   if (name === undefined || value === undefined) {
-    throw new InvalidArgumentError('Write it as key=value.')
+    // Commander would repeat the argument of an InvalidArgumentError, and it may be a password.
+    throw new Error('An --override has no name or no "=". Write it as key=value.')
   }
   return { ...earlier, [name]: value }
 }

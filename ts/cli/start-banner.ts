@@ -25,7 +25,7 @@ export interface Addresses {
 
 export interface Banner extends Addresses {
   readonly dataDir: string
-  /** Only settings that DescribeConfigs shows to any client, so no secret. */
+  /** With every secret hidden. */
   readonly environment: Settings
 }
 

@@ -1,10 +1,12 @@
 // Where a broker's settings come from, and which source wins.
 import { BrokerConfig } from '../config/broker-config.js'
-import type { Settings } from '../config/broker-values.js'
+import { isSecretSetting, type Settings } from '../config/broker-values.js'
 import { impliedListeners, namingVariables, readEnvironment } from '../config/environment.js'
 import type { Variables, VariableSetting } from '../config/environment.js'
 import type * as Properties from '../config/properties-file.js'
+import { HIDDEN, mayHoldSecret } from '../config/secret.js'
 import { StartError } from '../config/start-error.js'
+import { isKnownSetting } from '../config/unused-settings.js'
 
 /** What `kafka-storage.sh random-uuid` prints. Other software has a CLUSTER_ID too. */
 const KAFKA_CLUSTER_ID = /^[\w-]{22}(==)?$/
@@ -22,7 +24,7 @@ export class StartSettings {
   /** No file, variable or override gives a setting. */
   readonly isBare: boolean
   readonly isFileEmpty: boolean
-  /** The variables that are in force, with their values. */
+  /** The variables that are in force, with those of their values that are no secret. */
   readonly environment: Settings
   readonly warnings: string[]
   readonly #flags: StartFlags
@@ -48,7 +50,7 @@ export class StartSettings {
     this.#clusterId = this.#clusterIdOf(variables['CLUSTER_ID']?.trim())
     this.environment = {
       ...(this.#clusterId !== undefined && { CLUSTER_ID: this.#clusterId }),
-      ...Object.fromEntries(inForce.map(({ variable, value }) => [variable, value])),
+      ...Object.fromEntries(inForce.map((setting) => [setting.variable, shownValue(setting)])),
     }
   }
 
@@ -92,6 +94,11 @@ export class StartSettings {
 function readFile(file: string): Settings {
   const { readPropertiesFile }: typeof Properties = require('../config/properties-file.js')
   return readPropertiesFile(file)
+}
+
+/** A setting that Klamm does not know may be anything. */
+function shownValue({ name, value }: VariableSetting): string {
+  return !isKnownSetting(name) || isSecretSetting(name) || mayHoldSecret(value) ? HIDDEN : value
 }
 
 function asSettings(settings: readonly VariableSetting[]): Settings {

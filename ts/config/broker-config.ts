@@ -5,6 +5,7 @@ import { checkClusterSettings, warnOfLoopback } from './cluster-checks.js'
 import { advertise, planListeners } from './listeners.js'
 import type { BoundListener, Endpoint, Listener, ListenerPlan } from './listeners.js'
 import { refuseKraftCluster, refuseMissingProtection } from './refusals.js'
+import { refuseUnreadProtection, warnOfOpenAccess } from './security-checks.js'
 import { StartError } from './start-error.js'
 import { warnOfUnusedSettings } from './unused-settings.js'
 
@@ -43,6 +44,7 @@ export class BrokerConfig extends BrokerValues {
     if (Number(settings['broker.id'] ?? this.nodeId) !== this.nodeId) {
       throw new StartError('node.id and broker.id mean the same but differ. Remove broker.id.')
     }
+    refuseUnreadProtection(this, settings)
     refuseKraftCluster(this)
     checkGroupSettings(this)
     checkAddressLimits(this)
@@ -57,6 +59,7 @@ export class BrokerConfig extends BrokerValues {
     this.warnings = [
       ...this.#plan.warnings,
       ...warnOfLoopback(this, this.#plan),
+      ...warnOfOpenAccess(this, this.listeners),
       ...warnOfUnusedSettings(settings),
     ]
   }

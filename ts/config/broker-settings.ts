@@ -10,6 +10,7 @@ import {
   optionalAddress,
   parseAddress,
 } from './listener-address.js'
+import { LOGIN_SETTINGS } from './login-settings.js'
 import { QUOTA_SETTINGS } from './quota-settings.js'
 import { SASL_SETTINGS } from './sasl-settings.js'
 import type { Setting } from './setting.js'
@@ -261,6 +262,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
   SASL: SASL_SETTINGS,
   ACLs: ACL_SETTINGS,
   Cluster: CLUSTER_SETTINGS,
+  "The broker's own logins": LOGIN_SETTINGS,
   Replication: REPLICATION_SETTINGS,
   'Network and threads': NETWORK_SETTINGS,
   Limits: LIMIT_SETTINGS,
@@ -279,6 +281,7 @@ export const BROKER_SETTINGS = {
   ...SASL_SETTINGS,
   ...ACL_SETTINGS,
   ...CLUSTER_SETTINGS,
+  ...LOGIN_SETTINGS,
   ...REPLICATION_SETTINGS,
   ...NETWORK_SETTINGS,
   ...LIMIT_SETTINGS,

@@ -48,6 +48,10 @@ export function splitOverride(name: string): PrefixedName | undefined {
   return splitPrefixed(name, (key) => ALL_BROKER_SETTINGS.get(key)?.perListener === true)
 }
 
+export function isSecretSetting(name: string): boolean {
+  return ALL_BROKER_SETTINGS.get(splitOverride(name)?.key ?? name)?.type.kind === 'password'
+}
+
 /** The broker's settings, each valid by itself, with synonyms and defaults resolved. */
 export class BrokerValues {
   readonly listenerOverrides: readonly ListenerOverride[]

@@ -3,6 +3,7 @@ import { ALL_BROKER_SETTINGS, namesOf } from './broker-values.js'
 import { settingMeantBy, settingNameOf, variableOf } from './environment-names.js'
 import { isKafkaOnlySetting } from './kafka-only-settings.js'
 import { listenerAddresses } from './listener-address.js'
+import { asksForProtection } from './security-checks.js'
 import { isKnownSetting } from './unused-settings.js'
 
 export type Variables = Readonly<Record<string, string | undefined>>
@@ -15,7 +16,7 @@ export interface VariableSetting {
 }
 
 export interface Environment {
-  /** One for each setting, and only those that Klamm knows. */
+  /** One for each setting, and only those that Klamm knows or has to refuse. */
   readonly settings: readonly VariableSetting[]
   /** They name variables and never a value, which may be a password. */
   readonly warnings: readonly string[]
@@ -33,7 +34,7 @@ export function readEnvironment(variables: Variables): Environment {
     const name = settingNameOf(variable)
     const value = variables[variable]
     if (name === undefined || value === undefined) continue
-    if (isKnownSetting(name)) {
+    if (isKnownSetting(name) || (isKafkaOnlySetting(name) && asksForProtection(name))) {
       settings.set(name, { variable, name, value })
     } else if (isKafkaOnlySetting(name)) {
       unused.push(variable)
@@ -74,7 +75,7 @@ export function impliedListeners(
 
 /** Adds to a message about settings which variables they came from. */
 export function namingVariables(message: string, settings: readonly VariableSetting[]): string {
-  const words = new Set(message.match(/[\w.]*\w/g))
+  const words = new Set(message.match(/[\w.-]*\w/g))
   if (words.has('listener')) words.add('listeners')
   for (const [name, setting] of ALL_BROKER_SETTINGS) {
     if (words.has(name)) for (const synonym of namesOf(name, setting)) words.add(synonym.name)

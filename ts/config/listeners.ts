@@ -133,15 +133,26 @@ function checkAdvertised(
 
 function interBrokerListener(values: BrokerValues, advertised: readonly Listener[]): Listener {
   const given = values.get('inter.broker.listener.name')
-  const listener =
-    given === null
-      ? (named(advertised, 'PLAINTEXT') ?? advertised[0])
-      : named(advertised, given.toUpperCase())
-  if (listener !== undefined) return listener
-  const names = advertised.map(({ name }) => name).join(', ')
+  const protocol = values.get('security.inter.broker.protocol')
+  const listener = given === null ? undefined : named(advertised, given.toUpperCase())
+  if (given !== null && listener === undefined) {
+    const names = advertised.map(({ name }) => name).join(', ')
+    throw new StartError(
+      `inter.broker.listener.name is ${quoted(given)}, which is not advertised. ` +
+        `Remove it, or set it to one of ${names}.`,
+    )
+  }
+  const fitting = (listener ? [listener] : advertised).filter(
+    ({ securityProtocol }) => protocol === null || securityProtocol === protocol,
+  )
+  const chosen = named(fitting, protocol ?? 'PLAINTEXT') ?? fitting[0]
+  if (chosen !== undefined) return chosen
   throw new StartError(
-    `inter.broker.listener.name is ${quoted(given ?? '')}, which is not advertised. ` +
-      `Remove it, or set it to one of ${names}.`,
+    listener
+      ? `security.inter.broker.protocol is ${protocol}, but inter.broker.listener.name names ` +
+          `${listener.name}, which is ${listener.securityProtocol}. Remove one of the two.`
+      : `security.inter.broker.protocol is ${protocol}, which no advertised listener has. ` +
+          'Add such a listener, or remove the setting.',
   )
 }
 

@@ -3,6 +3,7 @@ import { Pair, parseLines } from 'dot-properties'
 import { messageOf } from '../logging/error-message.js'
 import { quoted } from '../logging/printable.js'
 import type { Settings } from './broker-values.js'
+import { isPlainlyAName } from './secret.js'
 import { StartError } from './start-error.js'
 
 /** Reads a UTF-8 file in the syntax of java.util.Properties. Of two equal names the last counts. */
@@ -18,8 +19,9 @@ export function readPropertiesFile(path: string): Settings {
   const garbled = pairs.find(({ key, value }) => /[^ -~]/.test(key) || value.includes('\ufffd'))
   if (garbled !== undefined) {
     const lineNumber = text.slice(0, garbled.range?.[0]).split('\n').length
+    const isName = isPlainlyAName(garbled.key.replace(/[^ -~]/g, ''), garbled.value)
     throw new StartError(
-      `Line ${lineNumber} of ${path} (${quoted(garbled.key)}) has characters that no setting has. ` +
+      `Line ${lineNumber} of ${path}${isName ? ` (${quoted(garbled.key)})` : ''} has characters that no setting has. ` +
         'Save the file as UTF-8, or type that line again.',
     )
   }

@@ -14,12 +14,10 @@ export interface Refusal {
 export const REFUSED_SETTINGS: Readonly<Record<string, Refusal>> = {
   'create.topic.policy.class.name': { asksFor: 'a policy class' },
   'alter.config.policy.class.name': { asksFor: 'a policy class' },
-  'security.inter.broker.protocol': { asksFor: 'TLS or SASL', harmless: ['PLAINTEXT'] },
   'client.quota.callback.class': { asksFor: 'quotas from a callback class' },
   'config.providers': { asksFor: 'values from a provider class' },
   'remote.log.storage.system.enable': { asksFor: 'remote storage', harmless: ['false'] },
   'zookeeper.ssl.client.enable': { asksFor: 'TLS to ZooKeeper', harmless: ['false'] },
-  'zookeeper.set.acl': { asksFor: 'access control in ZooKeeper', harmless: ['false'] },
 }
 
 export function refuseMissingProtection(settings: Settings): void {

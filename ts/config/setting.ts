@@ -1,4 +1,5 @@
 import { quoted } from '../logging/printable.js'
+import { HIDDEN, mayHoldSecret } from './secret.js'
 import type { ValueType } from './value-types.js'
 
 /** Far above any real value. What a client sets is stored in the metadata log for good. */
@@ -77,5 +78,6 @@ export function checkClientValue(name: string, setting: Setting, text: string): 
 }
 
 export function invalidValueReason(name: string, text: string, expected: string): string {
-  return `Invalid value ${quoted(text)} for ${name}: it must be ${expected}.`
+  const shown = text === HIDDEN || mayHoldSecret(text) ? HIDDEN : quoted(text)
+  return `Invalid value ${shown} for ${name}: it must be ${expected}.`
 }

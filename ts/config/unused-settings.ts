@@ -1,7 +1,9 @@
 import { closest, distance } from 'fastest-levenshtein'
 import { quoted } from '../logging/printable.js'
 import { ALL_BROKER_SETTINGS, namesOf, type Settings, splitOverride } from './broker-values.js'
+import { KAFKA_ONLY_SETTINGS } from './kafka-only-settings.js'
 import { REFUSED_SETTINGS } from './refusals.js'
+import { isPlainlyAName } from './secret.js'
 import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS, type TopicSetting } from './topic-settings.js'
 
 /** At this distance no setting of Kafka's is taken for a misspelling of one of ours, but for one. */
@@ -34,7 +36,8 @@ const STORED_ONLY_NAMES = Object.values<TopicSetting>(STORED_TOPIC_SETTINGS)
 export function warnOfUnusedSettings(settings: Settings): string[] {
   const mistakes: string[] = []
   const others: string[] = []
-  for (const name of Object.keys(settings)) {
+  let unnamed = 0
+  for (const [name, value] of Object.entries(settings)) {
     const isKnown = isKnownSetting(name)
     if (isKnown && !STORED_ONLY_NAMES.includes(name)) continue
     const meant = isKnown ? undefined : likelyMeant(name)
@@ -42,9 +45,17 @@ export function warnOfUnusedSettings(settings: Settings): string[] {
       mistakes.push(
         `${quoted(name)} is not a broker setting and is ignored. Did you mean ${meant}?`,
       )
+    } else if (isKnown || KAFKA_ONLY_SETTINGS.includes(name) || isPlainlyAName(name, value)) {
+      others.push(name)
     } else {
-      others.push(/^[\w.-]{1,200}$/.test(name) ? name : quoted(name))
+      unnamed++
     }
+  }
+  if (unnamed > 0) {
+    mistakes.push(
+      `Entries that look like no setting are ignored (${unnamed}), and not shown as they may be ` +
+        'secrets. Check for a value that runs over several lines without a backslash.',
+    )
   }
   if (others.length === 0) return mistakes
   return [...mistakes, `These settings have no effect in Klamm: ${others.join(', ')}.`]

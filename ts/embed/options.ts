@@ -1,5 +1,6 @@
 import { inspect } from 'node:util'
 import { PORT_MAX } from '../config/listener-address.js'
+import { HIDDEN, mayHoldSecret } from '../config/secret.js'
 import { INT_MAX } from '../config/value-types.js'
 import { LOG_LEVELS, type LogLevel } from '../logging/log-level.js'
 import { quoted } from '../logging/printable.js'
@@ -116,7 +117,11 @@ function asText(path: string, settings: unknown): Record<string, string> {
   return Object.fromEntries(
     entries(path, settings).map(([name, value]) => {
       if (!['string', 'number', 'bigint', 'boolean'].includes(typeof value)) {
-        throw wrong(`${path}[${quoted(name)}]`, value, 'a string, a number or a boolean')
+        // A Buffer or an array here is often a key, so only its kind is shown.
+        const kind = value === null ? 'null' : Object.prototype.toString.call(value).slice(8, -1)
+        throw new TypeError(
+          `${path}[${quoted(name)}] must be a string, a number or a boolean, not ${kind}.`,
+        )
       }
       return [name, String(value)]
     }),
@@ -155,5 +160,6 @@ function wrong(path: string, value: unknown, expected: string): TypeError {
     maxArrayLength: 5,
     breakLength: Infinity,
   })
-  return new TypeError(`${path} must be ${expected}, not ${shown}.`)
+  const isSecret = mayHoldSecret(inspect(value))
+  return new TypeError(`${path} must be ${expected}, not ${isSecret ? HIDDEN : shown}.`)
 }
