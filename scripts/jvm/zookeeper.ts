@@ -13,7 +13,11 @@ import { QUICK_START_FLAGS } from './tools.js'
 const HOST = '127.0.0.1'
 const SERVER_CLASS = 'org.apache.zookeeper.server.quorum.QuorumPeerMain'
 const CLIENT_CLASS = 'org.apache.zookeeper.ZooKeeperMain'
-const SASL_PROVIDER_CLASS = 'org.apache.zookeeper.server.auth.SASLAuthenticationProvider'
+const SASL_CONFIG = {
+  'authProvider.sasl': 'org.apache.zookeeper.server.auth.SASLAuthenticationProvider',
+  // That mode, the default, forbids DIGEST-MD5.
+  'fips-mode': false,
+}
 const JVM_FLAGS = [
   ...QUICK_START_FLAGS,
   '-Xmx192m',
@@ -126,7 +130,7 @@ export async function startZooKeeper(options: ZooKeeperOptions = {}): Promise<Zo
     maxClientCnxns: 0,
     'admin.enableServer': false,
     ...(count > 1 && Object.fromEntries(peers)),
-    ...(jaas !== undefined && { 'authProvider.sasl': SASL_PROVIDER_CLASS }),
+    ...(jaas !== undefined && SASL_CONFIG),
     ...config,
   }
   const servers = clientPorts.map(

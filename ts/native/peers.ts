@@ -1,4 +1,5 @@
-import type { NativeEngine, PeerClosure } from '#addon'
+import type { NativeEngine, PeerClosure as NativeClosure } from '#addon'
+import type { Address } from '../config/listener-address.js'
 import { messageOf } from '../logging/error-message.js'
 import type { Api, DeepPartial } from '../protocol/api.js'
 import { decodeResponseHeader, encodeRequestHeader } from '../protocol/headers.js'
@@ -7,15 +8,18 @@ import { Writer } from '../protocol/writer.js'
 import type { AppendQueue } from './append-queue.js'
 import { Batch, Entry, largeEnvelope } from './batch.js'
 
-export type { PeerClosure } from '#addon'
-
 const SIZE_PREFIX_BYTES = 4
 /** A buffer that a large request has grown beyond this is let go. */
 const MAX_KEPT_WRITER_BYTES = 1024 * 1024
 const CORRELATION_ID_MASK = 2 ** 30 - 1
 const MAX_PORT = 65_535
 
-/** Both run inside the request loop, where a throw stops the broker. */
+export interface PeerClosure extends NativeClosure {
+  /** TLS or the login has failed, so a broker lives there. */
+  readonly denied?: boolean
+}
+
+/** A throw in either stops the broker. */
 export interface PeerEvents {
   onOpen?(): void
   /** Runs once, and never after `close`. Unanswered requests are dropped. */
@@ -38,6 +42,11 @@ export interface Peer {
   close(): void
 }
 
+/** Stands between callers and connections where brokers use TLS or SASL. */
+export interface PeerGuard {
+  connect(address: Address, dial: (events: PeerEvents) => Peer, events: PeerEvents): Peer
+}
+
 interface Link {
   readonly id: number
   readonly events: PeerEvents
@@ -53,6 +62,7 @@ interface Unanswered {
 
 /** The connections that this broker opens. They need no listener, and end with the engine. */
 export class Peers {
+  guard: PeerGuard | undefined
   private readonly links = new Map<number, Link>()
   /** By its beginning a broker knows another's first request: see crates/net/src/lane.rs. */
   private readonly clientId: string
@@ -71,6 +81,11 @@ export class Peers {
 
   /** Does not block. Every failure comes later, through `events.onClose`. */
   connect(host: string, port: number, events: PeerEvents): Peer {
+    const dial = (inner: PeerEvents) => this.dial(host, port, inner)
+    return this.guard ? this.guard.connect({ host, port }, dial, events) : dial(events)
+  }
+
+  private dial(host: string, port: number, events: PeerEvents): Peer {
     this.batch ??= new Batch()
     // Nothing listens on port 0, so a number that is no port fails like any other bad address.
     const id = this.native.connectPeer(host, port >= 0 && port <= MAX_PORT ? port : 0)

@@ -27,6 +27,7 @@ import type * as Http from './http/listener.js'
 import { routesOf } from './http/routes.js'
 import { createInitialTopics, type InitialTopics } from './initial-topics.js'
 import { RequestMeters } from './measure.js'
+import type * as PeerSecurity from './peer-security.js'
 import { RequestLoop } from './request-loop.js'
 import { openSaslListeners } from './sasl-listeners.js'
 import type { BrokerState, Recovered } from './scrape/observed.js'
@@ -187,6 +188,11 @@ export class BrokerServer {
     const tls = (this.tls = startTls({ config, clock, logger }, engine))
 
     const onFailure = (error: unknown) => this.fail(error)
+    const isMember = this.store !== undefined || config.get('zookeeper.connect') !== null
+    if (isMember && config.interBrokerListener.securityProtocol !== 'PLAINTEXT') {
+      const { peerGuardOf }: typeof PeerSecurity = require('./peer-security.js')
+      engine.peers.guard = peerGuardOf(config, { clock, logger, onFailure })
+    }
     const folderClusterId = control.clusterId() ?? undefined
     this.opening = ControlPlane.open({
       config,

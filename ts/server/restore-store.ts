@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import type { BrokerValues } from '../config/broker-values.js'
 import { StartError } from '../config/start-error.js'
 import { restoredImage } from '../controller/restore.js'
 import { messageOf } from '../logging/error-message.js'
@@ -13,6 +14,7 @@ import { SystemClock } from '../time/system-clock.js'
 import { SNAPSHOT_FILE } from './store-files.js'
 import { ClusterPath } from './store-path.js'
 import { readSnapshot } from './store-snapshot.js'
+import { zooKeeperAccessOf } from './zookeeper-access.js'
 
 const DEFAULT_TIMEOUT_MS = 18_000
 
@@ -20,6 +22,8 @@ export interface RestoreOptions {
   readonly zookeeperConnect: string
   /** Brokers' data folders, or copies of their snapshot files. The newest is restored. */
   readonly sources: readonly string[]
+  /** Says how to log in to ZooKeeper, and whether the nodes get ACLs. */
+  readonly config?: BrokerValues | undefined
   /** How long to wait for ZooKeeper. */
   readonly timeoutMs?: number | undefined
 }
@@ -45,13 +49,15 @@ interface Source {
  * reads the sources, so their brokers may be running. Throws a StartError for what can be cured.
  */
 export async function restoreStore(options: RestoreOptions): Promise<RestoreSummary> {
-  const { zookeeperConnect, sources, timeoutMs = DEFAULT_TIMEOUT_MS } = options
+  const { zookeeperConnect, sources, config, timeoutMs = DEFAULT_TIMEOUT_MS } = options
   const address = parseConnectString(zookeeperConnect)
+  const access = config && zooKeeperAccessOf(config, address)
   const { file, image } = newestOf(await Promise.all(sources.map(readSource)))
+  if (image.scramCredentials.size > 0) requireWordOnAcls(config)
   const clock = new SystemClock((error) => {
     throw error
   })
-  const path = new ClusterPath({ address, clock, timeoutMs, sessionTimeoutMs: timeoutMs })
+  const path = new ClusterPath({ address, access, clock, timeoutMs, sessionTimeoutMs: timeoutMs })
   try {
     const head = await path.create(image.clusterId, snapshotOf(restoredImage(image)))
     if (!head.isOurs) {
@@ -59,6 +65,7 @@ export async function restoreStore(options: RestoreOptions): Promise<RestoreSumm
         `${path.name} holds cluster ${head.clusterId} already, and was left as it is: name an empty path, or delete this one with ZooKeeper's client`,
       )
     }
+    await path.protect()
   } catch (error) {
     throw path.describe(error)
   } finally {
@@ -72,6 +79,14 @@ export async function restoreStore(options: RestoreOptions): Promise<RestoreSumm
     topics: image.topics().length,
     partitions: image.partitionCount,
   }
+}
+
+/** A broker's own settings are its word. Without them, silence could publish the credentials. */
+function requireWordOnAcls(config: BrokerValues | undefined): void {
+  if (config?.given('zookeeper.connect') ?? config?.given('zookeeper.set.acl')) return
+  throw new StartError(
+    'The snapshot holds SCRAM credentials: set KAFKA_ZOOKEEPER_SET_ACL=true and the login in KLAMM_ZOOKEEPER_JAAS_CONFIG, or set the first to false to let any client of ZooKeeper read them',
+  )
 }
 
 /** One that cannot be read might be the newest, so only the operator may leave it out. */

@@ -12,6 +12,7 @@ import { importLoneStore } from './store-import.js'
 import type { OpenedStore, StoreOptions } from './store-options.js'
 import { ClusterPath, RESTORE } from './store-path.js'
 import { type DiskSnapshot, readSnapshot, SnapshotKeeper } from './store-snapshot.js'
+import { zooKeeperAccessOf } from './zookeeper-access.js'
 
 /** Joins the cluster that `zookeeper.connect` names, and makes it if this is its first broker. */
 export async function openZooKeeperStore(
@@ -20,8 +21,10 @@ export async function openZooKeeperStore(
 ): Promise<OpenedStore> {
   const { config, clock, logger, signal } = options
   signal?.throwIfAborted()
+  const address = parseConnectString(connect)
   const link = {
-    address: parseConnectString(connect),
+    address,
+    access: zooKeeperAccessOf(config, address),
     sessionTimeoutMs: config.get('zookeeper.session.timeout.ms'),
     clock,
   }
@@ -33,6 +36,7 @@ export async function openZooKeeperStore(
   try {
     await importLoneStore(options, path)
     const history = await findHistory(options, path)
+    await path.protect()
     signal?.throwIfAborted()
     const session = (opening = new ZooKeeperStore({ ...link, logger, history }))
     await session.connected(timeoutMs)

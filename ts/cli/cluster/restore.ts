@@ -16,7 +16,9 @@ export async function restore(
 ): Promise<void> {
   const { zookeeper } = flags
   const options =
-    zookeeper === undefined ? fromSettings(sources) : { zookeeperConnect: zookeeper, sources }
+    zookeeper === undefined
+      ? fromSettings(sources)
+      : { zookeeperConnect: zookeeper, sources, config: startSettings(undefined).config() }
   const outcome = 'ZooKeeper has all of the metadata or none of it. Run the command again.'
   const summary = await untilSignal(restoreStore(options), stopSignal, outcome)
   const { clusterId, source, offset, brokerIds, topics, partitions } = summary
@@ -37,7 +39,7 @@ function fromSettings([file, ...others]: readonly string[]): RestoreOptions {
   if (file !== undefined && statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`${quoted(file)} is a folder. Add --zookeeper to restore from it.`)
   }
-  const config = new StartSettings(file, {}, process.env).config()
+  const config = startSettings(file).config()
   const zookeeperConnect = config.get('zookeeper.connect')
   if (zookeeperConnect === null) {
     const source = file === undefined ? 'The environment' : quoted(file)
@@ -46,5 +48,9 @@ function fromSettings([file, ...others]: readonly string[]): RestoreOptions {
     )
   }
   const timeoutMs = config.get('zookeeper.connection.timeout.ms')
-  return { zookeeperConnect, sources: [config.dataDir], timeoutMs }
+  return { zookeeperConnect, sources: [config.dataDir], config, timeoutMs }
+}
+
+function startSettings(file: string | undefined): StartSettings {
+  return new StartSettings(file, {}, process.env)
 }

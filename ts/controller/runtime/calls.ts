@@ -20,6 +20,8 @@ export type Call = Operation | 'heartbeat'
 export type Refusal = Extract<ControllerReply<never>, { ok: false }> & {
   /** Set where no controller can have seen the request, so that any request may be sent again. */
   readonly isUndecided?: boolean | undefined
+  /** Set where TLS or the login failed, which shows that the controller lives. */
+  readonly isDenied?: boolean | undefined
 }
 
 export function refusal(errorCode: number, errorMessage: string): Refusal {

@@ -1,5 +1,6 @@
 import { formatAddress } from '../../config/listener-address.js'
 import { ErrorCode } from '../../protocol/errors.js'
+import { CLUSTER_RIGHTS_CURE, DENIAL_CURE } from '../../security/peers/peer-errors.js'
 import type {
   ControllerChannel,
   ControllerReply,
@@ -53,6 +54,8 @@ const DECIDED_AT_MOST_ONCE: ReadonlySet<Operation> = new Set([
 const NO_CONTROLLER = undecided(ErrorCode.NOT_CONTROLLER, 'The cluster has no controller.')
 const STOPPING = refusal(ErrorCode.NOT_CONTROLLER, 'This broker is stopping.')
 
+type Answer<Response> = Extract<ControllerReply<Response>, { ok: true }> | Refusal
+
 /** A member's way to the controller, wherever that runs now. */
 export class ClusterChannel implements ControllerChannel {
   readonly #services: Services
@@ -86,17 +89,20 @@ export class ClusterChannel implements ControllerChannel {
       delayMs = Math.min(delayMs * 2, MAX_RETRY_DELAY_MS)
     ) {
       const { controller } = this.#election
-      const reply = await this.#attempt(operation, request, leftMs())
+      const reply: Answer<ResponseOf<Name>> = await this.#attempt(operation, request, leftMs())
       if (reply.ok || this.#closed || !mayBeResent(operation, reply)) return reply
       if (controller === this.#election.controller) {
         await this.#change.rest(Math.min(delayMs, leftMs()))
       }
-      if (leftMs() <= 0) return refusal(ErrorCode.REQUEST_TIMED_OUT, reply.errorMessage)
+      if (leftMs() > 0) continue
+      return operation === 'registerBroker' && reply.isDenied
+        ? refusal(ErrorCode.SASL_AUTHENTICATION_FAILED, `${reply.errorMessage} ${DENIAL_CURE}`)
+        : refusal(ErrorCode.REQUEST_TIMED_OUT, reply.errorMessage)
     }
   }
 
   /** Tries once. */
-  async heartbeat(beat: Heartbeat, timeoutMs: number): Promise<ControllerReply<HeartbeatResponse>> {
+  async heartbeat(beat: Heartbeat, timeoutMs: number): Promise<Answer<HeartbeatResponse>> {
     const { active } = this.#election
     return (
       active?.heartbeat(beat) ??
@@ -140,7 +146,7 @@ export class ClusterChannel implements ControllerChannel {
     call: Call,
     request: unknown,
     timeoutMs: number,
-  ): Promise<ControllerReply<Response>> {
+  ): Promise<Answer<Response>> {
     const { store, config } = this.#services
     const { controller } = this.#election
     if (this.#closed) return STOPPING
@@ -153,11 +159,18 @@ export class ClusterChannel implements ControllerChannel {
     const outcome = await lane.exchange(controller, message, timeoutMs)
     if ('cause' in outcome) {
       const name = `broker ${controller.brokerId} at ${formatAddress(controller)}`
-      const cause = `The controller, ${name}, cannot be reached: ${outcome.cause}.`
-      return (outcome.mayHaveArrived ? refusal : undecided)(ErrorCode.NETWORK_EXCEPTION, cause)
+      const { isDenied, mayHaveArrived } = outcome
+      const cause = isDenied
+        ? `This broker cannot log in to the controller, ${name}: ${outcome.cause}.`
+        : `The controller, ${name}, cannot be reached: ${outcome.cause}.`
+      const failure = (mayHaveArrived ? refusal : undecided)(ErrorCode.NETWORK_EXCEPTION, cause)
+      return isDenied ? { ...failure, isDenied } : failure
     }
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the answer to this very call
-    return decodeReply(outcome) as ControllerReply<Response>
+    const reply = decodeReply(outcome) as ControllerReply<Response>
+    if (reply.ok || reply.errorCode !== ErrorCode.CLUSTER_AUTHORIZATION_FAILED) return reply
+    const cause = `Broker ${config.nodeId} lacks cluster rights at the controller`
+    return refusal(reply.errorCode, `${cause}: ${CLUSTER_RIGHTS_CURE}.`)
   }
 }
 

@@ -1,5 +1,6 @@
 import { formatAddress } from '../../config/listener-address.js'
 import type { BrokerRegistration } from '../../metadata/image.js'
+import { DENIAL_CURE } from '../../security/peers/peer-errors.js'
 import type { Controller } from '../controller.js'
 import type { Identity } from '../messages.js'
 import { endpointOf, listenerConflict } from './listener-conflicts.js'
@@ -43,6 +44,9 @@ export class Fencer {
     if (!registration.fenced) return undefined
     const live = [...this.#controller.image.brokers.values()].filter(({ fenced }) => !fenced)
     const probe = this.#probes.get(life)
+    if (probe?.state === 'unreachable' && probe.denial !== undefined) {
+      return `The controller cannot log in to broker ${registration.id}: ${probe.denial}. ${DENIAL_CURE}`
+    }
     if (probe?.state === 'refused' || probe?.state === 'unreachable') {
       return (
         `The controller cannot connect to broker ${registration.id} at ` +

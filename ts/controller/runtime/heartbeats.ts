@@ -86,7 +86,8 @@ export class Heartbeats {
     this.#awaitsAnswer = true
     // Short enough that a connection which has silently died is replaced in time.
     const reply = await this.#channel.heartbeat(beat, config.get('broker.session.timeout.ms') / 2)
-    const isUnanswered = !reply.ok && reply.errorCode === ErrorCode.NETWORK_EXCEPTION
+    const isUnanswered =
+      !reply.ok && reply.errorCode === ErrorCode.NETWORK_EXCEPTION && !reply.isDenied
     if (this.#closed || isUnanswered) return
     this.#awaitsAnswer = false
     this.silentMs = 0

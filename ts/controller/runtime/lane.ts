@@ -5,7 +5,9 @@ import type { Line, Services } from './services.js'
 const MAX_PENDING_MESSAGES = 10_000
 
 /** An answer, or why none will come. */
-export type Outcome = Buffer | { readonly cause: string; readonly mayHaveArrived: boolean }
+export type Outcome =
+  | Buffer
+  | { readonly cause: string; readonly mayHaveArrived: boolean; readonly isDenied?: boolean }
 
 /** One connection to the controller, dialled when there is something to send. */
 export class Lane {
@@ -26,7 +28,9 @@ export class Lane {
         mayHaveArrived: false,
       })
     }
-    this.#line ??= dialler.dial(address, { onClose: (end) => this.cut(end.message, !end.refused) })
+    this.#line ??= dialler.dial(address, {
+      onClose: ({ message: cause, refused, denied }) => this.cut(cause, !refused, denied),
+    })
     const line = this.#line
     return new Promise((resolve) => {
       // Answers come in order, so those behind a missing one are lost too.
@@ -41,9 +45,9 @@ export class Lane {
     })
   }
 
-  cut(cause: string, mayHaveArrived = true): void {
+  cut(cause: string, mayHaveArrived = true, isDenied = false): void {
     this.#line?.close()
     this.#line = undefined
-    for (const finish of this.#pending) finish({ cause, mayHaveArrived })
+    for (const finish of this.#pending) finish({ cause, mayHaveArrived, isDenied })
   }
 }

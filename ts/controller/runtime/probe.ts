@@ -12,6 +12,8 @@ const MAX_REDIAL_DELAY_MS = 500
 export class Probe {
   /** How the last dial ended, or that its connection has closed since. */
   state: 'dialling' | 'open' | 'refused' | 'unreachable' = 'dialling'
+  /** Why TLS or the login failed, if the last dial ended so. */
+  denial: string | undefined
   readonly address: Address
   readonly #services: Pick<Services, 'clock' | 'dialler'>
   readonly #onChange: () => void
@@ -39,7 +41,8 @@ export class Probe {
         this.state = 'open'
         this.#onChange()
       },
-      onClose: ({ refused }) => {
+      onClose: ({ refused, denied, message }) => {
+        this.denial = denied ? message : undefined
         this.#line = undefined
         if (this.state === 'open') this.state = 'dialling'
         else this.state = refused ? 'refused' : 'unreachable'

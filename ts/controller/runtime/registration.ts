@@ -19,6 +19,12 @@ const PASSING_ERRORS: readonly number[] = [
   ErrorCode.KAFKA_STORAGE_ERROR,
 ]
 
+/** These end a start. A broker that runs already waits for its operator, and keeps serving. */
+const DENIALS: readonly number[] = [
+  ErrorCode.SASL_AUTHENTICATION_FAILED,
+  ErrorCode.CLUSTER_AUTHORIZATION_FAILED,
+]
+
 /** Gets a broker its id in the store and its epoch from the controller, as often as it loses them. */
 export class Registration {
   readonly #services: Services
@@ -135,7 +141,8 @@ export class Registration {
       try {
         return await step(lastCause !== undefined)
       } catch (error) {
-        const isPassing = error instanceof ApiError && PASSING_ERRORS.includes(error.code)
+        const passing = this.#isRenewing ? [...PASSING_ERRORS, ...DENIALS] : PASSING_ERRORS
+        const isPassing = error instanceof ApiError && passing.includes(error.code)
         if (!isPassing && !isStoreError(error, 'unavailable')) throw refused(error)
         if (this.#closed) break
         const cause = error.message

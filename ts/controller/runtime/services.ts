@@ -2,12 +2,13 @@ import type { BrokerConfig } from '../../config/broker-config.js'
 import type { Address } from '../../config/listener-address.js'
 import type { Logger } from '../../logging/logger.js'
 import type { MetadataStore } from '../../native/metadata-store.js'
+import type { PeerClosure } from '../../native/peers.js'
 import type { Clock } from '../../time/clock.js'
 
 export interface LineEvents {
   onOpen?(): void
   /** Runs once, never inside `dial` and never after `close`. `refused`: nothing listens there. */
-  onClose(end: { readonly refused: boolean; readonly message: string }): void
+  onClose(end: PeerClosure): void
 }
 
 /** A connection to another broker, for messages of the controller channel. */

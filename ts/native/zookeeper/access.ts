@@ -3,7 +3,7 @@ import { BROKER_IDS, BROKERS, CHUNKS, CONTROLLER, CONTROLLER_EPOCH, HEAD, LOG } 
 import type { Session } from './session.js'
 
 export const ACCESS_CURE =
-  "give every broker the same user in klamm.zookeeper.jaas.config or the JAAS file's Client section, and check that ZooKeeper's own JAAS file has that user and password and that the path's ACL lets it write"
+  "give every broker the same user in klamm.zookeeper.jaas.config or the JAAS file's Client section, and check that ZooKeeper's own JAAS file has that user and password, that its zoo.cfg has fips-mode=false, and that the path's ACL lets it write"
 
 /** Bounds what waits in the client, and in the server. */
 const NODES_AT_ONCE = 256

@@ -1,8 +1,9 @@
 import type { Logger } from '../../logging/logger.js'
 import { isThrottled } from '../../metadata/throttles.js'
 import type { AppendResult, LogOffsets } from '../../native/job-result.js'
-import { asApiError, ErrorCode, errorName } from '../../protocol/errors.js'
+import { asApiError, ErrorCode } from '../../protocol/errors.js'
 import type { EpochEndOffset, PartitionData } from '../../protocol/generated/fetch.js'
+import { peerErrorText } from '../../security/peers/peer-errors.js'
 import type { LocalTopic } from '../local-topic.js'
 import { NO_LEADER_EPOCH, type Partition } from '../partition.js'
 import type { Purgatory } from '../purgatory.js'
@@ -180,7 +181,7 @@ export class Following {
       const restart = log.restartAt(this.leaderEpoch, logStartOffset)
       this.cut(restart, "Starting again at the leader's log start")
     } else {
-      this.fail(`the leader answers ${errorName(errorCode)}`, METADATA_LAG.has(errorCode))
+      this.fail(`the leader answers ${peerErrorText(errorCode)}`, METADATA_LAG.has(errorCode))
     }
   }
 

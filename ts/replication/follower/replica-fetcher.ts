@@ -1,9 +1,10 @@
 import type { BrokerConfig } from '../../config/broker-config.js'
 import type { Endpoint } from '../../config/listeners.js'
 import type { Peer, Peers } from '../../native/peers.js'
-import { ErrorCode, errorName } from '../../protocol/errors.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import { FetchApi } from '../../protocol/generated/apis.js'
 import type { FetchResponse } from '../../protocol/generated/fetch.js'
+import { peerErrorText } from '../../security/peers/peer-errors.js'
 import type { Clock, Timer } from '../../time/clock.js'
 import type { ControllerLink } from '../controller-link.js'
 import { FetcherSession } from './fetcher-session.js'
@@ -136,7 +137,8 @@ export class ReplicaFetcher implements FollowingOwner {
 
   private readonly onResponse = (response: FetchResponse, frame: number): void => {
     const { errorCode, sessionId, responses } = response
-    if (errorCode !== ErrorCode.NONE) return this.retryLater(`it answers ${errorName(errorCode)}`)
+    if (errorCode !== ErrorCode.NONE)
+      return this.retryLater(`it answers ${peerErrorText(errorCode)}`)
     this.sentMs = undefined
     this.redialDelayMs = FIRST_REDIAL_DELAY_MS
     this.hasWarned = false

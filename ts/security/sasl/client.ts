@@ -11,8 +11,8 @@ export { saslClientFrom } from './client-settings.js'
 /** The first with a session's lifetime (KIP-368). Every Kafka since 2.2 has it. */
 const VERSION = 1
 
-/** The share of a session after which it is renewed, as in Kafka's clients. */
-const RENEWAL_FACTOR = 0.85
+/** The share of a session after which it is renewed. The rest is for a request to reach its handler. */
+const RENEWAL_FACTOR = 0.5
 
 export type Call = <Request, Response>(
   api: Api<Request, Response>,

@@ -1,8 +1,9 @@
 import { Alarm } from '../../coordinator/alarm.js'
 import type { Logger } from '../../logging/logger.js'
 import { type MetadataImage, NO_LEADER } from '../../metadata/image.js'
-import { ErrorCode, errorName } from '../../protocol/errors.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import type { WritableTxnMarkerTopicResult } from '../../protocol/generated/write-txn-markers.js'
+import { peerErrorText } from '../../security/peers/peer-errors.js'
 import type { Clock } from '../../time/clock.js'
 import type { MarkerOrder } from '../marker-order.js'
 import { listPartitions, type TopicPartitions } from '../transaction.js'
@@ -163,7 +164,7 @@ export class MarkerChannel {
           // No retry can succeed, and the other partitions must not wait for one.
           this.warn(delivery, name, partitionIndex, 'it has seen a later epoch of the producer')
         } else if (errorCode !== ErrorCode.NONE) {
-          cause = errorName(errorCode)
+          cause = peerErrorText(errorCode)
           continue
         }
         unwritten.get(name)?.delete(partitionIndex)
