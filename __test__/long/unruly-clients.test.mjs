@@ -85,7 +85,10 @@ test.serial('clients that stall in large requests take turns at losing their byt
 test.serial('clients that ask for large answers and read none are closed', async (t) => {
   const { klamm, address, open, serveDuring } = await start(t)
   const resource = { resourceType: 4, resourceName: '1', configurationKeys: null }
-  const request = { resources: Array(200).fill(resource), includeDocumentation: true }
+  const request = {
+    resources: Array.from({ length: 200 }, () => resource),
+    includeDocumentation: true,
+  }
   const frame = encodeFrame(apis.DescribeConfigsApi, 4, request)
   const reader = await open()
   await reader.send(apis.DescribeConfigsApi, 4, request)
