@@ -35,6 +35,7 @@ export function accessSuite(test, brokers, choose) {
 
   for (const api of SERVED.filter(({ name }) => !OPEN_TO_ALL.has(name))) {
     const versions = choose(listVersions(api, '0+'))
+    if (versions.length === 0) continue
 
     test.serial(`${api.name} is not served before a login`, async (t) => {
       const closed = versions.map(() => CLOSED)
