@@ -25,7 +25,7 @@ export const TOKEN_HANDLERS = [
 /** To pass over a class of the operator's would admit clients that it refuses. */
 function builtIn(...classes: string[]): ValueType<string | null> {
   return {
-    kind: 'string',
+    kind: 'class',
     expected: `${['empty', ...classes].join(' or ')}, because Klamm runs no Java class`,
     parse: (text) => (text === '' ? null : classes.find((name) => name === text)),
   }

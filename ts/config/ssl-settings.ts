@@ -164,7 +164,10 @@ export const SSL_SETTINGS = {
   },
   'ssl.provider': { type: javaOnly('SunJSSE'), default: '', perListener: true, meaning: NO_CHOICE },
   'ssl.engine.factory.class': {
-    type: javaOnly('org.apache.kafka.common.security.ssl.DefaultSslEngineFactory'),
+    type: {
+      ...javaOnly('org.apache.kafka.common.security.ssl.DefaultSslEngineFactory'),
+      kind: 'class',
+    },
     default: '',
     perListener: true,
     meaning: NO_CHOICE,

@@ -9,6 +9,7 @@ export type ValueKind =
   | 'long'
   | 'double'
   | 'list'
+  | 'class'
   | 'password'
 
 /** The values that a setting takes, and how its text becomes one of them. */

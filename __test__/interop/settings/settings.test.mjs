@@ -61,6 +61,8 @@ test("a broker setting has Kafka's type, and its default or says what that is", 
   for (const [name, setting] of Object.entries(BROKER_SETTINGS)) {
     // Kafka 4 has dropped ZooKeeper and its settings.
     if (/^(klamm|zookeeper)\./.test(name)) continue
+    // The authorizer reads these itself, so Kafka's table lacks them.
+    if (['super.users', 'allow.everyone.if.no.acl.found'].includes(name)) continue
     t.is(setting.type.kind, kafka.broker[name].kind, name)
     // Kafka keeps the default of log.dirs under its synonym.
     const expected = kafka.broker[name === 'log.dirs' ? 'log.dir' : name].default

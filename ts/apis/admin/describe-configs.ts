@@ -32,8 +32,9 @@ const CONFIG_TYPES: Readonly<Record<ValueKind, number>> = {
   short: 4,
   long: 5,
   double: 6,
-  password: 9,
   list: 7,
+  class: 8,
+  password: 9,
 }
 
 /** Version 3 adds types and documentation. No setting of Klamm's is a secret. */
