@@ -48,15 +48,25 @@ test.serial('a signal during start-up ends it with code 0', async (t) => {
   t.like(await klamm.ended, { code: 0, stderr: '' })
 })
 
-test.serial("Kafka's one-node file starts, with warnings of its open listener and unread settings", async (t) => {
-  const klamm = spawnKlamm(t, ['start', STOCK_FILE, '--port', '0', '--data-dir', scratchFolder(t)])
-  const { bootstrapServers } = await klamm.ready()
-  t.is(bootstrapServers.length, 1)
-  t.like((await metadataOf(bootstrapServers[0])).brokers, [{ nodeId: 1, host: 'localhost' }])
-  klamm.child.kill('SIGTERM')
-  const logs = logsOf((await klamm.ended).stdout)
-  t.is(logs.filter(({ level }) => level !== 'info').length, 2)
-})
+test.serial(
+  "Kafka's one-node file starts, with warnings of its open listener and unread settings",
+  async (t) => {
+    const klamm = spawnKlamm(t, [
+      'start',
+      STOCK_FILE,
+      '--port',
+      '0',
+      '--data-dir',
+      scratchFolder(t),
+    ])
+    const { bootstrapServers } = await klamm.ready()
+    t.is(bootstrapServers.length, 1)
+    t.like((await metadataOf(bootstrapServers[0])).brokers, [{ nodeId: 1, host: 'localhost' }])
+    klamm.child.kill('SIGTERM')
+    const logs = logsOf((await klamm.ended).stdout)
+    t.is(logs.filter(({ level }) => level !== 'info').length, 2)
+  },
+)
 
 test.serial(
   'flags win over overrides, the last override over others, and all over the file',

@@ -94,7 +94,7 @@ const LISTENER_SETTINGS = {
   'listener.security.protocol.map': {
     type: { ...listenerProtocols, kind: 'string' },
     default: 'PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL',
-    meaning: "Each listener's protocol. Only PLAINTEXT listeners can be opened.",
+    meaning: "Each listener's protocol. See [security](security.md).",
   },
 } as const satisfies Record<string, Setting>
 

@@ -91,7 +91,7 @@ function refuseUnknownScopes(values: BrokerValues): void {
 
 function authenticates(values: BrokerValues, { name, securityProtocol }: Listener): boolean {
   if (securityProtocol !== 'SSL') return usesSasl(securityProtocol)
-  return values.givenText(values.nameFor(name, 'ssl.client.auth'))?.toLowerCase() === 'required'
+  return values.ofListener(name, 'ssl.client.auth') === 'required'
 }
 
 function takesScram(values: BrokerValues, { name, securityProtocol }: Listener): boolean {

@@ -47,7 +47,7 @@ export async function layOutExample(t, connect, moreLines = '') {
     commands: commands
       .split('\n')
       .filter((line) => line.includes('klamm '))
-      .map((line) => [...line.split('klamm ')[1].replace(' -b broker1:9093', '').split(' ')])
+      .map((line) => line.split('klamm ')[1].replace(' -b broker1:9093', '').split(' '))
       .map((words) => [...words, '--command-config', admin])
       .map((words) =>
         words.map((word) => (word === 'shop.password' ? write(word, 'shop-secret') : word)),
