@@ -1,0 +1,34 @@
+// Producers, a consumer and an operator, on a topic that stays and one that is made anew.
+
+import { createTopic, operate } from './operator.mjs'
+import { consume, watchLatestOffset } from './consumer.mjs'
+import { produce } from './producer.mjs'
+
+export const replication = {
+  name: 'replication',
+
+  config: () => ({}),
+
+  async start(world) {
+    const { random } = world
+    const run = { world, isStopping: false, minIsr: random.pick([1, 2, 2, 2, 2, 2, 3]) }
+    const client = world.client('operator')
+    await createTopic(run, client, 'steady')
+    if (random.chance(0.5)) await createTopic(run, client, 'passing')
+    const tasks = [
+      produce(run, 1n),
+      produce(run, 2n),
+      random.chance(0.5) && produce(run),
+      consume(run),
+      watchLatestOffset(run, 'steady'),
+      operate(run, client),
+    ]
+    const ended = Promise.all(tasks).catch(world.fail)
+    return {
+      finish() {
+        run.isStopping = true
+        return ended
+      },
+    }
+  },
+}
