@@ -1,7 +1,7 @@
 import { errorName } from '#dist/protocol/errors.js'
 import { ZERO_UUID } from '#dist/protocol/uuid.js'
 
-export const [TOPIC, BROKER] = [2, 4]
+export const [TOPIC, BROKER, GROUP] = [2, 4, 32]
 export const [SET, DELETE, APPEND, SUBTRACT] = [0, 1, 2, 3]
 
 export const errorsOf = (results) => results.map(({ errorCode }) => errorName(errorCode))

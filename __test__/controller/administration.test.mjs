@@ -12,6 +12,7 @@ import {
   BROKER,
   DELETE,
   errorsOf,
+  GROUP,
   growth,
   named,
   resource,
@@ -161,6 +162,42 @@ test('a refusal names its cause, and neither it nor an idle edit stores anything
   t.is(cluster.image, before)
 })
 
+test("a group's settings are checked, stored without padding, and gone with the last", (t) => {
+  const cluster = new Cluster()
+  const [session, heartbeat] = ['consumer.session.timeout.ms', 'consumer.heartbeat.interval.ms']
+  alter(cluster, [resource(GROUP, 'g', [session, ' +012000 '])])
+  for (const [asked, cause] of [
+    [resource(GROUP, 'g', [session, 'soon']), /"soon" for consumer\.session/],
+    [resource(GROUP, 'g', [session, '60001']), /to 60000 \(group\.consumer\.max\.session\./],
+    [resource(GROUP, 'g', [heartbeat, '4999']), /from 5000 \(group\.consumer\.min\.heartbeat\./],
+    [resource(GROUP, 'g', [heartbeat, '12000']), /\(12000\) must be below/],
+    [resource(GROUP, 'g', ['__proto__', '1']), /"__proto__" cannot be set for a group/],
+    [resource(GROUP, 'g'.repeat(1025), [session, '12000']), /at most 1024 bytes/],
+  ]) {
+    t.regex(alter(cluster, [asked])[0].errorMessage, cause)
+  }
+  t.deepEqual(cluster.image.groupConfigs.get('g').configs, { [session]: '12000' })
+  alter(cluster, [resource(GROUP, 'g', [session, null, DELETE])])
+  t.is(cluster.image.groupConfigs.size, 0)
+})
+
+test('at most 20,000 groups have settings, and those can still change', (t) => {
+  const cluster = new Cluster()
+  const set = (ids, ms) =>
+    alter(
+      cluster,
+      ids.map((id) => resource(GROUP, id, ['consumer.session.timeout.ms', ms])),
+    )
+  const ids = Array.from({ length: 19_999 }, (_, index) => `g${index}`)
+  set(ids.slice(0, 10_000), '50000')
+  set(ids.slice(10_000), '50000')
+  t.deepEqual(errorsOf(set(['last', 'beyond', 'g0'], '60000')), [
+    'NONE',
+    'POLICY_VIOLATION',
+    'NONE',
+  ])
+})
+
 test('after any requests, a snapshot or one delta gives the image, and names what changed', (t) => {
   const name = fc.constantFrom('a', 'b', 'c.d', 'c_d')
   const edit = (key) =>
@@ -179,6 +216,10 @@ test('after any requests, a snapshot or one delta gives the image, and names wha
     fc.tuple(name, fc.nat(5)).map((asked) => ['createPartitions', { topics: [growth(...asked)] }]),
     altering(TOPIC, name, 'cleanup.policy'),
     altering(BROKER, fc.constantFrom('', '1'), 'log.cleanup.policy'),
+    fc
+      .tuple(name, fc.constantFrom(SET, DELETE))
+      .map(([n, op]) => resource(GROUP, n, ['consumer.session.timeout.ms', '50000', op]))
+      .map((asked) => ['alterConfigs', { resources: [asked] }]),
   )
   const requests = fc.array(request, { maxLength: 30, size: 'max' })
   const property = fc.property(requests, requests, (earlier, later) => {

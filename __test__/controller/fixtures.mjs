@@ -60,6 +60,10 @@ export function decisionContext(defaults = {}) {
     defaultPartitions: 1,
     defaultReplicationFactor: 1,
     maxPartitions: 200_000,
+    groupRanges: {
+      'consumer.session.timeout.ms': { defaultMs: 45_000, minMs: 10_000, maxMs: 60_000 },
+      'consumer.heartbeat.interval.ms': { defaultMs: 5000, minMs: 5000, maxMs: 15_000 },
+    },
     randomUuid,
     ...defaults,
   }
@@ -150,6 +154,7 @@ export function contentsOf(image) {
     topics,
     byId,
     deletedTopicIds,
+    groupConfigs: new Set(image.groupConfigs.values()),
     acls: new Set(image.acls.values()),
     scramCredentials: new Set(image.scramCredentials.values()),
     clientQuotas: new Set(image.clientQuotas.values()),

@@ -97,12 +97,15 @@ export class BrokerConfig extends BrokerValues {
 
 /** Each of these would let the broker start, and then keep every consumer out of its group. */
 function checkGroupSettings(values: BrokerValues): void {
-  const shortestMs = values.get('group.min.session.timeout.ms')
-  const longestMs = values.get('group.max.session.timeout.ms')
-  if (shortestMs > longestMs) {
+  for (const [min, max] of [
+    ['group.min.session.timeout.ms', 'group.max.session.timeout.ms'],
+    ['group.consumer.min.session.timeout.ms', 'group.consumer.max.session.timeout.ms'],
+    ['group.consumer.min.heartbeat.interval.ms', 'group.consumer.max.heartbeat.interval.ms'],
+  ] as const) {
+    if (values.get(min) <= values.get(max)) continue
     throw new StartError(
-      `group.min.session.timeout.ms (${shortestMs}) is above group.max.session.timeout.ms ` +
-        `(${longestMs}). Lower the first or raise the second.`,
+      `${min} (${values.get(min)}) is above ${max} (${values.get(max)}). ` +
+        'Lower the first or raise the second.',
     )
   }
   const heartbeatMs = values.get('group.consumer.heartbeat.interval.ms')

@@ -1,12 +1,13 @@
 // What DescribeConfigs says of each setting. Only the tables of settings are read here, never the
 // given settings as a whole: those may hold passwords that were meant for Kafka.
 import type { BrokerConfig } from './broker-config.js'
-import type { BrokerDefaults } from './broker-defaults.js'
+import { type BrokerDefaults, CLIENT_ONLY_SETTINGS } from './broker-defaults.js'
 import { BROKER_SETTINGS } from './broker-settings.js'
 import { type ListenerOverride, namesOf, type Settings } from './broker-values.js'
+import { GROUP_OVERRIDES } from './group-config.js'
 import { formatAddress } from './listener-address.js'
 import { ConfigSource, type Setting, type Synonym } from './setting.js'
-import { THROTTLE_SETTINGS } from './throttle-settings.js'
+import { STORED_BROKER_SETTINGS } from './stored-broker-settings.js'
 import { TOPIC_SETTINGS_BY_NAME, TopicConfig } from './topic-config.js'
 import { STORED_TOPIC_SETTINGS, TOPIC_SETTINGS_BY_BROKER_NAME } from './topic-settings.js'
 import type { ValueKind } from './value-types.js'
@@ -29,7 +30,10 @@ export interface SettingDescription {
   readonly documentation: string
 }
 
-const WITHOUT_EFFECT = new Set<Setting>(Object.values(STORED_TOPIC_SETTINGS))
+const WITHOUT_EFFECT = new Set<Setting>([
+  ...Object.values(STORED_TOPIC_SETTINGS),
+  ...STORED_BROKER_SETTINGS.values(),
+])
 
 /** Describes one broker and its topics, as of one state of its defaults. */
 export class SettingDescriptions {
@@ -54,6 +58,27 @@ export class SettingDescriptions {
     })
   }
 
+  ofGroup(overrides: Settings): SettingDescription[] {
+    return [...GROUP_OVERRIDES].map(([name, setting]) => {
+      const origins = [
+        ...originIf(name, overrides[name], ConfigSource.DYNAMIC_GROUP_CONFIG),
+        ...this.#originsOf(setting, [{ name: `group.${name}` }]),
+      ]
+      const { value, source } = origins[0]!
+      const { kind } = setting.type
+      const documentation = setting.meaning
+      return {
+        name,
+        value: canonical(kind, value),
+        source,
+        kind,
+        isReadOnly: false,
+        origins,
+        documentation,
+      }
+    })
+  }
+
   ofBroker(): SettingDescription[] {
     return [
       ...Object.entries<Setting>(BROKER_SETTINGS).flatMap(([name, setting]) =>
@@ -63,7 +88,7 @@ export class SettingDescriptions {
       ...[...TOPIC_SETTINGS_BY_BROKER_NAME].flatMap(([name, setting]) =>
         this.#describeTopicDefault(name, setting),
       ),
-      ...[...THROTTLE_SETTINGS].flatMap(([name, setting]) => this.#describeThrottle(name, setting)),
+      ...[...CLIENT_ONLY_SETTINGS].flatMap(([name, setting]) => this.#describeIfSet(name, setting)),
     ]
   }
 
@@ -120,7 +145,7 @@ export class SettingDescriptions {
     })
   }
 
-  #describeThrottle(name: string, { type, meaning }: Setting): SettingDescription[] {
+  #describeIfSet(name: string, setting: Setting): SettingDescription[] {
     const { ofBroker, ofCluster } = this.#defaults
     const origins = [
       ...originIf(name, ofBroker[name], ConfigSource.DYNAMIC_BROKER_CONFIG),
@@ -128,8 +153,11 @@ export class SettingDescriptions {
     ]
     const [own] = origins
     if (!own) return []
-    const value = canonical(type.kind, own.value)
-    return [{ ...own, value, kind: type.kind, isReadOnly: false, origins, documentation: meaning }]
+    const { kind } = setting.type
+    const value = canonical(kind, own.value)
+    return [
+      { ...own, value, kind, isReadOnly: false, origins, documentation: documentationOf(setting) },
+    ]
   }
 
   /** Of a topic default's names the last, which is in the coarsest unit, holds the default. */
@@ -207,11 +235,24 @@ function documentationOf(setting: Setting): string {
 
 /** Kafka prints the value that it parsed, and clients compare that text with what they expect. */
 function canonical(kind: ValueKind, text: string | null): string | null {
-  if (kind === 'password' || text === null) return null
-  if (kind === 'string') return text.trim()
-  if (kind === 'boolean') return text.trim().toLowerCase()
-  if (kind === 'list') return [...new Set(text.split(',').map((item) => item.trim()))].join(',')
-  if (kind !== 'double') return BigInt(text).toString()
-  const value = Number(text)
-  return Number.isInteger(value) ? value.toFixed(1) : String(value)
+  if (text === null) return null
+  switch (kind) {
+    case 'password':
+      return null
+    case 'string':
+    case 'class':
+      return text.trim()
+    case 'boolean':
+      return text.trim().toLowerCase()
+    case 'list':
+      return [...new Set(text.split(',').map((item) => item.trim()))].join(',')
+    case 'short':
+    case 'int':
+    case 'long':
+      return BigInt(text).toString()
+    case 'double':
+      return Number.isInteger(Number(text)) ? Number(text).toFixed(1) : String(Number(text))
+    default:
+      return kind satisfies never
+  }
 }

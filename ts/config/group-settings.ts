@@ -32,6 +32,26 @@ export const GROUP_SETTINGS = {
     default: '5000',
     meaning: 'How often such a member is told to send one. It must be below the session timeout.',
   },
+  'group.consumer.min.session.timeout.ms': {
+    type: int(1),
+    default: '45000',
+    meaning: 'The lowest `consumer.session.timeout.ms` that a client may set for one group.',
+  },
+  'group.consumer.max.session.timeout.ms': {
+    type: int(1),
+    default: '60000',
+    meaning: 'The highest `consumer.session.timeout.ms` that a client may set for one group.',
+  },
+  'group.consumer.min.heartbeat.interval.ms': {
+    type: int(1),
+    default: '5000',
+    meaning: 'The lowest `consumer.heartbeat.interval.ms` that a client may set for one group.',
+  },
+  'group.consumer.max.heartbeat.interval.ms': {
+    type: int(1),
+    default: '15000',
+    meaning: 'The highest `consumer.heartbeat.interval.ms` that a client may set for one group.',
+  },
   'group.consumer.max.size': {
     ...GROUP_SIZE,
     meaning: 'Members of one group on the consumer protocol.',

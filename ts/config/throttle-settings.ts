@@ -18,9 +18,5 @@ export const THROTTLE_SETTINGS: ReadonlyMap<string, Setting> = new Map(
         'Bytes a second that a broker fetches while out of sync, for the replicas in ' +
         '`follower.replication.throttled.replicas`.',
     },
-    'replica.alter.log.dirs.io.max.bytes.per.second': {
-      ...rate,
-      meaning: 'Has no effect in Klamm. A broker has one data folder.',
-    },
   }),
 )

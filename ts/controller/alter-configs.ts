@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
 import { checkBrokerDefaults } from '../config/broker-defaults.js'
+import {
+  checkGroupOverrides,
+  GROUP_OVERRIDES,
+  type GroupRanges,
+  plainOverrides,
+} from '../config/group-config.js'
 import { ResourceType } from '../config/setting.js'
 import { checkTopicOverrides, TOPIC_SETTINGS_BY_NAME } from '../config/topic-config.js'
 import { TOPIC_SETTINGS_BY_BROKER_NAME } from '../config/topic-settings.js'
@@ -14,21 +20,31 @@ import type {
   IncrementalAlterConfigsResponse,
 } from '../protocol/generated/incremental-alter-configs.js'
 import { applyEdits, checkEdits } from './config-edits.js'
-import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
+import {
+  checkChangeCount,
+  type Decision,
+  type DecisionContext,
+  outcomeOf,
+  repeatedIn,
+} from './decision.js'
 import type { AlterConfigsRequest } from './messages.js'
 import { checkStaysCompacted } from './internal-topics.js'
 import { PartitionChanges } from './partitions/changes.js'
 
+/** Every broker holds them all, and no group need exist for them. */
+const MAX_CONFIGURED_GROUPS = 20_000
+const MAX_CONFIGURED_GROUP_ID_BYTES = 1024
+
 const WITHOUT_SETTINGS = new Map<number, string>([
   [ResourceType.BROKER_LOGGER, 'Klamm has one log level, klamm.log.level, which is read at start.'],
   [ResourceType.CLIENT_METRICS, 'Klamm does not collect metrics from clients.'],
-  [ResourceType.GROUP, "Klamm has no settings for single groups: all follow the broker's."],
 ])
 
 /** Each resource gets all of its edits or none. Edits that change nothing store nothing. */
 export function alterConfigs(
   image: MetadataImage,
   { resources, validateOnly, resetsOthers }: AlterConfigsRequest,
+  { groupRanges }: DecisionContext,
 ): Decision<IncrementalAlterConfigsResponse> {
   checkChangeCount(resources.length, 'resources')
   const keyOf = ({ resourceType, resourceName }: AlterConfigsResource) => {
@@ -38,6 +54,7 @@ export function alterConfigs(
   }
   const repeated = repeatedIn(resources.map(keyOf))
   const records: MetadataRecord[] = []
+  let groupCount = image.groupConfigs.size
 
   const alter = (resource: AlterConfigsResource): MetadataRecord[] => {
     if (repeated.has(keyOf(resource)))
@@ -46,6 +63,12 @@ export function alterConfigs(
     const { resourceType: type } = resource
     if (type === ResourceType.TOPIC) return alterTopic(image, resource, resetsOthers)
     if (type === ResourceType.BROKER) return alterBroker(image, resource, resetsOthers)
+    if (type === ResourceType.GROUP) {
+      const changes = alterGroup(image, resource, resetsOthers, groupRanges)
+      const isNew = image.groupConfigs.get(resource.resourceName) === undefined
+      if (isNew && changes.length > 0) checkGroupCount(++groupCount)
+      return changes
+    }
     throw invalid(WITHOUT_SETTINGS.get(type) ?? `There is no resource type ${type}.`)
   }
   const responses = resources.map((resource) => ({
@@ -110,6 +133,34 @@ function alterBroker(
   if (fault) throw invalid(fault)
   const configs = Object.fromEntries(after)
   return isDeepStrictEqual(before, configs) ? [] : [{ type: 'brokerConfigs', brokerId, configs }]
+}
+
+function alterGroup(
+  image: MetadataImage,
+  { resourceName: groupId, configs: edits }: AlterConfigsResource,
+  resetsOthers: boolean,
+  ranges: GroupRanges,
+): MetadataRecord[] {
+  if (groupId === '') throw invalid('Name a group. The defaults for groups are broker settings.')
+  if (Buffer.byteLength(groupId) > MAX_CONFIGURED_GROUP_ID_BYTES) {
+    throw invalid(
+      `A group with settings has an id of at most ${MAX_CONFIGURED_GROUP_ID_BYTES} bytes.`,
+    )
+  }
+  const before = image.groupConfigs.get(groupId)?.configs ?? {}
+  const after = applyEdits(resetsOthers ? {} : before, edits, GROUP_OVERRIDES)
+  const fault = checkGroupOverrides(after, ranges)
+  if (fault) throw new ApiError(ErrorCode.INVALID_CONFIG, fault)
+  const configs = plainOverrides(after)
+  return isDeepStrictEqual(before, configs) ? [] : [{ type: 'groupConfigs', groupId, configs }]
+}
+
+function checkGroupCount(count: number): void {
+  if (count <= MAX_CONFIGURED_GROUPS) return
+  throw new ApiError(
+    ErrorCode.POLICY_VIOLATION,
+    `At most ${MAX_CONFIGURED_GROUPS} groups have settings of their own. Delete those of another first.`,
+  )
 }
 
 function invalid(reason: string): ApiError {

@@ -1,4 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.js'
+import { groupRangesOf } from '../config/group-config.js'
 import type { Logger } from '../logging/logger.js'
 import { catchUp, type LoadedImage } from '../metadata/catch-up.js'
 import type { MetadataImage } from '../metadata/image.js'
@@ -34,6 +35,7 @@ export interface ControllerOptions {
 export function decisionContextOf(config: BrokerConfig, randomUuid: () => string): DecisionContext {
   return {
     maxPartitions: config.get('klamm.cluster.max.partitions'),
+    groupRanges: groupRangesOf(config),
     defaultPartitions: config.get('num.partitions'),
     defaultReplicationFactor: config.get('default.replication.factor'),
     randomUuid,

@@ -1,3 +1,4 @@
+import type { GroupRanges } from '../config/group-config.js'
 import type { LogFields } from '../logging/logger.js'
 import type { MetadataRecord } from '../metadata/records.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
@@ -33,6 +34,7 @@ export interface DecisionContext {
   readonly defaultPartitions: number
   readonly defaultReplicationFactor: number
   readonly maxPartitions: number
+  readonly groupRanges: GroupRanges
   readonly randomUuid: () => string
 }
 

@@ -1,6 +1,12 @@
 import { type Acl, aclKey } from './acls.js'
 import { type EntityQuotas, quotaEntityKey } from './client-quotas.js'
-import { collisionKey, MetadataImage, type PartitionImage, type TopicImage } from './image.js'
+import {
+  collisionKey,
+  type GroupConfigs,
+  MetadataImage,
+  type PartitionImage,
+  type TopicImage,
+} from './image.js'
 import type {
   MetadataRecord,
   NewPartitionsRecord,
@@ -31,6 +37,7 @@ export class MetadataDelta {
   readonly #topics = new Map<string, TopicDraft | undefined>()
   readonly #topicsByKey = new Map<string, TopicDraft | undefined>()
   readonly #deletedIds: string[] = []
+  readonly #groupConfigs = new Map<string, GroupConfigs | undefined>()
   readonly #acls = new Map<string, Acl | undefined>()
   readonly #scramCredentials = new Map<string, ScramUser | undefined>()
   readonly #clientQuotas = new Map<string, EntityQuotas | undefined>()
@@ -70,6 +77,9 @@ export class MetadataDelta {
           break
         case 'brokerConfigs':
           this.#brokerConfigs = new Map(this.#brokerConfigs).set(record.brokerId, record.configs)
+          break
+        case 'groupConfigs':
+          this.#setGroupConfigs(record)
           break
         case 'topic':
           this.#addTopic(record)
@@ -124,6 +134,7 @@ export class MetadataDelta {
       partitionCount: this.#partitionCount,
       topicsById: base.topicsById.with(this.#topics),
       topicsByKey: base.topicsByKey.with(this.#topicsByKey),
+      groupConfigs: base.groupConfigs.with(this.#groupConfigs),
       acls: base.acls.with(this.#acls),
       scramCredentials: base.scramCredentials.with(this.#scramCredentials),
       initialUserNames: this.#initialUserNames,
@@ -133,6 +144,11 @@ export class MetadataDelta {
           ? base.deletedTopicIds
           : new Set([...base.deletedTopicIds, ...this.#deletedIds].slice(-MAX_DELETED_TOPIC_IDS)),
     })
+  }
+
+  #setGroupConfigs({ groupId, configs }: GroupConfigs): void {
+    const hasAny = Object.keys(configs).length > 0
+    this.#groupConfigs.set(groupId, hasAny ? { groupId, configs } : undefined)
   }
 
   #setCredentials({ user, credentials }: ScramUser): void {

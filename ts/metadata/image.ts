@@ -73,6 +73,12 @@ export interface TopicImage {
   readonly partitions: readonly PartitionImage[]
 }
 
+/** As in Kafka, they need no group, and outlive its deletion. */
+export interface GroupConfigs {
+  readonly groupId: string
+  readonly configs: Settings
+}
+
 interface ImageParts {
   readonly offset: number
   readonly clusterId: string
@@ -87,6 +93,8 @@ interface ImageParts {
   readonly deletedTopicIds: ReadonlySet<string>
   /** What clients have set, by broker id. The key null holds what they set for every broker. */
   readonly brokerConfigs: ReadonlyMap<number | null, Settings>
+  /** By group id. */
+  readonly groupConfigs: PersistentMap<GroupConfigs>
   /** By `aclKey`. */
   readonly acls: PersistentMap<Acl>
   /** By user name. */
@@ -119,6 +127,7 @@ export class MetadataImage {
   readonly topicsByKey: PersistentMap<TopicImage>
   readonly deletedTopicIds: ReadonlySet<string>
   readonly brokerConfigs: ReadonlyMap<number | null, Settings>
+  readonly groupConfigs: PersistentMap<GroupConfigs>
   readonly acls: PersistentMap<Acl>
   readonly scramCredentials: PersistentMap<ScramUser>
   readonly initialUserNames: ReadonlySet<string>
@@ -135,6 +144,7 @@ export class MetadataImage {
     this.topicsByKey = parts.topicsByKey
     this.deletedTopicIds = parts.deletedTopicIds
     this.brokerConfigs = parts.brokerConfigs
+    this.groupConfigs = parts.groupConfigs
     this.acls = parts.acls
     this.scramCredentials = parts.scramCredentials
     this.initialUserNames = parts.initialUserNames
@@ -153,6 +163,7 @@ export class MetadataImage {
       topicsByKey: PersistentMap.empty(),
       deletedTopicIds: new Set(),
       brokerConfigs: new Map(),
+      groupConfigs: PersistentMap.empty(),
       acls: PersistentMap.empty(),
       scramCredentials: PersistentMap.empty(),
       initialUserNames: new Set(),

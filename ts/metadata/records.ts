@@ -1,7 +1,7 @@
 import { StoreError } from '../native/metadata-store.js'
 import type { Acl } from './acls.js'
 import type { EntityQuotas } from './client-quotas.js'
-import type { BrokerRegistration, PartitionImage } from './image.js'
+import type { BrokerRegistration, GroupConfigs, PartitionImage } from './image.js'
 import type { ScramUser } from './scram-credentials.js'
 
 /**
@@ -55,6 +55,11 @@ export interface BrokerConfigsRecord {
   readonly configs: Readonly<Record<string, string>>
 }
 
+/** Replaces all of a group's own settings. With none, it follows the broker's again. */
+export interface GroupConfigsRecord extends GroupConfigs {
+  readonly type: 'groupConfigs'
+}
+
 /** Adds partitions behind those that a topic has. */
 export interface NewPartitionsRecord {
   readonly type: 'newPartitions'
@@ -105,6 +110,7 @@ export type MetadataRecord =
   | RemoveTopicRecord
   | TopicConfigsRecord
   | BrokerConfigsRecord
+  | GroupConfigsRecord
   | NewPartitionsRecord
   | PartitionRecord
   | ProducerIdsRecord

@@ -12,6 +12,7 @@ export function snapshotOf(image: MetadataImage): StoredSnapshot {
   for (const [brokerId, configs] of image.brokerConfigs) {
     records.push({ type: 'brokerConfigs', brokerId, configs })
   }
+  for (const group of image.groupConfigs.values()) records.push({ type: 'groupConfigs', ...group })
   for (const id of image.deletedTopicIds) records.push({ type: 'removeTopic', id })
   for (const { id, name, configs, partitions } of image.topics()) {
     records.push({ type: 'topic', id, name, configs, partitions })

@@ -6,12 +6,21 @@ import {
   CreateTopicsApi,
   DescribeConfigsApi,
   IncrementalAlterConfigsApi,
+  ListConfigResourcesApi,
 } from '#dist/protocol/generated/apis.js'
 
-import { BROKER, DELETE, errorsOf, resource, TOPIC } from '../../controller/admin-fixtures.mjs'
+import {
+  BROKER,
+  DELETE,
+  errorsOf,
+  GROUP,
+  resource,
+  TOPIC,
+} from '../../controller/admin-fixtures.mjs'
 import { creation, topic } from '../../controller/fixtures.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
 import { batchOf, produce } from '../../support/requests.mjs'
+import { joinConsumerGroup } from '../groups/group-requests.mjs'
 
 async function setUp(t, config) {
   const broker = await startTestBroker(t, { config, topics: { a: {}, b: {} } })
@@ -80,6 +89,31 @@ test("a setting counts as the topic's own exactly when it was set, even to the d
     'retention.ms': { value: '86400000', configSource: 4 },
     'retention.bytes': { value: '-1', configSource: 5 },
   })
+})
+
+test("a group's own setting reaches its members, is listed and outlives a restart", async (t) => {
+  const { broker, send, alter, describe } = await setUp(t, { 'offsets.topic.num.partitions': 1 })
+  const name = 'consumer.heartbeat.interval.ms'
+  const intervalOf = async (groupId) =>
+    (await joinConsumerGroup(await broker.connect(), groupId)).heartbeatIntervalMs
+  t.is(await intervalOf('other'), 5000)
+  await alter(resource(GROUP, 'g', [name, '7000']))
+  t.is(await intervalOf('g'), 7000)
+  await broker.restart()
+  t.like((await describe(GROUP, 'g'))[name], { value: '7000', configSource: 8 })
+  t.like((await describe(GROUP, 'other'))[name], { value: '5000', configSource: 5 })
+  t.like(await send(ListConfigResourcesApi, 1, { resourceTypes: [GROUP] }), {
+    configResources: [{ resourceName: 'g' }],
+  })
+})
+
+test('a setting for a part that Klamm lacks does not spoil the change that it comes with', async (t) => {
+  const { alter, describe, write } = await setUp(t)
+  await alter(resource(BROKER, '1', ['background.threads', '9'], ['message.max.bytes', '100']))
+  t.is(await write('a'), 'MESSAGE_TOO_LARGE')
+  const { value, documentation } = (await describe(BROKER, '1'))['background.threads']
+  t.is(value, '9')
+  t.regex(documentation, /^Has no effect in Klamm/)
 })
 
 test('a broker describes the values in force, and nothing that it does not know', async (t) => {

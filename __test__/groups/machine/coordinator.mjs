@@ -131,6 +131,10 @@ export class Coordinator {
     this.#changeMetadata({ type: 'removeTopic', id: this.topicId(name) })
   }
 
+  configureGroup(groupId, configs) {
+    this.#changeMetadata({ type: 'groupConfigs', groupId, configs })
+  }
+
   /** Turns a proposal into entries of the log: records with their producer's id, or `{ marker }`. */
   #settled({ proposal, ...outcome }) {
     if (!proposal) return outcome

@@ -107,11 +107,13 @@ function describe(
     if (type === ResourceType.BROKER) return settings.ofCluster()
     throw invalid('A resource of this type needs a name.')
   }
+  if (type === ResourceType.GROUP)
+    return settings.ofGroup(image.groupConfigs.get(name)?.configs ?? {})
   const isOfBroker = type === ResourceType.BROKER || type === ResourceType.BROKER_LOGGER
   if (isOfBroker && image.brokerNamed(name)?.id !== config.nodeId) {
     throw invalid(`This is broker ${config.nodeId}, and it cannot describe broker ${quoted(name)}.`)
   }
-  // Loggers, groups and client metrics subscriptions have no settings of their own.
+  // Loggers and client metrics subscriptions have no settings of their own.
   return type === ResourceType.BROKER ? settings.ofBroker() : []
 }
 

@@ -40,9 +40,10 @@ export const listConfigResourcesHandler: ApiHandler<
   },
 }
 
-/** Kafka lists a group or a subscription only once it has settings, and here none has. */
+/** A group is listed only while it has settings. So is a subscription, and here none has. */
 function namesOf(type: number, image: MetadataImage): string[] {
   if (type === ResourceType.TOPIC) return image.topics().map(({ name }) => name)
+  if (type === ResourceType.GROUP) return image.groupConfigs.values().map(({ groupId }) => groupId)
   const isOfBroker = type === ResourceType.BROKER || type === ResourceType.BROKER_LOGGER
   return isOfBroker ? Array.from(image.brokers.keys(), String) : []
 }

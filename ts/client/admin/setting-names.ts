@@ -1,6 +1,6 @@
 // Kafka stores any name that is set on a broker, and removes any name without complaint, so a
 // mistyped one has to be caught here.
-import { THROTTLE_SETTINGS } from '../../config/throttle-settings.js'
+import { CLIENT_ONLY_SETTINGS } from '../../config/broker-defaults.js'
 import { TOPIC_SETTINGS, type TopicSetting } from '../../config/topic-settings.js'
 import { didYouMean } from '../../logging/did-you-mean.js'
 import { quoted } from '../../logging/printable.js'
@@ -32,8 +32,8 @@ export function checkBrokerSettingNames(
   names: Iterable<string>,
   described: readonly string[],
 ): void {
-  // Throttles too are described only while they are set.
-  const known = [...described, ...THROTTLE_SETTINGS.keys()]
+  // Throttles and their like are described only while they are set.
+  const known = [...described, ...CLIENT_ONLY_SETTINGS.keys()]
   for (const name of names) {
     if (known.includes(name) || name.startsWith(LISTENER_PREFIX)) continue
     throw unknown(name, 'broker', known, PAIRS.find(({ topic }) => topic === name)?.broker)

@@ -6,6 +6,7 @@ import type { ConsumerGroup } from './consumer-group.js'
 import { MemberState, STATIC_LEAVE_EPOCH } from './member-assignment.js'
 import { memberTombstones, targetEpochRecord } from './records.js'
 import { updateGroupEpoch } from './target.js'
+import { sessionTimeoutOf } from './timing.js'
 
 /** What a member can be waited for, and what it has failed to do if it is late. */
 const DUTIES = {
@@ -27,7 +28,7 @@ export function awaitMember(
   const name = `${duty} ${memberId}`
   if (duty !== 'heartbeat' && op.deadlines.get(group, name) !== undefined) return
   const { rebalanceTimeoutMs, classicMemberMetadata } = group.members.get(memberId)!
-  const sessionMs = classicMemberMetadata?.sessionTimeoutMs ?? op.settings.consumerSessionTimeoutMs
+  const sessionMs = classicMemberMetadata?.sessionTimeoutMs ?? sessionTimeoutOf(op, group.groupId)
   op.after(duty === 'heartbeat' ? sessionMs : rebalanceTimeoutMs, group, name, (later) =>
     fenceMembers(later, group, [memberId], DUTIES[duty]),
   )

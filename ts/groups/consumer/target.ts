@@ -6,6 +6,7 @@ import type { GroupRecord } from '../records/group-record.js'
 import type { ConsumerGroup } from './consumer-group.js'
 import { MemberState, samePartitions } from './member-assignment.js'
 import { epochRecord, targetEpochRecord, targetRecord } from './records.js'
+import { heartbeatIntervalOf } from './timing.js'
 
 /**
  * The assignor walks all subscriptions and partitions. Run for each member of a crowd that joins, it
@@ -87,7 +88,7 @@ function restMs(size: number): number {
  * member that waits for partitions, or whose large group is changing, is asked back sooner.
  */
 export function heartbeatIntervalMs(op: Operation, group: ConsumerGroup, memberId: string): number {
-  const configuredMs = op.settings.consumerHeartbeatIntervalMs
+  const configuredMs = heartbeatIntervalOf(op, group.groupId)
   const last = group.lastAssignorRun
   const expectsNews =
     group.assignmentOf(memberId).state === MemberState.UNRELEASED_PARTITIONS ||

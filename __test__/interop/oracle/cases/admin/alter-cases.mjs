@@ -1,7 +1,11 @@
 // The cases that AlterConfigs and IncrementalAlterConfigs have in common.
 
 import { ILLEGAL_NAMES } from '../../requests.mjs'
-import { FEWER_DYNAMIC_SETTINGS, TOPICS_AND_BROKERS_ONLY } from './differences.mjs'
+import {
+  FEWER_DYNAMIC_SETTINGS,
+  FEWER_GROUP_SETTINGS,
+  NO_LOGGERS_OR_METRICS,
+} from './differences.mjs'
 import {
   askUnordered,
   BROKER,
@@ -14,6 +18,8 @@ import {
 
 export const KEYS = ['cleanup.policy', 'retention.ms', 'segment.bytes', 'max.message.bytes']
 export const configs = { 'retention.ms': '5000000', 'segment.bytes': '2097152' }
+
+const [SESSION, HEARTBEAT] = ['consumer.session.timeout.ms', 'consumer.heartbeat.interval.ms']
 
 export function alterWith(api) {
   return (broker, version, resources, fields) =>
@@ -123,11 +129,47 @@ export function sharedCases(api) {
         ]),
     },
     {
-      title: 'has no settings for groups or client metrics',
-      differences: [TOPICS_AND_BROKERS_ONLY],
+      title: 'takes settings that only tune what Klamm lacks',
       run: (broker, version) =>
         validateEach(broker, version, [
-          resource(GROUP, broker.name('group'), ['consumer.session.timeout.ms', '50000']),
+          resource(BROKER, '1', ['background.threads', '9']),
+          resource(BROKER, '1', ['sasl.kerberos.min.time.before.relogin', '58000']),
+        ]),
+    },
+    {
+      title: "sets a group's timeouts, within the broker's bounds",
+      errors: ['INVALID_CONFIG', 'INVALID_REQUEST'],
+      async run(broker, version) {
+        const group = broker.name('group')
+        await alter(broker, version, [resource(GROUP, group, [SESSION, '50000'])])
+        for (const bad of [
+          [SESSION, '44999'],
+          [SESSION, '60001'],
+          [HEARTBEAT, '4999'],
+          [HEARTBEAT, '15001'],
+          ['no.such.setting', '1'],
+        ]) {
+          await alter(broker, version, [resource(GROUP, group, bad)])
+        }
+        await alter(broker, version, [resource(GROUP, '', [SESSION, '50000'])])
+        await showSettings(broker, GROUP, group, [SESSION, HEARTBEAT])
+        await alter(broker, version, [resource(GROUP, group, [HEARTBEAT, '15000'])])
+        await showSettings(broker, GROUP, group, [SESSION, HEARTBEAT])
+      },
+    },
+    {
+      title: 'takes no other settings for a group',
+      differences: [FEWER_GROUP_SETTINGS],
+      run: (broker, version) =>
+        validateEach(broker, version, [
+          resource(GROUP, broker.name('group'), ['share.session.timeout.ms', '50000']),
+        ]),
+    },
+    {
+      title: 'has no settings for client metrics',
+      differences: [NO_LOGGERS_OR_METRICS],
+      run: (broker, version) =>
+        validateEach(broker, version, [
           resource(CLIENT_METRICS, broker.name('metrics'), ['interval.ms', '1000']),
         ]),
     },

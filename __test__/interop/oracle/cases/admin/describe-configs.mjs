@@ -2,7 +2,7 @@ import { DescribeConfigsApi } from '#dist/protocol/generated/apis.js'
 import { TOPIC_SETTINGS_BY_BROKER_NAME } from '#dist/config/topic-settings.js'
 
 import { ILLEGAL_NAMES } from '../../requests.mjs'
-import { NO_CLUSTER_MIN_ISR, TOPICS_AND_BROKERS_ONLY } from './differences.mjs'
+import { FEWER_GROUP_SETTINGS, NO_CLUSTER_MIN_ISR, NO_LOGGERS_OR_METRICS } from './differences.mjs'
 import { askUnordered, BROKER, CLIENT_METRICS, GROUP, LOGGER, TOPIC } from './steps.mjs'
 
 export const api = DescribeConfigsApi
@@ -95,12 +95,16 @@ export const cases = [
     },
   },
   {
-    title: 'has no settings for loggers, groups or client metrics',
-    differences: [TOPICS_AND_BROKERS_ONLY],
+    title: "gives the broker's defaults for a group that does not exist",
+    differences: [FEWER_GROUP_SETTINGS],
+    run: (broker, version) => describe(broker, version, [[GROUP, 'any']]),
+  },
+  {
+    title: 'has no settings for loggers or client metrics',
+    differences: [NO_LOGGERS_OR_METRICS],
     run: (broker, version) =>
       describe(broker, version, [
         [LOGGER, '1', ['root']],
-        [GROUP, 'any'],
         [CLIENT_METRICS, 'any'],
       ]),
   },

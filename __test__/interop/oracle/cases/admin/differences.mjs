@@ -1,4 +1,5 @@
 import { topicOperations } from '#dist/apis/authorized-operations.js'
+import { GROUP_OVERRIDES } from '#dist/config/group-config.js'
 
 import { objectsIn } from '../../conversation.mjs'
 import { INVALID_REQUEST } from '../../differences.mjs'
@@ -28,8 +29,18 @@ export const FEWER_DYNAMIC_SETTINGS = {
   adapt: refuseAll,
 }
 
-export const TOPICS_AND_BROKERS_ONLY = {
-  name: 'Settings of loggers, groups and client metrics',
+export const FEWER_GROUP_SETTINGS = {
+  name: 'Fewer settings of a group',
+  adapt({ answer }) {
+    for (const response of answer.responses ?? []) response.errorCode = 'INVALID_CONFIG'
+    for (const result of answer.results ?? []) {
+      result.configs = result.configs.filter(({ name }) => GROUP_OVERRIDES.has(name))
+    }
+  },
+}
+
+export const NO_LOGGERS_OR_METRICS = {
+  name: 'Settings of loggers and client metrics',
   adapt(entry) {
     refuseAll(entry)
     for (const object of objectsIn(entry.answer)) if ('configs' in object) object.configs = []

@@ -2,7 +2,7 @@ import { IncrementalAlterConfigsApi } from '#dist/protocol/generated/apis.js'
 
 import { INVALID_REQUEST } from '../../differences.mjs'
 import { alterWith, configs, KEYS, sharedCases } from './alter-cases.mjs'
-import { TOPICS_AND_BROKERS_ONLY } from './differences.mjs'
+import { NO_LOGGERS_OR_METRICS } from './differences.mjs'
 import { BROKER, LOGGER, resource, showSettings, TOPIC } from './steps.mjs'
 
 export const api = IncrementalAlterConfigsApi
@@ -111,7 +111,7 @@ export const cases = [
   },
   {
     title: 'has no loggers to set',
-    differences: [TOPICS_AND_BROKERS_ONLY],
+    differences: [NO_LOGGERS_OR_METRICS],
     run: (broker, version) =>
       alter(broker, version, [resource(LOGGER, '1', ['root', 'ERROR'])], { validateOnly: true }),
   },

@@ -4,11 +4,14 @@ import { BROKER, CLIENT_METRICS, GROUP, LOGGER, TOPIC } from './steps.mjs'
 
 export const api = ListConfigResourcesApi
 
-/** Leaves out the topics of other cases. */
+/** Leaves out the topics and groups of other cases. */
 async function list(broker, version, resourceTypes) {
   const answer = await broker.client.send(api, version, { resourceTypes })
   const configResources = answer.configResources
-    .filter((found) => found.resourceType !== TOPIC || found.resourceName.startsWith(broker.prefix))
+    .filter(
+      ({ resourceType, resourceName }) =>
+        ![TOPIC, GROUP].includes(resourceType) || resourceName.startsWith(broker.prefix),
+    )
     .toSorted((a, b) => a.resourceType - b.resourceType)
   await broker.note(api, version, { ...answer, configResources })
 }

@@ -2,9 +2,9 @@
 
 import { DescribeConfigsApi, MetadataApi } from '#dist/protocol/generated/apis.js'
 
-export { BROKER, resource, TOPIC } from '../../../../controller/admin-fixtures.mjs'
+export { BROKER, GROUP, resource, TOPIC } from '../../../../controller/admin-fixtures.mjs'
 
-export const [LOGGER, CLIENT_METRICS, GROUP] = [8, 16, 32]
+export const [LOGGER, CLIENT_METRICS] = [8, 16]
 
 const keyOf = ({ resourceType, resourceName, name, topicId }) =>
   `${resourceType} ${resourceName ?? name ?? `~${topicId}`}`
