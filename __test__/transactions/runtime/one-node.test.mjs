@@ -3,10 +3,13 @@ import test from 'ava'
 import { errorName } from '#dist/protocol/errors.js'
 import * as Apis from '#dist/protocol/generated/apis.js'
 
+import { parseBatches } from '../../support/batches.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
 import {
   addPartitionsRequest,
+  markerOf,
   transactionalProducer,
+  writeMarker,
   untilStable,
 } from '../../support/transactions.mjs'
 import { until } from '../../support/until.mjs'
@@ -86,6 +89,17 @@ test('one unknown partition keeps all of a request out of the transaction', asyn
   t.like(await producer.settled(), { transactionState: 'Empty' })
 })
 
+test('a client can bring no internal topic into its transaction', async (t) => {
+  const { client } = await setUp(t)
+  await client.send(Apis.FindCoordinatorApi, 3, { key: 'g' })
+  const producer = await transactionalProducer(client, 'id', { generation: 2 })
+  for (const topic of [STATE, '__consumer_offsets']) {
+    t.is(await producer.addPartitions(topic), 'TOPIC_AUTHORIZATION_FAILED')
+    t.like(await producer.produce(topic, ['a']), { error: 'INVALID_TOPIC_EXCEPTION' })
+  }
+  t.like(await producer.settled(), { transactionState: 'Empty' })
+})
+
 test('a list with a pattern has the ids that match it in full, from every shard', async (t) => {
   const { client } = await setUp(t)
   for (const id of ['pay-1', 'pay-2', 'pay-30', 'other']) await transactionalProducer(client, id)
@@ -103,6 +117,20 @@ test('a transaction commits though one of its topics is deleted', async (t) => {
   t.is(await producer.commit(), 'NONE')
   t.like(await producer.settled(), { transactionState: 'CompleteCommit' })
   t.like(await untilStable(client, 't'), { lastStableOffset: 2 })
+})
+
+test("a marker carries its coordinator's epoch, so that a predecessor's is fenced", async (t) => {
+  const { broker, client } = await setUp(t)
+  const producer = await transactionalProducer(client, 'id')
+  await producer.send('t', ['a'])
+  await broker.restart()
+  producer.client = await broker.connect()
+  t.is(await producer.commit(), 'NONE')
+  const { records } = await untilStable(producer.client, 't')
+  const marker = markerOf(parseBatches(records).at(-1))
+  t.is(marker.coordinatorEpoch, 1)
+  const late = { ...marker, coordinatorEpoch: 0 }
+  t.is(await writeMarker(producer.client, 't', late), 'TRANSACTION_COORDINATOR_FENCED')
 })
 
 test('a full disk makes a commit wait, and never fail', async (t) => {

@@ -1,3 +1,4 @@
+import type { MetadataImage } from '../../metadata/image.js'
 import { isInternalTopic } from '../../metadata/topic-name.js'
 import { AclOperation, ResourceType } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
@@ -37,18 +38,22 @@ export const addPartitionsToTxnHandler: ApiHandler<
     const isBatched = version >= FIRST_BROKER_VERSION
     // Held Produce requests wait for this, and their bytes must not keep it out.
     if (isBatched && isFromBroker(exchange, broker)) exchange.prioritize()
+    const asked = isBatched ? request.transactions : [onlyTransaction(request)]
+    // The internal topics are denied to clients even where there is no authorizer.
+    const denial = isBatched
+      ? undefined
+      : topicDenialOf(request.v3AndBelowTopics, broker.metadata.image, () => true)
+    if (denial) return exchange.respond(responseOf(asked.map((each) => resultOf(each, denial))))
     exchange.park()
     const add = async (transaction: AddPartitionsToTxnTransaction) =>
       resultOf(
         transaction,
         verdictOf(await broker.transactions.addPartitions(transaction, version)),
       )
-    const asked = isBatched ? request.transactions : [onlyTransaction(request)]
     exchange.respond(responseOf(await Promise.all(asked.map(add))))
   },
 }
 
-/** One topic that is denied keeps all the others out of the transaction. */
 function denialOf(
   { transactionalId, topics }: AddPartitionsToTxnTransaction,
   caller: Caller,
@@ -56,14 +61,21 @@ function denialOf(
   if (!caller.may(AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID, transactionalId)) {
     return () => ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
   }
+  return topicDenialOf(topics, caller.image, (name) => caller.mayOnTopic(AclOperation.WRITE, name))
+}
+
+/** One topic that is denied keeps all the others out of the transaction. */
+function topicDenialOf(
+  topics: AddPartitionsToTxnTransaction['topics'],
+  image: MetadataImage,
+  mayWrite: (name: string) => boolean,
+): Verdict | undefined {
   const names = topics.filter(({ partitions }) => partitions.length > 0).map(({ name }) => name)
-  const denied = new Set(
-    names.filter((name) => isInternalTopic(name) || !caller.mayOnTopic(AclOperation.WRITE, name)),
-  )
+  const denied = new Set(names.filter((name) => isInternalTopic(name) || !mayWrite(name)))
   if (denied.size === 0) return undefined
   return (name, index) => {
     if (denied.has(name)) return ErrorCode.TOPIC_AUTHORIZATION_FAILED
-    const exists = caller.image.topicByName(name)?.partitions[index] !== undefined
+    const exists = image.topicByName(name)?.partitions[index] !== undefined
     return exists ? ErrorCode.OPERATION_NOT_ATTEMPTED : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
   }
 }

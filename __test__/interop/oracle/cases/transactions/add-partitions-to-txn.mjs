@@ -50,6 +50,20 @@ export const cases = [
     },
   },
   {
+    title: 'adds nothing if a client names an internal topic',
+    versions: '0-3',
+    errors: ['OPERATION_NOT_ATTEMPTED', 'TOPIC_AUTHORIZATION_FAILED', 'UNKNOWN_TOPIC_OR_PARTITION'],
+    async run(broker, version) {
+      const topic = await broker.createTopic()
+      const producer = await broker.producer()
+      for (const name of ['__consumer_offsets', '__transaction_state', '__share_group_state']) {
+        const topics = [partitionsOf(topic, [0, 1]), partitionsOf({ name })]
+        await addPartitions(broker, version, producer.identity, topics)
+      }
+      await describe(broker, producer)
+    },
+  },
+  {
     title: 'is sent no partitions',
     async run(broker, version) {
       const producer = await broker.producer()
