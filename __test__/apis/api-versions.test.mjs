@@ -71,12 +71,6 @@ const NEEDS = {
     Produce: [9],
   },
   'franz-go, with topic ids': { Metadata: [10], Fetch: [13], Produce: [13] },
-  'kafka-python, which takes Produce 8 for Kafka 2.4': {
-    Produce: [8],
-    Fetch: [11],
-    ListOffsets: [5],
-    Metadata: [9],
-  },
 }
 
 for (const [client, needs] of Object.entries(NEEDS)) {

@@ -4,7 +4,16 @@ import { FetchApi } from '#dist/protocol/generated/apis.js'
 import { randomUuid } from '#dist/protocol/uuid.js'
 import { buildBatch } from '../support/batches.mjs'
 import { startTestBroker } from '../support/broker.mjs'
-import { batchOf, fetch, MIB, produce, readAll, valuesOf } from '../support/requests.mjs'
+import {
+  batchOf,
+  fetch,
+  listOffset,
+  MIB,
+  produce,
+  readAll,
+  valuesOf,
+} from '../support/requests.mjs'
+import { READ_COMMITTED, transactionalProducer } from '../support/transactions.mjs'
 import { until } from '../support/until.mjs'
 
 const HOUR_MS = 3_600_000
@@ -113,6 +122,29 @@ test('the end of an older segment is returned at once, however few its bytes', a
     await produce(client, 't', buildBatch({ records: [{ value, timestamp }] }))
   }
   t.deepEqual(valuesOf(await fetch(client, 't', 0, { maxWaitMs: HOUR_MS, minBytes: MIB })), ['old'])
+})
+
+test('a parked read_committed fetch is told of an abort whose marker is segments away', async (t) => {
+  const { broker, parked, client, producer } = await start(t, { config: { 'segment.ms': '1000' } })
+  const writer = await transactionalProducer(producer, 'id')
+  const write = (timestamp) =>
+    writer.send('t', ['a'], { batch: { records: [{ value: 'a', timestamp }] } })
+  await write(0)
+  const fetched = fetch(client, 't', 0, { ...READ_COMMITTED, maxWaitMs: HOUR_MS })
+  await parked()
+  for (const timestamp of [5000, 10_000]) await write(timestamp)
+  t.is(broker.stats().requestsInProgress, 1)
+  t.like(await listOffset(producer, 't', 0, READ_COMMITTED), { error: 'NONE', offset: -1 })
+  t.is(await writer.abort(), 'NONE')
+
+  const abortedTransactions = [{ producerId: writer.producerId, firstOffset: 0 }]
+  const answer = await fetched
+  t.deepEqual(valuesOf(answer), ['a'])
+  t.like(answer, { lastStableOffset: 4, abortedTransactions })
+  for (const offset of [1, 2]) {
+    t.like(await fetch(client, 't', offset, READ_COMMITTED), { abortedTransactions })
+  }
+  t.is((await fetch(client, 't', 0)).abortedTransactions, null)
 })
 
 test('a client whose last batch is not in the log is told where the logs part', async (t) => {

@@ -1,5 +1,6 @@
 import test from 'ava'
-import { ErrorCode } from '#dist/protocol/errors.js'
+import { ApiError, ErrorCode } from '#dist/protocol/errors.js'
+import { FetchApi } from '#dist/protocol/generated/apis.js'
 import { batchOf, fetch, listOffset } from '../support/requests.mjs'
 import { until } from '../support/until.mjs'
 import { SHORT_LAG, startReplicated, TOPIC } from './replicated.mjs'
@@ -82,6 +83,27 @@ test('an old leader with a longer log counts for nothing until it has cut it', a
   t.deepEqual(await set.values(), ['a', 'b'])
 })
 
+test("a follower's fetch counts only in the leader's epoch, and in the follower's present life", async (t) => {
+  const set = await startReplicated(t)
+  await set.broker(2).stop()
+  await set.untilLeader(3)
+  stallFetches(t, set.broker(3), 1)
+  await set.write('a', { acks: 1 })
+
+  const { id: topicId } = set.cluster.image.topicByName(TOPIC)
+  const { leaderEpoch } = set.state
+  const life = set.cluster.image.brokers.get(1).epoch
+  const claimRecord = async (currentLeaderEpoch, replicaEpoch = life) => {
+    const partitions = [{ currentLeaderEpoch, fetchOffset: 1, lastFetchedEpoch: leaderEpoch }]
+    const replicaState = { replicaId: 1, replicaEpoch }
+    await set.ask(FetchApi, 18, { replicaState, topics: [{ topicId, partitions }] }, 3)
+    return set.replica(3).highWatermark
+  }
+  for (const other of [-1, leaderEpoch - 1, leaderEpoch + 1]) t.is(await claimRecord(other), 0)
+  t.is(await claimRecord(leaderEpoch, life - 1), 0)
+  t.is(await claimRecord(leaderEpoch), 1)
+})
+
 test('a new leader gives no latest offset until its high watermark is as high as any before', async (t) => {
   const set = await startReplicated(t)
   await set.write('a')
@@ -97,6 +119,27 @@ test('a new leader gives no latest offset until its high watermark is as high as
   t.like(await listOffset(client, TOPIC, -2), { error: 'NONE', offset: 0 })
   resume()
   await until(async () => (await listOffset(client, TOPIC, -1)).offset === 2)
+})
+
+test('a change of role that the disk fails halfway is made again, with no further news', async (t) => {
+  const set = await startReplicated(t)
+  await set.write('a')
+  const failOnce = (id, step) => {
+    const { log } = set.replica(id)
+    log[step] = async (leaderEpoch) => {
+      delete log[step]
+      await log[step](leaderEpoch)
+      throw new ApiError(ErrorCode.KAFKA_STORAGE_ERROR, `${step} has failed`)
+    }
+  }
+  failOnce(3, 'becomeLeader')
+  failOnce(1, 'becomeFollower')
+  await set.broker(2).stop()
+  const batch = batchOf(['b'], { producerId: 7n, producerEpoch: 0, baseSequence: 0 })
+  await until(async () => (await set.send(batch, { timeoutMs: 100 })).error === 'NONE')
+  await set.assertSameLogs(1, 3)
+  t.deepEqual(await set.values(), ['a', 'b'])
+  for (const id of [1, 3]) t.true(set.broker(id).logs.some(({ cause }) => /has failed/.test(cause)))
 })
 
 test('a client that names no epoch is never told that its epoch is fenced', async (t) => {

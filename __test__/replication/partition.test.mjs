@@ -81,6 +81,12 @@ test('the high watermark stands still below min.insync.replicas', async (t) => {
   t.like(partition, { hasMinIsr: false, logEndOffset: 1, highWatermark: 0 })
 })
 
+test('min.insync.replicas asks for no more replicas than there are, less those being added', async (t) => {
+  const { become, produce } = await leaderWith(t, [1], { 'min.insync.replicas': '3' })
+  await become({ replicas: [1, 2], adding: [2], partitionEpoch: 1 })
+  t.is(await produce(), 'NONE')
+})
+
 test('a waiting produce fails when its epoch ends, even if this broker leads the next', async (t) => {
   const { become, produce } = await leaderWith(t, [1, 2])
   const outcome = produce()

@@ -67,6 +67,36 @@ for (const leave of ['destroy', 'resetAndDestroy']) {
   })
 }
 
+test('an answer that is ready only after its connection has gone reaches no later one', async (t) => {
+  const broker = await startTestBroker(t, {
+    topics: { ...topics, durable: { partitions: 2, config: { 'flush.messages': '1' } } },
+    config: { 'num.network.threads': 1 },
+  })
+  const first = await broker.connect()
+  const endSyncs = await Promise.all(
+    [0, 1].map((partition) => {
+      const { log } = broker.server.replicas.leader('durable', partition, -1)
+      const sync = log.sync.bind(log)
+      first.sendOnly(ProduceApi, 9, produceRequest('durable', batchOf(['late']), { partition }))
+      return new Promise((resolve) => (log.sync = (done) => resolve(() => sync(done))))
+    }),
+  )
+  // The broker lets go of a connection that awaits answers only when it cannot write one.
+  first.socket.resetAndDestroy()
+  await first.closed
+  endSyncs[0]()
+  await until(() => broker.stats().openConnections === 0)
+
+  const second = await broker.connect()
+  await metadata(second)
+  const fetched = fetch(second, 't', 0, { maxWaitMs: HOUR_MS })
+  await until(() => broker.stats().requestsInProgress === 2)
+  endSyncs[1]()
+  await until(() => broker.stats().requestsInProgress === 1)
+  await produce(await broker.connect(), 't', batchOf(['own']))
+  t.deepEqual(valuesOf(await fetched), ['own'])
+})
+
 test('a request behind a parked fetch does not keep a closed connection alive', async (t) => {
   const broker = await startTestBroker(t, { topics })
   const client = await broker.connect()

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { readdir } from 'node:fs/promises'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import test from 'ava'
@@ -8,6 +8,7 @@ import { FetchApi, MetadataApi } from '#dist/protocol/generated/apis.js'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 import { connect } from '../support/client.mjs'
 import { ROOT, spawnKlamm } from '../support/node-process.mjs'
+import { onLinux } from '../support/on-linux.mjs'
 import { batchOf, fetchRequest, MIB, produce } from '../support/requests.mjs'
 import { until } from '../support/until.mjs'
 
@@ -22,10 +23,18 @@ async function connectTo(t, address) {
 const createTopic = (client) =>
   client.send(MetadataApi, 12, { topics: [{ name: 't' }], allowAutoTopicCreation: true })
 
-test('with 128 descriptors and 200 clients, producing and rolling still work', async (t) => {
+/** `logged` gives the next line that has the text. */
+async function startWith128Descriptors(t, settings, nodeArgs = []) {
   const dataDir = scratchFolder(t)
-  const settings = ['log.segment.bytes=1048576', 'num.partitions=60']
-  const klamm = [process.execPath, join(ROOT, 'bin/klamm.js'), '--port', '0', '--data-dir', dataDir]
+  const klamm = [
+    process.execPath,
+    ...nodeArgs,
+    join(ROOT, 'bin/klamm.js'),
+    '--port',
+    '0',
+    '--data-dir',
+    dataDir,
+  ]
   const overrides = settings.flatMap((setting) => ['--override', setting])
   const child = spawn('sh', ['-c', 'ulimit -n 128 && exec "$@"', 'sh', ...klamm, ...overrides])
   t.teardown(() => child.kill('SIGKILL') && once(child, 'exit'))
@@ -37,6 +46,12 @@ test('with 128 descriptors and 200 clients, producing and rolling still work', a
     }
   }
   const [address] = (await logged('Klamm is ready')).bootstrapServers
+  return { child, dataDir, address, logged }
+}
+
+test('with 128 descriptors and 200 clients, producing and rolling still work', async (t) => {
+  const settings = ['log.segment.bytes=1048576', 'num.partitions=60']
+  const { dataDir, address, logged } = await startWith128Descriptors(t, settings)
   const producer = await connectTo(t, address)
   await createTopic(producer)
 
@@ -46,7 +61,7 @@ test('with 128 descriptors and 200 clients, producing and rolling still work', a
     t.is((await produce(producer, 't', batchOf(['a']), { partition })).error, 'NONE')
   }
   for (let round = 0; round < 4; round++) t.is((await produce(producer, 't', large)).error, 'NONE')
-  t.is((await readdir(join(dataDir, 't-0'))).filter((name) => name.endsWith('.log')).length, 4)
+  t.is(readdirSync(join(dataDir, 't-0')).filter((name) => name.endsWith('.log')).length, 4)
 
   // One fetch of every partition would pin more files than may be open.
   const partitions = Array.from({ length: 60 }, (_, partition) => ({
@@ -66,6 +81,46 @@ test('with 128 descriptors and 200 clients, producing and rolling still work', a
       .then(createTopic)
       .catch(() => false),
   )
+})
+
+/** Runs beside the broker. One SIGUSR2 takes every free descriptor, and the next gives them back. */
+const HOARDER = `
+  import { closeSync, openSync, writeSync } from 'node:fs'
+  const taken = []
+  process.on('SIGUSR2', () => {
+    if (taken.length > 0) return taken.splice(0).forEach((descriptor) => closeSync(descriptor))
+    try {
+      for (;;) taken.push(openSync('/dev/null'))
+    } catch ({ code }) {
+      writeSync(1, JSON.stringify({ code }) + '\\n')
+    }
+  })`
+
+/** How often a process's acceptor has gone to sleep, which a thread that spins never does. */
+function acceptorSleeps(pid) {
+  const statuses = readdirSync(`/proc/${pid}/task`).map((task) =>
+    readFileSync(`/proc/${pid}/task/${task}/status`, 'utf8'),
+  )
+  const status = statuses.find((text) => text.includes('klamm-accept'))
+  return Number(/^voluntary_ctxt_switches:\s+(\d+)/m.exec(status)[1])
+}
+
+onLinux(test)('with no descriptor left, a new client waits and the acceptor rests', async (t) => {
+  const nodeArgs = ['--import', `data:text/javascript,${encodeURIComponent(HOARDER)}`]
+  const { child, address, logged } = await startWith128Descriptors(t, [], nodeArgs)
+  const producer = await connectTo(t, address)
+  await createTopic(producer)
+  await produce(producer, 't', batchOf(['before']))
+  child.kill('SIGUSR2')
+  await logged('EMFILE')
+
+  const waiting = produce(await connectTo(t, address), 't', batchOf(['after']))
+  t.regex((await logged('New connections have to wait')).cause, /open files/)
+  const sleeps = acceptorSleeps(child.pid)
+  await until(() => acceptorSleeps(child.pid) > sleeps + 5)
+  t.like(await produce(producer, 't', batchOf(['meanwhile'])), { error: 'NONE', baseOffset: 1 })
+  child.kill('SIGUSR2')
+  t.like(await waiting, { error: 'NONE', baseOffset: 2 })
 })
 
 test('a peer that resets in the middle of a fetch cannot kill the process by SIGPIPE', async (t) => {

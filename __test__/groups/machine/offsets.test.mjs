@@ -92,7 +92,7 @@ test('a commit to a partition that does not exist fails alone', (t) => {
 
 test('offsets without members expire by their age, and the group goes with the last', (t) => {
   const c = new Coordinator()
-  ask.commit(c, OUTSIDER, { partitions: [0] })
+  ask.commit(c, OUTSIDER, { partitions: [0], version: 2, retentionTimeMs: -1 })
   ask.commit(c, OUTSIDER, { partitions: [1], version: 2, retentionTimeMs: DAY_MS / 4 })
   age(c, DAY_MS / 2)
   ask.commit(c, OUTSIDER, { partitions: [2] })

@@ -1,6 +1,8 @@
 import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
 
+export const SYNC = 9
+const PING = 11
 const MULTI = 14
 
 /** Calls back with each whole packet of ZooKeeper's protocol, and whether it is the handshake. */
@@ -39,8 +41,9 @@ export async function startProxy(t, port) {
       if (isHandshake) proxy.handshakes++
       if (client.destroyed || proxy.isSilent) return
       proxy.largestRequest = Math.max(proxy.largestRequest, packet.length)
-      const isWrite = !isHandshake && packet.readInt32BE(8) === MULTI
-      const fate = isWrite ? proxy.onWrite(++proxy.writes) : undefined
+      const type = isHandshake ? undefined : packet.readInt32BE(8)
+      if (type !== undefined && type !== PING) proxy.requestTypes.push(type)
+      const fate = type === MULTI ? proxy.onWrite(++proxy.writes) : undefined
       if (fate === 'lose reply') lostXid = packet.readInt32BE(4)
       if (fate === 'delay') {
         isDelaying = true
@@ -60,6 +63,7 @@ export async function startProxy(t, port) {
     handshakes: 0,
     writes: 0,
     largestRequest: 0,
+    requestTypes: [],
     delayed: [],
     onWrite: () => undefined,
     isCut: false,

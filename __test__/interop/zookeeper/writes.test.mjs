@@ -3,6 +3,7 @@ import test from 'ava'
 import { seal } from '#dist/native/sealed-value.js'
 
 import { bytes, candidate, readText, snapshotAt } from '../../metadata/store-contract.mjs'
+import { SYNC } from './proxy.mjs'
 import { newPath, onceAvailable, shareZooKeeper } from './rig.mjs'
 
 shareZooKeeper(test)
@@ -91,6 +92,27 @@ test('no request nears the limit of a packet, and a successor reads it all', asy
   )
   t.deepEqual(entries, ['5000'])
   t.is(chunks.length, 6)
+})
+
+test('a write that is too large for a packet is refused unsent, and costs no session', async (t) => {
+  await newPath(t).directly(async (session) => {
+    const write = session.write([{ type: 'create', path: '/a', data: Buffer.alloc(1 << 20) }])
+    await t.throwsAsync(write, { message: /too large for ZooKeeper/ })
+    t.is(await session.get('/a'), undefined)
+  })
+})
+
+test('each read first has its server catch up with the ensemble', async (t) => {
+  const { session, proxy } = await newPath(t).openByProxy({
+    config: { 'zookeeper.session.timeout.ms': '60000' },
+  })
+  // Its answer follows the requests with which a session begins.
+  await session.membership()
+  for (const read of [() => session.read(0), () => session.membership()]) {
+    proxy.requestTypes = []
+    await read()
+    t.is(proxy.requestTypes[0], SYNC)
+  }
 })
 
 test('a reader that races with snapshots never finds a gap', async (t) => {
