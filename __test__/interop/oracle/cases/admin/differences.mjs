@@ -1,5 +1,5 @@
-import { topicOperations } from '#dist/apis/authorized-operations.js'
 import { GROUP_OVERRIDES } from '#dist/config/group-config.js'
+import { ResourceType, supportedOperations } from '#dist/protocol/acl.js'
 
 import { objectsIn } from '../../conversation.mjs'
 import { INVALID_REQUEST } from '../../differences.mjs'
@@ -51,6 +51,6 @@ export const EMPTY_TOPIC_NAME = {
   name: INVALID_REQUEST.name,
   adapt({ answer: { topics } }) {
     topics[0].errorCode = 'INVALID_TOPIC_EXCEPTION'
-    topics[0].topicAuthorizedOperations = topicOperations(true)
+    topics[0].topicAuthorizedOperations = supportedOperations(ResourceType.TOPIC)
   },
 }
