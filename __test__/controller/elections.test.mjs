@@ -91,6 +91,47 @@ for (const wasNoticed of [true, false]) {
   })
 }
 
+/** Brokers 1 and 2 are complete to the last, and 3 has left before. Each log is a report's arguments. */
+function leaderAfterOutage(...logs) {
+  const cluster = new OnePartition([1, 2, 3], 2)
+  cluster.fence(3)
+  cluster.fence(1, 2)
+  for (const id of [1, 2, 3]) cluster.register(id)
+  cluster.unfence(1, 2, 3)
+  for (const [at, [lastEpoch, endOffset, ...epochStarts]] of logs.entries()) {
+    cluster.report(at + 1, lastEpoch, endOffset, { epochStarts })
+  }
+  return cluster.partition.leader
+}
+
+test('a replica that was out of sync leads only if it holds all that the last in sync hold', (t) => {
+  t.is(leaderAfterOutage([0, 9], [0, 10], [1, 50, [1, 9], [0, 0]]), 2)
+  t.is(leaderAfterOutage([0, 9], [0, 10], [2, 50, [2, 20], [1, 9], [0, 0]]), 2)
+  t.is(leaderAfterOutage([0, 9], [0, 10], [1, 8, [1, 7]]), 2)
+  t.is(leaderAfterOutage([0, 9], [0, 10], [1, 50, [1, 10], [0, 0]]), 3)
+  t.is(leaderAfterOutage([0, 9], [0, 10], [1, 50, [1, 30]]), 3, 'it has deleted those offsets')
+  t.is(leaderAfterOutage([-1, 0], [-1, 0], [1, 50, [1, 9], [0, 0]]), 3, 'they were wiped')
+})
+
+test('a log that was emptied ranks by its offset', (t) => {
+  t.is(leaderAfterOutage([0, 9], [-1, 30], [0, 20, [0, 0]]), 2)
+  t.is(leaderAfterOutage([0, 31], [-1, 30], [0, 20, [0, 0]]), 1)
+  t.is(leaderAfterOutage([-1, 0], [-1, 0], [-1, 30]), 3)
+})
+
+test('a replica that crashed counts as complete only until more can be committed', (t) => {
+  const cluster = new OnePartition([1, 2, 3], 2)
+  cluster.register(3)
+  t.like(cluster.partition, { lastKnownElr: [3], lastComplete: undefined })
+  cluster.register(2)
+  cluster.register(2)
+  t.like(cluster.partition, { isr: [1], lastComplete: [2] })
+  t.is(restoredImage(cluster.image).topicByName('a').partitions[0].lastComplete, undefined)
+  cluster.unfence(3)
+  cluster.propose([1, 3])
+  t.is(cluster.partition.lastComplete, undefined)
+})
+
 test('a crash voids a report, and a damaged log is never elected', (t) => {
   const cluster = new OnePartition([1, 2], 2)
   for (const id of [1, 2]) cluster.register(id)

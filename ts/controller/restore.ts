@@ -26,7 +26,7 @@ export function restoredImage(image: MetadataImage): MetadataImage {
     records.push({ type: 'broker', broker: { ...broker, ...ended } })
   }
   for (const { id: topicId, partitions } of image.topics()) {
-    partitions.forEach(({ elr: _elr, logEnds: _logEnds, ...kept }, index) => {
+    partitions.forEach(({ elr: _elr, lastComplete: _last, logEnds: _ends, ...kept }, index) => {
       const state = {
         ...kept,
         leader: NO_LEADER,

@@ -34,12 +34,17 @@ export interface BrokerRegistration extends StaticSettings {
   readonly maxRecordVersion: number
 }
 
+/** A leader epoch, and the first offset that a log has of it. */
+export type EpochStart = readonly [leaderEpoch: number, offset: number]
+
 /** Where one replica's log ends. */
 export interface LogEnd {
   readonly brokerId: number
   /** The leader epoch of its last batch, or -1. */
   readonly lastEpoch: number
   readonly endOffset: number
+  /** Its last few epochs, the latest first, from a replica that may have left the committed log. */
+  readonly epochStarts?: readonly EpochStart[] | undefined
 }
 
 /** An optional list is left out when it is empty. */
@@ -56,6 +61,8 @@ export interface PartitionImage {
   readonly elr?: readonly number[]
   /** Were in the ISR or the ELR when they crashed. Recovery waits for them. */
   readonly lastKnownElr?: readonly number[]
+  /** Those of them since whose crash nothing has been committed. */
+  readonly lastComplete?: readonly number[]
   /** What cancelling the reassignment would remove. */
   readonly adding?: readonly number[]
   /** What completing the reassignment will remove. */

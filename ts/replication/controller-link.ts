@@ -1,4 +1,4 @@
-import type { MetadataImage } from '../metadata/image.js'
+import type { EpochStart, MetadataImage } from '../metadata/image.js'
 import { ErrorCode } from '../protocol/errors.js'
 import type { Clock } from '../time/clock.js'
 import type { IsrMember } from './leader/isr-tracker.js'
@@ -22,6 +22,7 @@ export interface LogEnd extends PartitionId {
   readonly leaderEpoch: number
   readonly lastEpoch: number
   readonly endOffset: number
+  readonly epochStarts?: readonly EpochStart[] | undefined
 }
 
 type About<Item> = IsrMember & { readonly partitions: readonly Item[] }

@@ -1,5 +1,10 @@
-import { type MetadataImage, NO_LEADER, type PartitionImage } from '../metadata/image.js'
-import { awaitsLogEnd, DAMAGED_END_OFFSET } from '../metadata/log-ends.js'
+import {
+  type EpochStart,
+  type MetadataImage,
+  NO_LEADER,
+  type PartitionImage,
+} from '../metadata/image.js'
+import { awaitsLogEnd, DAMAGED_END_OFFSET, MAX_EPOCH_STARTS } from '../metadata/log-ends.js'
 import { ErrorCode } from '../protocol/errors.js'
 import {
   ControllerQueue,
@@ -9,7 +14,7 @@ import {
   unlessOutdated,
 } from './controller-link.js'
 import type { LocalTopic, OfflineReplica } from './local-topic.js'
-import { NO_LEADER_EPOCH } from './partition.js'
+import { NO_LEADER_EPOCH, type Partition } from './partition.js'
 import type { ReplicaRoles } from './replica-roles.js'
 
 /** Tells the controller of replicas that have failed, and of logs that an election waits for. */
@@ -45,8 +50,8 @@ export class ReplicaRepair {
   }
 
   /** So that another replica leads, and nobody waits for this one. */
-  reportFailure(replica: OfflineReplica, { isr, elr = [] }: PartitionImage): void {
-    const complete = [...isr, ...elr]
+  reportFailure(replica: OfflineReplica, state: PartitionImage): void {
+    const complete = completeToTheLast(state)
     const isNews = replica.reportedAtOffset === undefined || complete.includes(this.nodeId)
     if (isNews && complete.some((id) => id !== this.nodeId)) this.failures.add(replica)
   }
@@ -56,12 +61,11 @@ export class ReplicaRepair {
    * fetch that this replica made before it can bring it back into the ISR.
    */
   mayReplace(replica: OfflineReplica, state: PartitionImage, image: MetadataImage): boolean {
-    const { leader, isr, elr = [] } = state
     return (
       replica.isDamaged &&
       image.offset >= (replica.reportedAtOffset ?? Infinity) &&
-      leader !== NO_LEADER &&
-      ![...isr, ...elr].includes(this.nodeId)
+      state.leader !== NO_LEADER &&
+      !completeToTheLast(state).includes(this.nodeId)
     )
   }
 
@@ -81,9 +85,28 @@ export class ReplicaRepair {
       const following = partition && this.roles.fetchers.followingOf(partition)
       // Until it has taken this epoch, the log may still grow.
       if (following?.leaderEpoch !== state.leaderEpoch) return []
-      return [
-        { ...id, lastEpoch: following.lastEpoch, endOffset: following.partition.logEndOffset },
-      ]
+      const end = {
+        ...id,
+        lastEpoch: following.lastEpoch,
+        endOffset: following.partition.logEndOffset,
+      }
+      if (completeToTheLast(state).includes(this.nodeId)) return [end]
+      return [{ ...end, epochStarts: epochStartsOf(following.partition) }]
     })
   }
+}
+
+function completeToTheLast({ isr, elr = [], lastComplete = [] }: PartitionImage): number[] {
+  return [...isr, ...elr, ...lastComplete]
+}
+
+function epochStartsOf({ log, logStartOffset, logEndOffset }: Partition): EpochStart[] {
+  const starts: EpochStart[] = []
+  for (let offset = logEndOffset; starts.length < MAX_EPOCH_STARTS;) {
+    const epoch = log.epochOfOffset(offset - 1)
+    if (epoch === null) break
+    offset = log.endOfEpoch(epoch - 1)?.endOffset ?? logStartOffset
+    starts.push([epoch, offset])
+  }
+  return starts
 }

@@ -15,6 +15,7 @@ export function checkPartition(title, state, before = state, image) {
     'has its leader in the ISR': leader === NO_LEADER ? isr.length === 0 : isr.includes(leader),
     'has only active brokers in the ISR': isr.every((id) => image.isActive(id)),
     'names only replicas': isWithin([...members, ...adding, ...removing], replicas),
+    'awaits those that crashed last': isWithin(state.lastComplete ?? [], lastKnownElr),
     'has no replica in two sets': new Set(members).size === members.length,
     'raises its epoch with a change':
       state === before || state.partitionEpoch > before.partitionEpoch,

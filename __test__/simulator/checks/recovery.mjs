@@ -24,6 +24,8 @@ export function unhealed({ brokers, image, checker }) {
 
 /** The same, for when the clients have stopped too. */
 export function unsettled(world) {
+  const amiss = unhealed(world)
+  if (amiss !== undefined) return amiss
   for (const ledger of world.checker.liveLedgers()) {
     const { leader, replicas } = ledger.state
     const endOffset = ledger.logOf(leader)?.endOffset
@@ -41,7 +43,7 @@ export function unsettled(world) {
     }
     if (server?.engine.control.ranges.size > 0) return `broker ${id} holds a file range`
   }
-  return unhealed(world)
+  return undefined
 }
 
 /** Every replica holds the committed batches from its start on, and nothing else. */

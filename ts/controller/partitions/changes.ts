@@ -117,6 +117,7 @@ export class PartitionChanges {
     const minIsr = effectiveMinIsr(draft, rules.lowestMinIsr(draft.replicas))
     if (draft.isr.length < minIsr) return risk
     draft.elr = []
+    draft.lastComplete = []
     // After a power cut the ISR is full of dead brokers. Recovery must wait for one that was the
     // first to register again, and is not yet unfenced.
     draft.lastKnownElr =

@@ -12,6 +12,7 @@ export interface PartitionDraft {
   isr: BrokerIds
   elr: BrokerIds
   lastKnownElr: BrokerIds
+  lastComplete: BrokerIds
   adding: BrokerIds
   removing: BrokerIds
   logEnds: readonly LogEnd[]
@@ -27,6 +28,7 @@ export function draftOf(before: PartitionImage): PartitionDraft {
     isr: before.isr,
     elr: before.elr ?? NONE,
     lastKnownElr: before.lastKnownElr ?? NONE,
+    lastComplete: before.lastComplete ?? NONE,
     adding: before.adding ?? NONE,
     removing: before.removing ?? NONE,
     logEnds: before.logEnds ?? NONE,
@@ -34,7 +36,7 @@ export function draftOf(before: PartitionImage): PartitionDraft {
   }
 }
 
-const OPTIONAL_LISTS = ['elr', 'lastKnownElr', 'adding', 'removing'] as const
+const OPTIONAL_LISTS = ['elr', 'lastKnownElr', 'lastComplete', 'adding', 'removing'] as const
 
 /** Gives `before` itself if nothing has changed. */
 export function finish(draft: PartitionDraft): PartitionImage {
@@ -64,6 +66,7 @@ export function finish(draft: PartitionDraft): PartitionImage {
 export function setIsr(draft: PartitionDraft, isr: BrokerIds): void {
   draft.elr = without([...draft.elr, ...draft.isr], isr)
   draft.lastKnownElr = without(draft.lastKnownElr, isr)
+  draft.lastComplete = without(draft.lastComplete, isr)
   draft.isr = isr
   if (!isr.includes(draft.leader)) draft.leader = NO_LEADER
 }
@@ -73,18 +76,21 @@ export function forget(draft: PartitionDraft, ids: BrokerIds): void {
   setIsr(draft, without(draft.isr, ids))
   draft.elr = without(draft.elr, ids)
   draft.lastKnownElr = without(draft.lastKnownElr, ids)
+  draft.lastComplete = without(draft.lastComplete, ids)
   draft.logEnds = draft.logEnds.filter(({ brokerId }) => !ids.includes(brokerId))
 }
 
 /** For a replica that may have lost the end of its log, and may still have the longest one. */
 export function distrust(draft: PartitionDraft, id: number): void {
+  const wasComplete = isComplete(draft, id) || draft.lastComplete.includes(id)
   const mattered =
-    isComplete(draft, id) ||
+    wasComplete ||
     draft.lastKnownElr.includes(id) ||
     draft.logEnds.some(({ brokerId }) => brokerId === id)
   if (!mattered) return
   forget(draft, [id])
   draft.lastKnownElr = [...draft.lastKnownElr, id]
+  if (wasComplete) draft.lastComplete = [...draft.lastComplete, id]
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { LogEnd, MetadataImage } from '../../metadata/image.js'
 import { DAMAGED_END_OFFSET } from '../../metadata/log-ends.js'
 import { type BrokerIds, type PartitionDraft, setIsr } from './draft.js'
+import { logOrderOf } from './log-order.js'
 import type { TopicRules } from './topic-rules.js'
 
 /** Why a leader was elected that may lack committed records. */
@@ -21,16 +22,21 @@ export function elect(
     return undefined
   }
 
-  const longest = longestOf(
-    draft,
-    active.filter((id) => reportOf(draft, id)?.endOffset !== DAMAGED_END_OFFSET),
-  )
+  const compare = logOrderOf(draft.logEnds, draft.lastComplete)
+  // Among equals, the first.
+  const [longest] = active
+    .filter((id) => reportOf(draft, id)?.endOffset !== DAMAGED_END_OFFSET)
+    .toSorted((a, b) => compare(reportOf(draft, b), reportOf(draft, a)))
   if (longest === undefined) return undefined
-  const risk = riskAllowed(draft, active, longest, rules) ?? (forcesUnclean ? 'unclean' : undefined)
+  // A longer log whose broker has gone since it reported is worth the wait.
+  const isLongest = draft.logEnds.every((report) => compare(report, reportOf(draft, longest)) <= 0)
+  const risk =
+    riskAllowed(draft, active, isLongest, rules) ?? (forcesUnclean ? 'unclean' : undefined)
   if (risk === undefined) return undefined
   // This log is the truth from now on, whatever the others hold.
   draft.elr = []
   draft.lastKnownElr = []
+  draft.lastComplete = []
   lead(draft, longest)
   return risk
 }
@@ -45,37 +51,19 @@ function lead(draft: PartitionDraft, id: number): void {
 function riskAllowed(
   draft: PartitionDraft,
   active: BrokerIds,
-  longest: number,
+  isLongest: boolean,
   rules: TopicRules,
 ): Risk | undefined {
   const { replicas, elr, lastKnownElr } = draft
   if (replicas.length === 1) return 'soleReplica'
   const hasReported = (id: number) => reportOf(draft, id) !== undefined
   const haveActiveReported = active.every(hasReported)
-  if (elr.length === 0 && haveActiveReported && lastKnownElr.every(hasReported)) {
-    // A longer log whose broker has gone since it reported is worth the wait.
-    const best = reportOf(draft, longest)
-    if (
-      draft.logEnds.every(
-        (report) => report.endOffset === DAMAGED_END_OFFSET || compareEnds(report, best) <= 0,
-      )
-    )
-      return 'recovery'
-  }
+  const haveAllReported = haveActiveReported && lastKnownElr.every(hasReported)
+  if (elr.length === 0 && haveAllReported && isLongest) return 'recovery'
   const isChoiceClear = haveActiveReported || active.length === 1
   return isChoiceClear && rules.allowsUncleanElection(replicas) ? 'unclean' : undefined
 }
 
-/** Among equals, the first. A replica that has not reported comes last. */
-function longestOf(draft: PartitionDraft, ids: BrokerIds): number | undefined {
-  return ids.toSorted((a, b) => compareEnds(reportOf(draft, b), reportOf(draft, a)))[0]
-}
-
 function reportOf({ logEnds }: PartitionDraft, id: number): LogEnd | undefined {
   return logEnds.find(({ brokerId }) => brokerId === id)
-}
-
-function compareEnds(a: LogEnd | undefined, b: LogEnd | undefined): number {
-  if (!a || !b) return Number(a !== undefined) - Number(b !== undefined)
-  return a.lastEpoch - b.lastEpoch || a.endOffset - b.endOffset
 }

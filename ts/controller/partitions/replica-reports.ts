@@ -47,18 +47,20 @@ export function reportLogEnds(
   request: ReportLogEndsRequest,
 ): Decision<PartitionErrors> {
   const { brokerId } = request
-  return changeEach(image, request, (draft, { leaderEpoch, lastEpoch, endOffset }) => {
+  return changeEach(image, request, (draft, { leaderEpoch, lastEpoch, endOffset, epochStarts }) => {
     if (leaderEpoch !== draft.before.leaderEpoch || draft.leader !== NO_LEADER) {
       throw new ApiError(ErrorCode.FENCED_LEADER_EPOCH)
     }
     const others = draft.logEnds.filter((report) => report.brokerId !== brokerId)
-    draft.logEnds = [...others, { brokerId, lastEpoch, endOffset }]
+    const report = { brokerId, lastEpoch, endOffset, ...(epochStarts && { epochStarts }) }
+    draft.logEnds = [...others, report]
   })
 }
 
 /**
- * Gives up damaged replicas, if another one is complete. The new leader epoch voids all that the
- * leader knows of them, so they may be emptied and cannot rejoin the ISR on their old merits.
+ * Gives up damaged replicas, if another one is complete or was when it crashed. The new leader epoch
+ * voids all that the leader knows of them, so they may be emptied and cannot rejoin the ISR on their
+ * old merits.
  */
 export function failReplicas(
   image: MetadataImage,
@@ -66,7 +68,7 @@ export function failReplicas(
 ): Decision<PartitionErrors> {
   const failed = [request.brokerId]
   return changeEach(image, request, (draft) => {
-    if (without([...draft.isr, ...draft.elr], failed).length === 0) {
+    if (without([...draft.isr, ...draft.elr, ...draft.lastComplete], failed).length === 0) {
       throw new ApiError(ErrorCode.ELIGIBLE_LEADERS_NOT_AVAILABLE)
     }
     forget(draft, failed)

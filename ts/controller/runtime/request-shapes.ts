@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { PORT_MAX, SECURITY_PROTOCOLS } from '../../config/listener-address.js'
 import { INT_MAX } from '../../config/value-types.js'
+import { MAX_EPOCH_STARTS } from '../../metadata/log-ends.js'
 import { MAX_MESSAGE_ELEMENTS, MAX_STRING_BYTES } from '../../protocol/limits.js'
 import type { Operation, RequestOf } from '../messages.js'
 import type { Heartbeat } from './calls.js'
@@ -97,6 +98,7 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
         leaderEpoch: int32,
         lastEpoch: integer(-1, INT_MAX),
         endOffset: offset,
+        epochStarts: v.optional(list(v.tuple([integer(0, INT_MAX), offset]), MAX_EPOCH_STARTS)),
       }),
     ),
   }),
