@@ -43,6 +43,49 @@ const FAULTS = {
     }
   },
 
+  /** Each new leader fails too, before its followers have heard from it. */
+  failLeaders(_broker, faults) {
+    const { world } = faults
+    const { random } = world
+    const ledger = random.pick(world.checker.liveLedgers())
+    const strikeEach = async () => {
+      for (let left = 2 + random.below(3); left > 0; left--) {
+        const leader = world.broker(ledger.state.leader)
+        if (leader && random.chance(0.5)) {
+          faults.strike('cutLink', leader)
+          await world.sleep(random.below(400))
+        }
+        if (leader) faults.strike(random.pick(['kill', 'kill', 'powerCut', 'stop']), leader)
+        await world.nextMetadata(1000)
+        await world.sleep(random.below(random.pick([5, 300])))
+      }
+    }
+    strikeEach().catch(world.fail)
+  },
+
+  /** The next request to admit a replica, or the news of it, comes late, and that replica fails. */
+  holdIsrChange(broker, faults) {
+    const { world } = faults
+    const { network, random, checker } = world
+    network.onSend = (end, { bytes }) => {
+      if (!bytes?.includes('"alterPartitions"')) return
+      const { partitions } = JSON.parse(bytes.subarray(bytes.indexOf('{"'))).request
+      const [{ topicId, index, isr }] = partitions
+      const { state } = checker.ledgers.get(topicId)[index]
+      const newcomer = isr.find(({ brokerId }) => !state.isr.includes(brokerId))
+      if (newcomer === undefined) return
+      network.onSend = undefined
+      world.reach('an ISR change is held up')
+      const toZooKeeper = [...end.process.ends].find(({ peerHost }) => peerHost === ZOOKEEPER_HOST)
+      random.pick([end, toZooKeeper?.peer])?.hold(random.below(7000))
+      const kind = random.pick(['wipe', 'wipe', 'powerCut', 'cutFromBrokers', 'fullDisk'])
+      world.scheduler.after(random.below(20), () =>
+        faults.strike(kind, world.broker(newcomer.brokerId)),
+      )
+    }
+    faults.strike(random.pick(['stop', 'cutFromBrokers']), broker)
+  },
+
   pause: ({ process }, { world }) => pause(process, world),
 
   isolate: ({ host }, faults) => faults.block((from, to) => from === host || to === host),
@@ -54,6 +97,9 @@ const FAULTS = {
   /** Clients still reach it. */
   cutFromCluster: ({ host }, faults) =>
     faults.block((from, to) => (from === host && isServer(to)) || (to === host && isServer(from))),
+
+  cutFromBrokers: ({ host }, faults) =>
+    faults.block((from, to) => (from === host && isBroker(to)) || (to === host && isBroker(from))),
 
   /** One way or both. */
   cutLink({ host }, faults) {
@@ -122,7 +168,7 @@ const FAULTS = {
     return () => (disk.isFull = false)
   },
 
-  /** Never the last complete replica, which would stay offline until an operator acts. */
+  /** Only within what `min.insync.replicas` bears. */
   damageLog({ id, disk }, { world }) {
     const ledgers = world.checker.liveLedgers().filter((ledger) => {
       const { isr, replicas } = ledger.state
@@ -140,7 +186,8 @@ const FAULTS = {
 
 export const FAULT_NAMES = Object.keys(FAULTS)
 
-const isServer = (host) => host === ZOOKEEPER_HOST || host.startsWith('broker-')
+const isBroker = (host) => host.startsWith('broker-')
+const isServer = (host) => host === ZOOKEEPER_HOST || isBroker(host)
 
 function pause(process, { random }) {
   if (process === undefined || process.isPaused) return undefined
@@ -156,7 +203,7 @@ export class Faults {
     this.world = world
     this.plan = {
       kinds: Array.from({ length: 2 + random.below(6) }, () => random.pick(FAULT_NAMES)).concat(
-        random.pick(['kill', 'powerCut', 'wipe', 'pause', 'stop']),
+        random.pick(['kill', 'powerCut', 'wipe', 'pause', 'stop', 'failLeaders', 'holdIsrChange']),
       ),
       meanGapMs: random.pick([300, 800, 2000]),
       longestMs: random.pick([1000, 4000, 8000]),
@@ -184,15 +231,23 @@ export class Faults {
         await world.nextMetadata(plan.meanGapMs)
         await world.sleep(random.below(random.pick([2, 10, 50])))
       }
-      const [kind, broker] = [random.pick(plan.kinds), this.#pickVictim()]
-      world.reach(`fault: ${kind}`)
-      world.trace.note('fault', () => `${kind} of broker ${broker.id}`)
-      const cure = FAULTS[kind](broker, this)
-      if (cure) this.endLater(cure, `${kind} of broker ${broker.id}`)
+      this.strike(random.pick(plan.kinds), this.#pickVictim())
     }
+    world.isCalm = true
     world.network.noise = QUIET
+    world.network.onSend = undefined
     world.zooKeeper.losesNextAnswer = false
     for (const cure of this.#cures) cure()
+    this.#giveUpDamage()
+  }
+
+  strike(kind, broker) {
+    const { world } = this
+    if (world.isCalm) return
+    world.reach(`fault: ${kind}`)
+    world.trace.note('fault', () => `${kind} of broker ${broker.id}`)
+    const cure = FAULTS[kind](broker, this)
+    if (cure) this.endLater(cure, `${kind} of broker ${broker.id}`)
   }
 
   endLater(cure, what = 'an outage') {
@@ -218,6 +273,19 @@ export class Faults {
       network.barriers.delete(barrier)
       network.retransmit()
     }
+  }
+
+  /** What an operator must do where damage has taken the last complete replica. */
+  #giveUpDamage() {
+    const { brokers, checker, scheduler } = this.world
+    for (const ledger of checker.liveLedgers().filter(({ hasLost }) => hasLost)) {
+      for (const broker of brokers.filter(({ id }) => ledger.logOf(id)?.isDamaged)) {
+        broker.kill()
+        broker.disk.remove(ledger.name)
+        broker.start()
+      }
+    }
+    scheduler.after(5000, () => this.#giveUpDamage())
   }
 
   #pickVictim() {

@@ -154,7 +154,6 @@ export async function underFaults(world, workload) {
   await world.startBrokers(random.pick([3, 3, 4, 4, 5]), settings)
   const clients = await workload.start(world)
   await faults.inject(FAULTS_MS)
-  world.isCalm = true
   trace.note('world', () => 'the faults have stopped')
   await world.until(unhealed)
   let isFinished = false

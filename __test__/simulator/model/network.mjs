@@ -17,6 +17,8 @@ export class Network {
   barriers = new Set()
   stalled = new Set()
   connections = 0
+  /** Lets a fault wait for its moment. */
+  onSend = undefined
 
   constructor(world) {
     this.world = world
@@ -108,6 +110,7 @@ class End {
     const { network } = this
     const { world, noise } = network
     world.trace.message(this, message)
+    network.onSend?.(this, message)
     if (noise !== QUIET) {
       if (world.random.chance(noise.repeatChance) && message.mayRepeat?.(message)) {
         network.repeat(this, message)

@@ -67,7 +67,8 @@ export async function produce(run, producerId) {
   }
 
   while (!run.isStopping) {
-    await attempt(random.pick(checker.liveLedgers()))
+    const ledger = random.pick(checker.liveLedgers())
+    if (!run.isInLull || streams.get(ledger)?.batch) await attempt(ledger)
     await world.sleep(random.below(random.chance(0.3) ? 3 : gapMs))
   }
   for (const ledger of checker.liveLedgers()) {

@@ -19,6 +19,7 @@ export const replication = {
       produce(run, 1n),
       produce(run, 2n),
       random.chance(0.5) && produce(run),
+      random.chance(0.4) && keepLulls(run),
       consume(run),
       watchLatestOffset(run, 'steady'),
       operate(run, client),
@@ -31,4 +32,14 @@ export const replication = {
       },
     }
   },
+}
+
+/** In a lull the producers only retry, so that an epoch can pass without a write. */
+async function keepLulls(run) {
+  const { world } = run
+  while (!run.isStopping) {
+    await world.nextMetadata(2000)
+    await world.sleep(world.random.below(1000))
+    run.isInLull = world.random.chance(0.6)
+  }
 }
