@@ -1,12 +1,18 @@
 import { resolve } from 'node:path'
 
 import { askCluster } from './ask-cluster.js'
-import type { BrokerProgram } from './broker-process.js'
+import type { BrokerProcess, BrokerProgram, BrokerSettings } from './broker-process.js'
 import { startZooKeeper, type ZooKeeper, type ZooKeeperOptions } from './jvm/zookeeper.js'
 import { type ClusterOptions, ProcessCluster, settingsOfEach } from './process-cluster.js'
 
 export type KlammCluster = ProcessCluster & {
   readonly zookeeper: ZooKeeper
+}
+
+export interface KlammClusterOptions extends ClusterOptions {
+  readonly zookeeper?: ZooKeeperOptions
+  /** Gives settings that depend on ports, before each broker's first start. */
+  settingsOf?(broker: BrokerProcess, zookeeper: ZooKeeper): Promise<BrokerSettings>
 }
 
 const BIN = resolve(__dirname, '../../bin/klamm.js')
@@ -23,13 +29,19 @@ export const KLAMM: BrokerProgram = {
 }
 
 /** Starts a ZooKeeper and brokers on it, and waits until each lists them all. Call `close()`. */
-export async function startKlammCluster(
-  options: ClusterOptions & { readonly zookeeper?: ZooKeeperOptions } = {},
-): Promise<KlammCluster> {
+export async function startKlammCluster(options: KlammClusterOptions = {}): Promise<KlammCluster> {
   const zookeeper = await startZooKeeper(options.zookeeper)
+  const settled = new Set<BrokerProcess>()
   const cluster = new ProcessCluster(
     {
       ...KLAMM,
+      async prepare(broker) {
+        if (!settled.has(broker)) {
+          settled.add(broker)
+          broker.config = { ...broker.config, ...(await options.settingsOf?.(broker, zookeeper)) }
+        }
+        return KLAMM.prepare(broker)
+      },
       controllerSeenBy: async ({ address }) => (await askCluster(address))?.controllerId,
       close: () => zookeeper.stop(),
     },

@@ -7,12 +7,11 @@ import { promisify } from 'node:util'
 import kafkajs from 'kafkajs'
 
 import { consume } from '../../clients/kafkajs-client.mjs'
+import { PYTHON } from '../../support/python.mjs'
 import { until } from '../../support/until.mjs'
 
 const { Kafka, logLevel, Partitioners } = kafkajs
 
-/** The one for which Debian's python3-confluent-kafka installs. */
-const PYTHON = process.env.PYTHON ?? '/usr/bin/python3'
 const SCRIPT = join(import.meta.dirname, 'transactions.py')
 const HOUR_MS = 3_600_000
 

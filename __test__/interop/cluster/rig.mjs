@@ -4,30 +4,29 @@ import { errorName } from '#dist/protocol/errors.js'
 import { CreateTopicsApi } from '#dist/protocol/generated/apis.js'
 import { startKlammCluster } from '#scripts/klamm-cluster.js'
 
+import { PARTITIONS, Workload } from '../../chaos/clients/workload.mjs'
+import { untilRecovered } from '../../chaos/patience.mjs'
 import { ask, metadataOf } from '../../support/ask.mjs'
 import { spawnKlamm } from '../../support/node-process.mjs'
-import { until } from '../../support/until.mjs'
-import { PARTITIONS, TOPIC, Traffic } from './traffic.mjs'
 
 export const SHORT_SESSIONS = {
   'zookeeper.session.timeout.ms': 2000,
   'broker.session.timeout.ms': 2000,
 }
 
-const CONFIG = {
+export const CONFIG = {
   'min.insync.replicas': 2,
   'offsets.topic.num.partitions': 6,
   'group.initial.rebalance.delay.ms': 0,
+  // For clients whose members come and go.
+  'group.min.session.timeout.ms': 4000,
+  'group.consumer.heartbeat.interval.ms': 500,
 }
 
-/**
- * So that logs are cut and copied across segments. The offsets topic keeps one segment: each replica
- * would compact older ones in its own time, and their bytes could not be compared.
- */
+/** So that logs are cut and copied across segments. */
 const SMALL_SEGMENTS = [{ name: 'segment.ms', value: '1000' }]
 
 const LOG_TAIL_CHARS = 6000
-const POLL_INTERVAL_MS = 50
 
 /** As `startKlammCluster`, for one test. A test that fails shows the end of each broker's log. */
 export async function startProcesses(t, { config, ...options } = {}) {
@@ -48,8 +47,12 @@ export async function startUnderTraffic(t, options) {
 
 /** The clients bootstrap from every broker's address, whether it is up or not. */
 export async function addTraffic(t, cluster) {
-  t.is(await tryCreateTopic(upBrokers(cluster), TOPIC, PARTITIONS), 'NONE')
-  const traffic = await Traffic.start(t, cluster.bootstrapServers)
+  const traffic = new Workload({ isFull: false })
+  t.teardown(() => traffic.close())
+  for (const topic of traffic.topics) {
+    t.is(await tryCreateTopic(upBrokers(cluster), topic, PARTITIONS), 'NONE')
+  }
+  await traffic.start(cluster.bootstrapServers, 1)
   await untilInSync(cluster)
   return { cluster, traffic }
 }
@@ -57,10 +60,8 @@ export async function addTraffic(t, cluster) {
 export const upBrokers = (cluster) => cluster.brokers.filter(({ isUp }) => isUp)
 
 /** With a replica on each of these brokers. Gives the error's name. */
-export async function tryCreateTopic(brokers, name, numPartitions) {
-  const topics = [
-    { name, numPartitions, replicationFactor: brokers.length, configs: SMALL_SEGMENTS },
-  ]
+export async function tryCreateTopic(brokers, name, numPartitions, configs = SMALL_SEGMENTS) {
+  const topics = [{ name, numPartitions, replicationFactor: brokers.length, configs }]
   const answer = await ask(brokers[0].address, CreateTopicsApi, 7, { topics, timeoutMs: 60_000 })
   return errorName(answer.topics[0].errorCode)
 }
@@ -72,14 +73,11 @@ export async function partitionsOn({ address }) {
 }
 
 /** Waits until every broker that is up finds this true of every partition. */
-export async function untilEveryPartition(cluster, predicate) {
-  let others
-  await until(async () => {
+export function untilEveryPartition(cluster, predicate) {
+  return untilRecovered(async () => {
     const partitions = (await Promise.all(upBrokers(cluster).map(partitionsOn))).flat()
-    others = partitions.filter((partition) => !predicate(partition))
-    return others.length === 0
-  }, POLL_INTERVAL_MS).catch((cause) => {
-    throw new Error(`${predicate} is false of ${JSON.stringify(others?.[0])}`, { cause })
+    const other = partitions.find((partition) => !predicate(partition))
+    return other && `${predicate} is false of ${JSON.stringify(other)}`
   })
 }
 
