@@ -29,6 +29,10 @@ export function endInSecondGeneration(
 ): Producer | typeof AFTER_MARKERS {
   const known = findOrRefuse(op.shard.state, request.transactionalId)
   if (known.status !== 'Empty' && isSameProducer(known.predecessor, request)) {
+    // The timeout came first. Kafka Streams recovers from this code, but dies of INVALID_TXN_STATE.
+    if (request.committed && known.status.endsWith('Abort')) {
+      throw new ApiError(ErrorCode.PRODUCER_FENCED)
+    }
     return confirm(known, request.committed)
   }
   checkOwner(known, request)

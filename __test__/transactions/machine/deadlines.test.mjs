@@ -40,7 +40,7 @@ test('a producer that timed out cannot commit, but can abort or bump and go on',
   c.advance(TIMEOUT_MS)
   c.writeMarkers()
   t.is(c.commit(producer, 4).error, 'PRODUCER_FENCED')
-  t.is(c.commit(producer, 5).error, 'INVALID_TXN_STATE')
+  t.is(c.commit(producer, 5).error, 'PRODUCER_FENCED')
   t.like(c.abort(producer, 5), granted(later(producer)))
   t.like(c.init(producer), granted(later(producer)))
 })

@@ -19,7 +19,7 @@ function reach(status, version) {
   return { c, previous: first, current: later(first) }
 }
 
-/** Kafka's answers to an abort and a commit with the previous epoch, then with the current one. */
+/** The answers to an abort and a commit with the previous epoch, then with the current one. */
 const ANSWERS = {
   4: {
     Empty: [FENCED, FENCED, INVALID, INVALID],
@@ -33,9 +33,9 @@ const ANSWERS = {
     Empty: [FENCED, FENCED, 'bump', INVALID],
     Ongoing: [FENCED, FENCED, 'bump', 'bump'],
     PrepareCommit: [INVALID, 'NONE', 'bump', INVALID],
-    PrepareAbort: ['NONE', INVALID, 'bump', INVALID],
+    PrepareAbort: ['NONE', FENCED, 'bump', INVALID],
     CompleteCommit: [INVALID, 'NONE', 'bump', INVALID],
-    CompleteAbort: ['NONE', INVALID, 'bump', INVALID],
+    CompleteAbort: ['NONE', FENCED, 'bump', INVALID],
   },
 }
 

@@ -30,6 +30,17 @@ export const NO_RETRY_ACROSS_GENERATIONS = {
     Object.assign(answer, { errorCode: 'PRODUCER_FENCED', producerId: -1n, producerEpoch: -1 }),
 }
 
+export const COMMIT_AFTER_TIMEOUT = {
+  name: 'A commit that comes after the timeout has aborted its transaction',
+  /** The case sends that commit first. */
+  adapt(entry, transcript) {
+    const isFirst = entry === transcript.find(({ api }) => api === 'EndTxn')
+    if (isFirst && entry.answer.errorCode === 'INVALID_TXN_STATE') {
+      entry.answer.errorCode = 'PRODUCER_FENCED'
+    }
+  },
+}
+
 export const NO_PRODUCER_ID = {
   name: 'A transactional batch without a producer id',
   adapt({ answer }) {

@@ -1,6 +1,10 @@
 import { DeleteTopicsApi, EndTxnApi } from '#dist/protocol/generated/apis.js'
 
-import { ABORTED_BEYOND_RECORDS, NO_RETRY_ACROSS_GENERATIONS } from './differences.mjs'
+import {
+  ABORTED_BEYOND_RECORDS,
+  COMMIT_AFTER_TIMEOUT,
+  NO_RETRY_ACROSS_GENERATIONS,
+} from './differences.mjs'
 import {
   describe,
   FENCED,
@@ -65,6 +69,7 @@ export const cases = [
   {
     title: 'answers a producer whose transaction has timed out',
     errors: [...FENCED, 'INVALID_TXN_STATE'],
+    differences: [COMMIT_AFTER_TIMEOUT],
     async run(broker, version) {
       const topic = await broker.createTopic()
       const producer = await timedOut(broker, topic, generationOf(version))
@@ -117,7 +122,10 @@ export const cases = [
       skips: ({ state, shift, version }) =>
         version >= 5 && shift < 0 && /(commit|abort) behind/.test(state),
       errors: ['INVALID_TXN_STATE', 'PRODUCER_FENCED'],
-      differencesIn: { 'an open transaction of the second generation': [ABORTED_BEYOND_RECORDS] },
+      differencesIn: {
+        'an open transaction of the second generation': [ABORTED_BEYOND_RECORDS],
+        'an abort of the second generation behind it': [COMMIT_AFTER_TIMEOUT],
+      },
       errorsIfOpen: ['PRODUCER_FENCED'],
     },
   ),
