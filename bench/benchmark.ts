@@ -6,7 +6,7 @@ import type { Generator } from './generator.js'
 import { measureEmbed } from './groups/embed.js'
 import { measureSettle } from './groups/settle.js'
 import { GROWTH_LOADS } from './growth/loads.js'
-import { CLUSTER_LOADS, NODE_LOADS, type TrafficLoad } from './loads.js'
+import { CLUSTER_LOADS, NODE_LOADS, TLS_LOADS, type TrafficLoad } from './loads.js'
 import { describeMachine, type Machine } from './machine.js'
 import type { Options } from './options.js'
 import { measureIdle, measureStart, noteMemory } from './resources.js'
@@ -39,6 +39,7 @@ export async function runBenchmark(
   const machine = describeMachine()
   const brokers = await Promise.all(options.brokers.map((name) => contenderOf(name, options)))
   const run = new Run(options, brokers, generator, signal)
+  if (options.acls) run.notes.add('The brokers that were started check ACLs.')
   const traffic: TrafficResult[] = []
   const failure = await runLoads(run, traffic).then(
     () => undefined,
@@ -75,6 +76,9 @@ async function runLoads(run: Run, traffic: TrafficResult[]): Promise<void> {
       }
       if (run.wants('idle')) await measureIdle(run, deployments)
     })
+  }
+  if (wantsAny(TLS_LOADS)) {
+    await run.withAll({ hasTls: true }, (deployments) => offer(TLS_LOADS, deployments))
   }
   if (run.wants('settle')) await measureSettle(run)
   if (wantsAny(CLUSTER_LOADS, 'failover')) {

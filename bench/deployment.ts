@@ -7,10 +7,11 @@ import type { ProcessCluster } from '#scripts/process-cluster.js'
 
 import type { Contender, Settings } from './contenders.js'
 import { hollow, listSegments } from './disk.js'
-import { FETCH_VERSION, type Generator, PRODUCE_VERSION } from './generator.js'
+import { FETCH_VERSION, type Generator, PRODUCE_VERSION, type TlsListener } from './generator.js'
 import { ask } from './link.js'
 import { showProgress } from './progress.js'
 import { HTTP_LISTENER, Scraper } from './scraper.js'
+import { ACL_SETTINGS, addTlsListener, createAcls } from './security.js'
 import { type Topic, Topics } from './topics.js'
 import { cpuSeconds } from './usage.js'
 
@@ -19,6 +20,9 @@ export const CLUSTER_BROKERS = 3
 
 export interface Layout {
   readonly isCluster?: boolean
+  /** A lone broker gets a second listener. */
+  readonly hasTls?: boolean
+  readonly hasAcls?: boolean | undefined
   /** What the loads need. The user's settings win over it. */
   readonly settings?: (contender: Contender) => Settings
 }
@@ -31,6 +35,7 @@ export class Deployment {
   /** For one process, from its start to the first acknowledged record. */
   startMs = NaN
   scraper: Scraper | undefined
+  tls: TlsListener | undefined
 
   constructor(
     readonly contender: Contender,
@@ -99,6 +104,12 @@ export async function deploy(
     const ownSettings = scraper?.settings ?? Array.from({ length: brokers }, () => ({}))
     const deployment = await launch(contender, layout, ownSettings, generator, signal)
     deployment.scraper = scraper
+    if (layout.hasAcls) {
+      await createAcls(deployment.address).catch(async (error: unknown) => {
+        await deployment.close()
+        throw error
+      })
+    }
     return deployment
   } catch (error) {
     scraper?.stop()
@@ -109,13 +120,13 @@ export async function deploy(
 /** `ownSettings` has those of each broker. */
 async function launch(
   contender: Contender,
-  { isCluster, settings }: Layout,
+  { isCluster, hasTls, hasAcls, settings }: Layout,
   ownSettings: readonly Settings[],
   generator: Generator,
   signal?: AbortSignal,
 ): Promise<Deployment> {
   const { kind } = contender
-  const config = { ...settings?.(contender), ...contender.settings }
+  const config = { ...(hasAcls && ACL_SETTINGS), ...settings?.(contender), ...contender.settings }
   if (isCluster) {
     const start = kind === 'klamm' ? startKlammCluster : startKafkaCluster
     const cluster = await start({ brokers: ownSettings, config })
@@ -125,12 +136,14 @@ async function launch(
   const [port = 0] = await freePorts(1)
   const broker = new BrokerProcess(program, 1, port, { ...config, ...ownSettings[0] })
   try {
+    const tls = hasTls ? await addTlsListener(broker) : undefined
     const launchedAt = await broker.launch()
     await generator.produceFirstRecord(broker.address, 'first', START_TIMEOUT_MS).catch((error) => {
       broker.server.assertRunning()
       throw error
     })
     const deployment = new Deployment(contender, broker.address, [broker], undefined, signal)
+    deployment.tls = tls
     deployment.startMs = performance.now() - launchedAt
     return deployment
   } catch (error) {

@@ -35,6 +35,14 @@ export interface RoundJob {
   readonly stamps?: boolean
   /** Consumers stop at the end of their partitions, in place of starting again. */
   readonly readsOnce?: boolean
+  readonly tls?: TlsListener | undefined
+}
+
+/** The broker's other listener, which takes the timed connections. */
+export interface TlsListener {
+  readonly address: string
+  /** The PEM certificate that signed the broker's. */
+  readonly authorityFile: string
 }
 
 export interface RoundReport {

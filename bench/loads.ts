@@ -61,6 +61,14 @@ export const BULK: TrafficLoad = {
   },
 }
 
+const FETCH: TrafficLoad = {
+  ...BULK,
+  name: 'fetch',
+  job: 'fetch',
+  shape: { ...BULK.shape, inFlight: 1 },
+  maxDiskBytes: 1e9,
+}
+
 export const PACED: TrafficLoad = {
   ...KEYED,
   name: 'paced',
@@ -72,13 +80,7 @@ export const NODE_LOADS: readonly TrafficLoad[] = [
   SMALL,
   KEYED,
   BULK,
-  {
-    ...BULK,
-    name: 'fetch',
-    job: 'fetch',
-    shape: { ...BULK.shape, inFlight: 1 },
-    maxDiskBytes: 1e9,
-  },
+  FETCH,
   {
     ...SMALL,
     name: 'serial',
@@ -101,6 +103,11 @@ export const NODE_LOADS: readonly TrafficLoad[] = [
     shape: { ...SMALL.shape, inFlight: 1 },
     warmsAnew: true,
   },
+]
+
+export const TLS_LOADS: readonly TrafficLoad[] = [
+  { ...BULK, name: 'bulk-tls' },
+  { ...FETCH, name: 'fetch-tls', warmsAnew: true },
 ]
 
 export const CLUSTER_LOADS: readonly TrafficLoad[] = [

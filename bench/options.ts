@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError, Option } from 'commander'
 
 import { BROKER_NAMES, type Settings } from './contenders.js'
 import { GROWTH_LOADS } from './growth/loads.js'
-import { CLUSTER_LOADS, NODE_LOADS } from './loads.js'
+import { CLUSTER_LOADS, NODE_LOADS, TLS_LOADS } from './loads.js'
 
 export interface Options {
   readonly loads: readonly string[]
@@ -19,6 +19,7 @@ export interface Options {
   readonly scale: number
   readonly maxDiskBytes: number
   readonly generatorThreads: number
+  readonly acls?: boolean
   readonly klammSet?: Settings
   readonly kafkaSet?: Settings
   readonly json?: string
@@ -31,7 +32,7 @@ type Flags = Omit<Options, 'loads'> & { readonly loads?: string[]; readonly only
 const ONE_NODE_TRAFFIC = [...NODE_LOADS.map(({ name }) => name), 'tools']
 const CLUSTER_TRAFFIC = CLUSTER_LOADS.map(({ name }) => name)
 const QUICK_LOADS = [...ONE_NODE_TRAFFIC, ...CLUSTER_TRAFFIC, 'start', 'memory', 'idle', 'embed']
-const USUAL_LOADS = [...QUICK_LOADS, 'settle', 'failover']
+const USUAL_LOADS = [...QUICK_LOADS, ...TLS_LOADS.map(({ name }) => name), 'settle', 'failover']
 const ALL_LOADS = [...USUAL_LOADS, ...Object.keys(GROWTH_LOADS)]
 const TUNING_WARM_UP_SECONDS = 2
 
@@ -51,7 +52,7 @@ export function parseOptions(args: readonly string[]): Options {
         .conflicts('brokers'),
     )
     .addOption(
-      new Option('--quick', 'short rounds and warm-ups, without settle and failover').implies({
+      new Option('--quick', 'short rounds and warm-ups, without TLS, settle and failover').implies({
         rounds: 3,
         roundSeconds: 1,
       }),
@@ -68,6 +69,7 @@ export function parseOptions(args: readonly string[]): Options {
       parseCount,
       Math.ceil(availableParallelism() / 2),
     )
+    .option('--acls', 'the brokers that it starts check each request against ACLs')
     .option('--klamm-set <name=value>', 'a setting for Klamm; may be repeated', addSetting)
     .option('--kafka-set <name=value>', 'a setting for Kafka; may be repeated', addSetting)
     .option('--json <file>', 'also write the figures and every round to a file')

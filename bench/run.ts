@@ -93,7 +93,8 @@ export class Run {
   ): Promise<Result> {
     const verb = contender.kind === 'address' ? 'Reaching' : 'Starting'
     showProgress(`${verb} ${contender.name}${layout.isCluster ? "'s cluster" : ''}`)
-    const deployment = await deploy(contender, layout, this.generator, this.signal)
+    const hasAcls = this.options.acls
+    const deployment = await deploy(contender, { hasAcls, ...layout }, this.generator, this.signal)
     try {
       return await act(deployment)
     } catch (error) {

@@ -13,6 +13,7 @@ import type { Settings } from './contenders.js'
 import { ask, REQUEST_TIMEOUT_MS } from './link.js'
 import { until } from './until.js'
 
+export const TOPIC_PREFIX = 'klamm-bench-'
 export const METADATA_VERSION = 12
 const LATEST_TIMESTAMP = -1
 /** Enough for a restart with 10,000 partitions. */
@@ -38,7 +39,7 @@ export interface Topic {
 export class Topics {
   readonly #address: string
   readonly #signal: AbortSignal | undefined
-  readonly #prefix = `klamm-bench-${randomBytes(6).toString('hex')}`
+  readonly #prefix = `${TOPIC_PREFIX}${randomBytes(6).toString('hex')}`
   readonly #names = new Set<string>()
   #made = 0
 

@@ -172,6 +172,7 @@ export class Traffic {
       durationMs: Math.ceil(durationMs),
       maxBytes: job === 'fetch' ? MAX_FETCH_BYTES : this.#maxDiskBytes,
       stamps: job === 'deliver',
+      tls: this.#deployment.tls,
     })
   }
 }

@@ -24,6 +24,8 @@ export class BrokerProcess {
   /** `host:port` */
   readonly address: string
   readonly dataDir: string
+  /** As in the setting. Add to them before it starts. */
+  readonly listeners: string[]
   readonly #program: BrokerProgram
   #isFrozen = false
 
@@ -36,6 +38,7 @@ export class BrokerProcess {
     this.#program = program
     this.server = new ServerProcess(`${program.name}-${id}`)
     this.address = `127.0.0.1:${port}`
+    this.listeners = [`PLAINTEXT://${this.address}`]
     this.dataDir = join(this.server.folder, 'data')
   }
 

@@ -21,8 +21,8 @@ const BIN = resolve(__dirname, '../../bin/klamm.js')
 export const KLAMM: BrokerProgram = {
   name: 'Klamm',
   cleanExitCode: 0,
-  async prepare({ id, address, dataDir, config }) {
-    const settings = { 'node.id': id, listeners: `PLAINTEXT://${address}`, ...config }
+  async prepare({ id, listeners, dataDir, config }) {
+    const settings = { 'node.id': id, listeners: listeners.join(','), ...config }
     const overrides = Object.entries(settings).flatMap((pair) => ['--override', pair.join('=')])
     return [process.execPath, BIN, 'start', '--data-dir', dataDir, ...overrides]
   },

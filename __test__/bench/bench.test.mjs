@@ -228,6 +228,10 @@ test.serial('the other loads that need no Java give figures', async (t) => {
   await runBriefly(t, '--only klamm --loads serial,paced,delivery,fsync,start,memory,idle,embed')
 })
 
+test.serial('the TLS loads give figures, with ACLs checked', async (t) => {
+  await runBriefly(t, '--only klamm --acls --loads bulk-tls,fetch-tls')
+})
+
 test.serial('the growth loads of one node run at a small scale', async (t) => {
   const loads = 'partitions-1k,connections-500,log-1g,cold-reader,rebalance,steady'
   await runBriefly(t, `--only klamm --scale 0.002 --loads ${loads}`)

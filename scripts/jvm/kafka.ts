@@ -90,7 +90,7 @@ export async function kafkaProgram(
 }
 
 function nodeSettings(
-  { id, address, dataDir }: BrokerProcess,
+  { id, listeners, dataDir }: BrokerProcess,
   controllers: readonly string[],
   moreListeners: readonly string[],
 ): BrokerSettings {
@@ -104,7 +104,7 @@ function nodeSettings(
     'controller.quorum.voters': controllers.map((voter, at) => `${at + 1}@${voter}`).join(','),
     'controller.listener.names': 'CONTROLLER',
     listeners: [
-      `PLAINTEXT://${address}`,
+      ...listeners,
       ...(controller ? [`CONTROLLER://${controller}`] : []),
       ...moreListeners,
     ].join(','),

@@ -1,13 +1,13 @@
 //! One non-blocking connection with several requests in flight.
 
 use std::collections::VecDeque;
-use std::io::{ErrorKind, Read, Write};
+use std::io::ErrorKind;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use mio::net::TcpStream;
 
 use crate::schedule::Schedule;
+use crate::stream::Stream;
 use crate::wire::{Frame, Reader};
 
 /// Above the 55 MiB that a broker puts in one Fetch answer by default.
@@ -51,7 +51,7 @@ pub(crate) struct Tally {
 }
 
 pub(crate) struct Connection<C> {
-    pub(crate) stream: TcpStream,
+    pub(crate) stream: Stream,
     pub(crate) schedule: Option<Schedule>,
     client: C,
     /// Requests written whole, and the bytes written of the next.
@@ -64,12 +64,9 @@ pub(crate) struct Connection<C> {
 }
 
 impl<C: Client> Connection<C> {
-    pub(crate) fn open(address: &str, client: C) -> Result<Self> {
-        let stream = std::net::TcpStream::connect(address)?;
-        stream.set_nodelay(true)?;
-        stream.set_nonblocking(true)?;
-        Ok(Self {
-            stream: TcpStream::from_std(stream),
+    pub(crate) fn new(stream: Stream, client: C) -> Self {
+        Self {
+            stream,
             schedule: None,
             client,
             sent: 0,
@@ -77,7 +74,7 @@ impl<C: Client> Connection<C> {
             in_flight: VecDeque::new(),
             input: vec![0; INITIAL_INPUT_BYTES],
             input_bytes: 0,
-        })
+        }
     }
 
     pub(crate) fn is_done(&self) -> bool {
@@ -88,6 +85,7 @@ impl<C: Client> Connection<C> {
     /// Each gets a write of its own, as from a real client: joining them would spare the broker
     /// wake-ups and reads.
     pub(crate) fn send(&mut self, max_in_flight: usize) -> Result<()> {
+        self.stream.flush().context("could not send a request")?;
         let max_in_flight = max_in_flight.max(self.client.must_go_on().into());
         while self.partly_sent_bytes > 0 || self.in_flight.len() < max_in_flight {
             let mut begun = Instant::now();

@@ -1,6 +1,7 @@
 //! What the generator is asked and what it reports. `bench/generator.ts` has the same types.
 
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,16 @@ pub(crate) struct Round {
     /// Consumers stop at the end of their partitions, in place of starting again.
     #[serde(default)]
     pub(crate) reads_once: bool,
+    pub(crate) tls: Option<Tls>,
+}
+
+/// The broker's other listener, which takes the timed connections.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Tls {
+    pub(crate) address: String,
+    /// The PEM certificate that signed the broker's.
+    pub(crate) authority_file: PathBuf,
 }
 
 #[derive(Deserialize)]

@@ -12,6 +12,7 @@ mod pages;
 mod produce;
 mod round;
 mod schedule;
+mod stream;
 mod transact;
 mod wire;
 

@@ -13,6 +13,7 @@ use crate::admin::REQUEST_TIMEOUT;
 use crate::connection::{Client, Connection, Tally};
 use crate::job::{Report, Round};
 use crate::schedule::Schedule;
+use crate::stream::Stream;
 
 /// One thread's part of a round.
 #[derive(Clone, Copy)]
@@ -31,7 +32,10 @@ pub(crate) fn run<C: Client>(
     let count = round.shape.connections.get();
     let threads = round.threads.get().min(count);
     let connections = (0..count)
-        .map(|index| Connection::open(address, client_for_connection(index)).map(Mutex::new))
+        .map(|index| {
+            let stream = Stream::open(address, round.tls.as_ref())?;
+            Ok(Mutex::new(Connection::new(stream, client_for_connection(index))))
+        })
         .collect::<Result<Vec<_>>>()?;
     let start = Instant::now();
     let schedule = Schedule::of(round, start);
@@ -92,7 +96,7 @@ fn drive<C: Client>(connections: &[&Mutex<Connection<C>>], limits: Limits) -> Re
     for (index, connection) in connections.iter().enumerate() {
         let mut connection = lock(connection);
         let interest = Interest::READABLE | Interest::WRITABLE;
-        poll.registry().register(&mut connection.stream, Token(index), interest)?;
+        poll.registry().register(connection.stream.socket(), Token(index), interest)?;
         connection.send(limits.in_flight)?;
     }
     let mut tally = Tally::default();
