@@ -13,6 +13,8 @@ mod connection;
 mod fair_queue;
 mod frame;
 mod framer;
+#[cfg(feature = "fuzzing")]
+mod fuzzing;
 mod lane;
 mod limits;
 mod listener;
@@ -32,6 +34,8 @@ mod transport;
 pub use capacity::QueueLimits;
 pub use channel::{Inbound, Notice, Request, RequestChannel};
 pub use frame::{Frame, PRODUCE_API_KEY};
+#[cfg(feature = "fuzzing")]
+pub use fuzzing::frame_requests;
 pub use limits::{ConnectionLimits, ListenerLimits, NetworkLimits, Timeouts};
 pub use listener::{BindError, Listener, SocketOptions};
 pub use metrics::{ApiTimes, RequestMetrics, Stages};

@@ -1,0 +1,27 @@
+// Whole requests, sent to a broker in this process, so that coverage guides the fuzzer through the
+// handlers too. A finding is an error in the broker's log, or a broker that no longer answers.
+
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+
+import { TestBroker } from '../__test__/support/broker.mjs'
+import { BROKER_OPTIONS, sendAll } from '../__test__/support/random-requests.mjs'
+
+/** Inputs build on what earlier ones left, up to this many. */
+const INPUTS_PER_BROKER = 200
+
+let broker
+let inputs = 0
+
+export async function fuzz(input) {
+  if (inputs++ % INPUTS_PER_BROKER === 0) {
+    if (broker) {
+      await broker.kill()
+      rmSync(broker.dataDir, { recursive: true })
+    }
+    broker = new TestBroker(mkdtempSync(join(tmpdir(), 'klamm-fuzz-')), BROKER_OPTIONS)
+    await broker.start()
+  }
+  await sendAll(broker, [Buffer.from(input)])
+}
