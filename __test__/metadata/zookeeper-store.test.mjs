@@ -1,7 +1,9 @@
 // What needs no ZooKeeper. The rest is in ../interop/zookeeper.
 
-import { mkdirSync, rmdirSync } from 'node:fs'
+import { mkdirSync, readdirSync, rmdirSync } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { join } from 'node:path'
+import { mock } from 'node:test'
 import test from 'ava'
 import fc from 'fast-check'
 
@@ -115,6 +117,24 @@ for (const save of [true, false]) {
     t.is(clock.timers.size, 0)
   })
 }
+
+test.serial('a snapshot is synced before it takes its name, and its folder after', async (t) => {
+  const { dataDir, keeper, change } = await keeperWithFirstImage(t)
+  const anyHandle = await open(dataDir)
+  await anyHandle.close()
+  const syncs = []
+  t.teardown(() => mock.restoreAll())
+  mock.method(Object.getPrototypeOf(anyHandle), 'sync', async function () {
+    const isFolder = (await this.stat()).isDirectory()
+    syncs.push({ isFolder, hasDraft: readdirSync(dataDir).includes('metadata.snapshot.new') })
+  })
+  await change('a')
+  await keeper.stop({ save: true })
+  t.deepEqual(syncs, [
+    { isFolder: false, hasDraft: true },
+    { isFolder: true, hasDraft: false },
+  ])
+})
 
 test('a snapshot that cannot be written leaves the last one, and is tried again', async (t) => {
   const { dataDir, clock, warnings, stored, isCurrent, change } = await keeperWithFirstImage(t)
