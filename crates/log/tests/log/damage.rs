@@ -141,6 +141,7 @@ fn a_read_error_is_never_taken_for_the_end_of_the_log() {
     for error in [answers_of(&killed).unwrap_err(), read_all(&node.log).unwrap_err()] {
         assert!(error.to_string().contains("bad sector"), "{error}");
     }
+    assert!(node.log.is_damaged(), "its replica must leave the ISR");
     assert_eq!(killed.content(&segment_file(0)), node.segment_bytes());
 }
 

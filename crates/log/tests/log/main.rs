@@ -23,6 +23,7 @@ mod replica_histories;
 mod retention;
 mod segments;
 mod shared_writes;
+mod stored_bombs;
 mod support;
 mod timestamps;
 mod tombstone_limit;
