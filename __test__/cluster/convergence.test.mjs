@@ -1,7 +1,4 @@
-import assert from 'node:assert'
-
 import test from 'ava'
-import fc from 'fast-check'
 
 import { creation, topic } from '../controller/fixtures.mjs'
 import { startWorld } from './world.mjs'
@@ -72,45 +69,4 @@ test('the cluster converges although no watch ever fires', async (t) => {
   for (const node of world.nodes.values()) deafen(node)
   await story(world, deafen)
   t.deepEqual(await settle(world), SETTLED)
-})
-
-const FAULTS = {
-  pause: (_world, node) => (node.isPaused = true),
-  resume: (_world, node) => (node.isPaused = false),
-  kill: (_world, node) => node.kill(),
-  stop: (_world, node) => void (node.stopping ??= node.stop()),
-  cutOff: (_world, node) => node.session.cutOff(),
-  expire: (_world, node) => node.session.end(),
-  reconnect: (_world, node) => node.isDead || node.session.reconnect(),
-  isolate: (world, { id }) => (world.fate = (...ends) => (ends.includes(id) ? 'lost' : undefined)),
-  refuse: (world, { id }) => (world.fate = (_from, to) => (to === id ? 'refused' : undefined)),
-  async restart(world, node) {
-    node.kill()
-    await node.session.end()
-    world.launch(node.id)
-  },
-}
-
-test('after any run of faults, the cluster mends itself and comes to rest', async (t) => {
-  const fault = fc.tuple(
-    fc.constantFrom(...Object.keys(FAULTS)),
-    fc.constantFrom(...IDS),
-    fc.constantFrom(0, 2, 5, 20, 700, 4000, 8000),
-  )
-  const property = fc.asyncProperty(fc.array(fault, { maxLength: 10 }), async (faults) => {
-    const world = await startWorld()
-    for (const [name, id, thenMs] of faults) {
-      await FAULTS[name](world, world.node(id))
-      await world.pass(thenMs)
-      assert.deepStrictEqual(failuresIn(world), [])
-    }
-    world.fate = () => undefined
-    for (const node of world.nodes.values()) {
-      node.isPaused = false
-      if (node.isDead || node.stopping) await FAULTS.restart(world, node)
-      else await node.session.reconnect()
-    }
-    assert.deepStrictEqual(await settle(world), SETTLED)
-  })
-  await t.notThrowsAsync(fc.assert(property, { seed: 1, numRuns: 40 }))
 })

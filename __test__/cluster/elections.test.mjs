@@ -28,7 +28,7 @@ test('a wedged controller whose session lives on is deposed, and writes no more'
   const tookMs = await world.untilUnfenced(2, 3)
   t.true(tookMs > SESSION_MS && tookMs < 7500, `${tookMs} ms`)
   await world.finish(create(world.node(2), 'first'))
-  world.node(1).isPaused = false
+  world.node(1).resume()
   // Its own write is refused, and the request goes on to its successor.
   t.is(await world.finish(late), ErrorCode.NONE)
   await world.untilUnfenced(1, 2, 3)

@@ -21,7 +21,7 @@ test('a broker that freezes is fenced after the session timeout, and rejoins una
   const tookMs = await world.untilUnfenced(1, 3)
   t.true(Math.abs(tookMs - SESSION_MS) <= 600, `${tookMs} ms`)
   t.like(world.linesOf(GAVE_UP), [{ brokerId: 2, cause: 'its heartbeats have stopped' }])
-  world.node(2).isPaused = false
+  world.node(2).resume()
   await world.untilUnfenced(1, 2, 3)
   t.is(world.node(2).controller.identity.brokerEpoch, brokerEpoch)
   t.is((await world.image()).controllerId, 1)
@@ -62,7 +62,7 @@ test('a broker is unfenced only once it has applied its fencing', async (t) => {
   node.session.fate = (method) => (method === 'read' ? 'failed' : undefined)
   node.isPaused = true
   await world.untilUnfenced(1, 3)
-  node.isPaused = false
+  node.resume()
   await world.pass(SESSION_MS)
   t.deepEqual(await world.unfencedIds(), [1, 3])
   node.session.fate = () => undefined
@@ -89,9 +89,9 @@ test('a controller that was paused blames nobody for the silence', async (t) => 
   const world = await startWorld()
   for (const node of world.nodes.values()) node.isPaused = true
   await world.pass(5 * SESSION_MS)
-  world.node(1).isPaused = false
+  world.node(1).resume()
   await world.pass(1000)
-  for (const node of world.nodes.values()) node.isPaused = false
+  for (const node of world.nodes.values()) node.resume()
   await world.pass(2 * SESSION_MS)
   t.deepEqual(world.linesOf(GAVE_UP), [])
   t.is(world.linesOf('Became the controller').length, 1)
@@ -128,7 +128,7 @@ test('silence while the store is down does not count', async (t) => {
   await world.pass(3 * SESSION_MS)
   await world.node(1).session.reconnect()
   await world.pass(1000)
-  world.node(2).isPaused = false
+  world.node(2).resume()
   await world.pass(2 * SESSION_MS)
   t.deepEqual(world.linesOf(GAVE_UP), [])
 })
@@ -153,7 +153,7 @@ test('a fencing whose answer was lost does not keep the broker out', async (t) =
   world.node(2).isPaused = true
   await world.untilUnfenced(1, 3)
   world.node(1).session.fate = () => undefined
-  world.node(2).isPaused = false
+  world.node(2).resume()
   await t.notThrowsAsync(world.untilUnfenced(1, 2, 3))
 })
 

@@ -74,7 +74,7 @@ test('a restart that the controller never saw ends the old life all the same', a
   await world.node(2).session.end()
   const { started } = world.launch(2)
   await world.pass(100)
-  world.node(1).isPaused = false
+  world.node(1).resume()
   await world.finish(started)
   t.deepEqual(world.linesOf('Gave up on a broker'), [])
   t.true(world.node(2).controller.identity.brokerEpoch > identity.brokerEpoch)
@@ -98,7 +98,7 @@ test('a broker that was unregistered while it froze registers again', async (t) 
   await world.untilUnfenced(1, 2)
   await world.finish(world.node(2).controller.ask('unregisterBroker', { brokerId: 3 }))
   t.false((await world.image()).brokers.has(3))
-  world.node(3).isPaused = false
+  world.node(3).resume()
   await world.untilUnfenced(1, 2, 3)
 })
 

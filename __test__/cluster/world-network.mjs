@@ -7,7 +7,7 @@ export function dial(from, address, events) {
   const to = [...world.nodes.values()].find(({ endpoints }) => endpoints[0].host === address.host)
   const fate = (call) => world.fate(from.id, to?.id, call)
   const reach = (node, delayMs = LATENCY_MS) =>
-    new Promise((resolve) => world.after(node, delayMs, resolve))
+    new Promise((resolve) => (node ?? world.scheduler).after(delayMs, resolve))
   const forever = new Promise(() => {})
   let isClosed = false
   const end = async (refused) => {

@@ -1,5 +1,5 @@
-// The real control plane of several brokers, over a clock, a network and a store that are all in
-// memory. Seconds pass in microseconds, and every run is the same.
+// The real control plane of several brokers in the simulator's time, with no logs, and with a
+// network and a store in which a test can name the one call that goes wrong.
 import { setImmediate } from 'node:timers/promises'
 
 import { BrokerConfig } from '#dist/config/broker-config.js'
@@ -9,6 +9,7 @@ import { MetadataLoader } from '#dist/metadata/loader.js'
 import { EmbeddedStore } from '#dist/native/embedded-store.js'
 
 import { CLUSTER_ID, endpoint } from '../controller/fixtures.mjs'
+import { Process, Scheduler } from '../simulator/scheduler.mjs'
 import { dial } from './world-network.mjs'
 import { MemoryLog, Session } from './world-store.mjs'
 
@@ -22,7 +23,7 @@ export async function startWorld(brokers = 3, config = {}) {
 }
 
 class World {
-  nowMs = 0
+  scheduler = new Scheduler()
   nodes = new Map()
   logs = []
   log = new MemoryLog()
@@ -30,11 +31,14 @@ class World {
   /** What happens between two nodes: undefined, 'lost' or 'refused'. A dial has no `call`. */
   fate = (_from, _to, _call) => undefined
   uuids = 0
-  #timers = new Set()
   #reader = this.store.connect()
 
   constructor(config) {
     this.config = config
+  }
+
+  get nowMs() {
+    return this.scheduler.nowMs
   }
 
   launch(id, options) {
@@ -60,29 +64,23 @@ class World {
     return this.logs.filter((line) => line.msg === msg)
   }
 
-  /** A timer of a paused node waits for it, and one of a dead node never runs. */
-  after(node, delayMs, callback) {
-    const timer = { node, dueMs: this.nowMs + Math.max(delayMs, 0), callback }
-    this.#timers.add(timer)
-    return { cancel: () => this.#timers.delete(timer) }
-  }
-
-  timersOf(node) {
-    return [...this.#timers].filter((timer) => timer.node === node)
-  }
-
-  async pass(ms) {
-    const endMs = this.nowMs + ms
-    while (await this.#step(endMs));
+  pass(ms) {
+    let isOver = false
+    this.scheduler.after(ms, () => (isOver = true))
+    return this.scheduler.run(() => isOver)
   }
 
   /** Resolves to how long it took. */
   async until(condition) {
     const startMs = this.nowMs
+    const deadline = this.scheduler.after(DEADLINE_MS, () => {
+      throw new Error(`This never became true: ${condition}`)
+    })
     while (!(await condition())) {
-      if (await this.#step(startMs + DEADLINE_MS)) continue
-      if (!(await condition())) throw new Error(`This never became true: ${condition}`)
+      const { steps } = this.scheduler
+      await this.scheduler.run(() => this.scheduler.steps > steps)
     }
+    deadline.cancel()
     return this.nowMs - startMs
   }
 
@@ -97,26 +95,9 @@ class World {
     await this.until(() => setImmediate().then(() => isSettled))
     return promise
   }
-
-  async #step(endMs) {
-    await setImmediate()
-    let next
-    for (const timer of this.#timers) {
-      if (timer.node?.isDead) this.#timers.delete(timer)
-      else if (!timer.node?.isPaused && timer.dueMs < (next?.dueMs ?? endMs)) next = timer
-    }
-    this.nowMs = Math.max(this.nowMs, next?.dueMs ?? endMs)
-    if (next === undefined) return false
-    this.#timers.delete(next)
-    next.callback()
-    await setImmediate()
-    return true
-  }
 }
 
-class Node {
-  isPaused = false
-  isDead = false
+class Node extends Process {
   isServing = false
   /** What its death closes. */
   inbound = new Set()
@@ -125,11 +106,12 @@ class Node {
 
   /** The node takes `recoveryMs` to open its logs. */
   constructor(world, id, { recoveryMs = 0, endpoints = [endpoint(id)], ...application } = {}) {
+    super(world.scheduler, `broker-${id}`)
     Object.assign(this, { world, id, endpoints })
     const clock = {
       wallMs: () => world.nowMs,
       monotonicMs: () => world.nowMs,
-      after: (delayMs, callback) => world.after(this, delayMs, callback),
+      after: (delayMs, callback) => this.after(Math.max(delayMs, 0), callback),
     }
     const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
       level,
@@ -169,8 +151,8 @@ class Node {
   async stop() {
     await this.member.leave()
     await Promise.all([this.member.close(), this.loader.close()])
-    this.timersLeft = this.world
-      .timersOf(this)
+    this.timersLeft = this.world.scheduler
+      .eventsOf(this)
       .filter(({ dueMs }) => dueMs > this.world.nowMs + 1).length
     this.kill()
     await this.session.end()

@@ -227,6 +227,7 @@ export class Log {
     this.#checkLive()
     this.leaderEpoch = undefined
     this.isLeader = false
+    while (this.segments[1] <= this.startOffset) this.segments.shift()
     this.syncedOffset = this.endOffset
     this.highWatermark = Math.max(this.startOffset, Math.min(highWatermark, this.endOffset))
     this.#endAt(this.endOffset)

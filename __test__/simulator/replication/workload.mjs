@@ -7,6 +7,33 @@ import { produce } from './producer.mjs'
 export const replication = {
   name: 'replication',
 
+  /** A share of seeds that misses one of these has lost its bite. */
+  rareStates: [
+    'a controller outlasts its session',
+    'a deposed leader appends',
+    'a deposed leader commits',
+    'a leader changes during a reassignment',
+    'a leader comes from the ELR',
+    "a new leader finds a retry's original",
+    "a paused broker's session expires",
+    'a reassignment removes the leader',
+    'a request is repeated',
+    'a write lands after its writer has given up',
+    'a ZooKeeper read is stale',
+    "an earlier epoch's batch is committed",
+    'an ELR member loses committed records',
+    'an ISR change is held up',
+    'an ISR member loses committed records',
+    'ListOffsets: OFFSET_NOT_AVAILABLE',
+    'log: Cut records that the leader lacks',
+    'log: Deposed the controller',
+    'log: No replica was known to be complete, so the longest log leads: records may be lost',
+    'log: Set aside a damaged replica, to copy it from its leader again',
+    "log: Starting again at the leader's log start",
+    'operation: recreate',
+    'the answer to a ZooKeeper write is lost',
+  ],
+
   config: () => ({}),
 
   async start(world) {
