@@ -60,7 +60,7 @@ const FAULTS = {
         await world.sleep(random.below(random.pick([5, 300])))
       }
     }
-    strikeEach().catch(world.fail)
+    void strikeEach().catch(world.fail)
   },
 
   /** The next request to admit a replica, or the news of it, comes late, and that replica fails. */
