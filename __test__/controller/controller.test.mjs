@@ -34,6 +34,7 @@ async function setUp(t) {
     loaded: nothingLoaded(CLUSTER_ID),
     context: decisionContext(),
     logger: silentLogger,
+    boundedLogger: silentLogger,
     onFailure: (error) => failures.push(error),
   })
   t.teardown(() => controller.close())

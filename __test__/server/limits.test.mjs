@@ -206,6 +206,19 @@ test('a full cluster takes no partition but those of its coordinators', async (t
   await until(async () => (await found()).errorCode === 0)
 })
 
+test('the controller logs the limits that requests meet, and counts most of a flood', async (t) => {
+  const broker = await start(t, { 'klamm.cluster.max.partitions': 1 })
+  const client = await broker.connect()
+  await times(100, () => client.send(apis.CreateTopicsApi, 7, creation(topic('a'))))
+  const lines = () => linesNaming(broker, 'klamm.cluster.max.partitions')
+  broker.server.advanceClock(10_000)
+  await until(() => lines().reduce((sum, line) => sum + (line.times ?? 1), 0) === 100)
+  t.true(lines().length < 100)
+  const topicNames = Array.from({ length: 10_001 }, (_, at) => `t${at}`)
+  await client.send(apis.DeleteTopicsApi, 5, { topicNames })
+  t.like(await logged(broker, 'at most 10000 topics'), { operation: 'deleteTopics' })
+})
+
 test('max.decompressed.message.bytes limits each record of a compressed batch', async (t) => {
   const broker = await start(t, { 'max.decompressed.message.bytes': 1000 })
   const client = await broker.connect()
@@ -219,18 +232,53 @@ test('max.decompressed.message.bytes limits each record of a compressed batch', 
   t.like(await logged(broker, 'max.decompressed.message.bytes'), { topic: 't', partition: 0 })
 })
 
+test('klamm.batch.max.decompressed.bytes limits what a batch decompresses to', async (t) => {
+  const setting = 'klamm.batch.max.decompressed.bytes'
+  const broker = await start(t, { [setting]: 100_000 })
+  const client = await broker.connect()
+  const write = async (count, compression) => {
+    const values = Array.from({ length: count }, () => Buffer.alloc(1000))
+    return (await produce(client, 't', batchOf(values, { compression }))).error
+  }
+  t.is(await write(90, 'gzip'), 'NONE')
+  t.is(await write(110, 'gzip'), 'INVALID_RECORD')
+  t.is(await write(110, 'none'), 'NONE')
+  t.like(await logged(broker, setting), { topic: 't', partition: 0 })
+})
+
+/** Writes once as each of `count` producers, and gives the ids that the topic then remembers. */
+async function rememberedOf(client, name, count) {
+  await times(count, (at) => {
+    const producer = { producerId: BigInt(at), producerEpoch: 0, baseSequence: 0 }
+    return produce(client, name, batchOf(['a'], producer))
+  })
+  const asked = { topics: [{ name, partitionIndexes: [0] }] }
+  const { topics } = await client.send(apis.DescribeProducersApi, 0, asked)
+  return topics[0].partitions[0].activeProducers.map(({ producerId }) => Number(producerId))
+}
+
 test('a partition remembers the latest of its producers, up to the limit', async (t) => {
   const broker = await start(t, { 'klamm.partition.max.producers': 100 })
-  const client = await broker.connect()
-  await times(250, (at) => {
-    const producer = { producerId: BigInt(at), producerEpoch: 0, baseSequence: 0 }
-    return produce(client, 't', batchOf(['a'], producer))
-  })
-  const asked = { topics: [{ name: 't', partitionIndexes: [0] }] }
-  const { topics } = await client.send(apis.DescribeProducersApi, 0, asked)
-  const ids = topics[0].partitions[0].activeProducers.map(({ producerId }) => Number(producerId))
+  const ids = await rememberedOf(await broker.connect(), 't', 250)
   t.true(ids.length >= 90 && ids.length <= 100, `${ids.length} are remembered`)
   t.is(Math.min(...ids), 250 - ids.length)
+  t.like(await outwait(broker, 'klamm.partition.max.producers'), { count: 250 - ids.length })
+  t.deepEqual(linesNaming(broker, 'klamm.broker.max.producers'), [])
+})
+
+test("a flood of producers stops at the broker's limit, and leaves others their share", async (t) => {
+  const topics = { flooded: {}, quiet: {}, late: {} }
+  const broker = await start(t, { 'klamm.broker.max.producers': 330 }, topics)
+  const client = await broker.connect()
+  const flooded = await rememberedOf(client, 'flooded', 400)
+  t.true(flooded.length > 290 && flooded.length <= 330, `${flooded.length} are remembered`)
+  t.like(await outwait(broker, 'klamm.broker.max.producers'), { count: 400 - flooded.length })
+  t.is((await rememberedOf(client, 'quiet', 110)).length, 110)
+  t.true((await rememberedOf(client, 'late', 200)).length <= 110)
+
+  await client.send(apis.DeleteTopicsApi, 5, { topicNames: ['flooded', 'late'], timeoutMs: 30_000 })
+  await client.send(apis.CreateTopicsApi, 7, creation(topic('a'), topic('b')))
+  t.is((await rememberedOf(client, 'a', 200)).length, 200)
 })
 
 test('no setting that names code, a file or a URL can be set over the wire', async (t) => {

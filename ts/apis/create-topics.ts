@@ -1,6 +1,5 @@
 import { TopicConfig } from '../config/topic-config.js'
 import { failedTopic } from '../controller/create-topics.js'
-import { logRefusal } from '../controller/limits.js'
 import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { CreateTopicsApi } from '../protocol/generated/apis.js'
@@ -45,7 +44,6 @@ export const createTopicsHandler: ApiHandler<CreateTopicsRequest, CreateTopicsRe
   async handle(request, exchange, broker) {
     exchange.park()
     const response = await broker.controller.createTopics(request)
-    logRefusal(response.topics, broker.logger)
     if (exchange.version < FIRST_VERSION_WITH_CONFIGS) return exchange.respond(response)
     const asked = new Map(request.topics.map((topic) => [topic.name, topic]))
     const topics = response.topics.map((result) => {

@@ -5,6 +5,7 @@ import type { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { Api } from '../protocol/api.js'
+import type { RecordsRef } from '../protocol/records.js'
 import type { ClientQuotas } from '../quotas/client-quotas.js'
 import type { RequestUsage } from '../quotas/request-usage.js'
 import type { FetchSessionCache } from '../replication/fetch-session-cache.js'
@@ -57,6 +58,8 @@ export interface Exchange<Response> {
   readonly frame: number
   /** Undefined unless a quota bears on the request. */
   readonly usage: RequestUsage | undefined
+  /** Reads the flag of a batch in `frame`, whether or not its partition is here. */
+  isTransactional(records: RecordsRef): boolean
   respond(response: Response): void
   /** Ends a request that the protocol leaves unanswered. */
   skipResponse(): void

@@ -11,6 +11,7 @@ import type { Partition } from '../replication/partition.js'
 import { partitionsByTopic, type Verdict } from '../transactions/runtime/verdict.js'
 import type { ClientSupport } from '../transactions/runtime/verifier.js'
 import { listPartitions } from '../transactions/transaction.js'
+import { Caller } from './access/caller.js'
 import type { BrokerContext, Exchange } from './handler.js'
 import { type Admission, ProduceOperation, recordsOf, type Refused } from './produce-operation.js'
 import { forgetRefusal, noteRefusal, overtakesRefused } from './produce-order.js'
@@ -81,14 +82,8 @@ export class TransactionalProduce {
     const { operation, admissions, firstBatches, transactionalId, client } = this
     const { authorizer } = this.broker
     const { connection } = this.exchange
-    if (
-      authorizer?.authorize(
-        connection,
-        AclOperation.WRITE,
-        ResourceType.TRANSACTIONAL_ID,
-        transactionalId,
-      ) === false
-    ) {
+    const [write, type] = [AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID]
+    if (authorizer?.permits(connection, write, type, transactionalId) === false) {
       return this.startWithoutId()
     }
     for (const { name, topicId, partitionData } of this.request.topicData) {
@@ -111,23 +106,14 @@ export class TransactionalProduce {
     this.exchange.hold(this.broker.verifier.verify(question), proceed, NO_VERDICT)
   }
 
-  /**
-   * It is a batch's own flag that needs the right on the id. Batches that are seen to lack it go
-   * on as in a request without an id, where the log takes no transactional one.
-   */
+  /** As in Kafka, it is a batch's own flag that needs the right on the id. */
   private startWithoutId(): void {
-    const { operation } = this
-    const { topicData } = this.request
-    const isPlain = topicData.every(({ name, topicId, partitionData }) => {
-      const topic = operation.topic(name, topicId)
-      return partitionData.every((data) => {
-        const partition = operation.writableLeader(topic, data.index)
-        if (typeof partition === 'number') return false
-        return !partition.log.transactionOf(operation, recordsOf(data))?.isTransactional
-      })
-    })
-    if (isPlain) return operation.start()
-    const batches = topicData.flatMap(({ partitionData }) => partitionData)
+    const { operation, exchange, broker } = this
+    const batches = this.request.topicData.flatMap(({ partitionData }) => partitionData)
+    if (!batches.some((data) => exchange.isTransactional(recordsOf(data)))) return operation.start()
+    // For the line in the log.
+    const caller = new Caller(exchange, broker)
+    caller.may(AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID, this.transactionalId)
     operation.start(new Map(batches.map((data) => [data, ID_DENIED])))
   }
 

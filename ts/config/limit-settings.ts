@@ -85,6 +85,17 @@ export const LIMIT_SETTINGS = {
     meaning:
       'Producer ids that a partition remembers. Beyond it, the longest silent are forgotten.',
   },
+  'klamm.broker.max.producers': {
+    type: int(100),
+    default: '2000000',
+    meaning: 'Producer ids of all partitions. Beyond it, each grows only to an equal share.',
+  },
+  'klamm.batch.max.decompressed.bytes': {
+    // No higher, since every replica must be able to read what a leader has taken.
+    type: int(1, 256 << 20),
+    default: String(256 << 20),
+    meaning: "What a producer's compressed batch may decompress to.",
+  },
   'klamm.group.max.uncommitted.groups': {
     type: int(1),
     default: '2000',

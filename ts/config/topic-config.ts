@@ -42,6 +42,11 @@ export class TopicConfig {
     this.#defaults = defaults
   }
 
+  /** For the limits that hold for every topic alike. */
+  get broker(): BrokerConfig {
+    return this.#broker
+  }
+
   /** Whether both rest on the same objects, as they do from image to image until one changes. */
   isSameAs(other: TopicConfig): boolean {
     return (

@@ -115,7 +115,7 @@ export const EFFECTIVE_TOPIC_SETTINGS = {
     brokerName: 'max.decompressed.message.bytes',
     type: int(1, 2147483639),
     default: '2147483639',
-    meaning: 'The largest record in a compressed batch. A whole batch may decompress to 256 MiB.',
+    meaning: 'The largest record in a compressed batch.',
   },
   'flush.messages': {
     brokerName: 'log.flush.interval.messages',

@@ -8,6 +8,7 @@ import { snapshotOf } from '../metadata/snapshot.js'
 import { isStoreError, type MetadataStore } from '../native/metadata-store.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { Decision, DecisionContext, Notice } from './decision.js'
+import { limitMetIn } from './limits.js'
 import type { ControllerReply, Operation, RequestOf, ResponseOf } from './messages.js'
 import { applyBatch, decide } from './state-machine.js'
 
@@ -26,6 +27,8 @@ export interface ControllerOptions {
   readonly loaded: LoadedImage
   readonly context: DecisionContext
   readonly logger: Logger
+  /** For lines that a request can cause without changing anything, and so at any rate. */
+  readonly boundedLogger: Logger
   /** Called once, for a fault that reloading cannot cure. The controller has then stopped. */
   readonly onFailure: (error: unknown) => void
   /** Called after each round, stored or not, before its answers take effect. */
@@ -90,10 +93,14 @@ export class Controller {
   ): Promise<ControllerReply<ResponseOf<Name>>> {
     return new Promise((resolve) =>
       this.#enqueue({
-        refuse: ({ code, message }) =>
-          resolve({ ok: false, errorCode: code, errorMessage: message }),
+        refuse: ({ code, message }) => {
+          if (code === ErrorCode.POLICY_VIOLATION) this.#logRefusal(operation, message)
+          resolve({ ok: false, errorCode: code, errorMessage: message })
+        },
         decide: (image) => {
           const { response, ...changes } = decide(image, operation, request, this.#options.context)
+          const cause = limitMetIn(response)
+          if (cause !== undefined) this.#logRefusal(operation, cause)
           return { ...changes, answer: (offset) => resolve({ ok: true, offset, response }) }
         },
       }),
@@ -112,6 +119,10 @@ export class Controller {
   async close(): Promise<void> {
     this.#stopped = true
     await this.#running
+  }
+
+  #logRefusal(operation: Operation, cause: string): void {
+    this.#options.boundedLogger.warn({ operation, cause }, 'Refused a change')
   }
 
   #enqueue(request: PendingRequest): void {
@@ -178,7 +189,7 @@ export class Controller {
 
   /** Images never change, so a decision that throws or does not replay has left no trace. */
   #undecidable(error: unknown): ApiError {
-    this.#options.logger.error({ err: error }, 'The controller failed to decide a request')
+    this.#options.boundedLogger.error({ err: error }, 'The controller failed to decide a request')
     return new ApiError(ErrorCode.UNKNOWN_SERVER_ERROR, "See the controller's log for the cause.")
   }
 

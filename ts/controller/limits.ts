@@ -1,4 +1,3 @@
-import type { Logger } from '../logging/logger.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { DecisionContext, Outcome } from './decision.js'
 
@@ -28,11 +27,18 @@ export function checkClusterSize(
   )
 }
 
-/** Tells the operator too, if a request for topics or partitions has met one of these limits. */
-export function logRefusal(results: readonly (Outcome & { name: string })[], logger: Logger): void {
-  const refused = results.find(({ errorCode }) => errorCode === ErrorCode.POLICY_VIOLATION)
-  if (refused === undefined) return
-  logger.warn({ topic: refused.name, cause: refused.errorMessage }, 'Refused new partitions')
+/** Why a limit or a policy has refused a part of a request: an item of the response, or of its lists. */
+export function limitMetIn(response: unknown): string | undefined {
+  if (typeof response !== 'object' || response === null) return undefined
+  const lists: unknown[] = Array.isArray(response) ? [response] : Object.values(response)
+  for (const parts of lists) {
+    if (!Array.isArray(parts)) continue
+    const refused: Outcome | undefined = parts.find(
+      (part) => part?.errorCode === ErrorCode.POLICY_VIOLATION,
+    )
+    if (refused !== undefined) return refused.errorMessage ?? undefined
+  }
+  return undefined
 }
 
 /** For a request that names partitions which exist. It may name all that a cluster can have. */

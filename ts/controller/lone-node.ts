@@ -1,3 +1,4 @@
+import { BoundedLogger } from '../logging/bounded-logger.js'
 import type { MetadataLoader } from '../metadata/loader.js'
 import type { MetadataPublisher } from '../metadata/publisher.js'
 import { ControllerClient } from './controller-client.js'
@@ -6,9 +7,9 @@ import { localChannel } from './local-channel.js'
 import { type Application, type Member, registrationRequest } from './member.js'
 import type { Services } from './runtime/services.js'
 
-/** A broker that is its own controller for good, so it needs no timer and dials nobody. */
+/** A broker that is its own controller for good, so it dials nobody. */
 export async function loneNode(
-  { config, logger, store, randomUuid, onFailure }: Services,
+  { config, clock, logger, store, randomUuid, onFailure }: Services,
   loader: MetadataLoader,
   application: Application,
 ): Promise<Member> {
@@ -23,6 +24,7 @@ export async function loneNode(
     loaded: loader.loaded,
     context: decisionContextOf(config, randomUuid),
     logger,
+    boundedLogger: new BoundedLogger(logger, clock),
     onFailure,
   })
   const controller = new ControllerClient(localChannel(active), loader)

@@ -36,6 +36,7 @@ type EngineControl = Pick<
   | 'markRequestTimes'
   | 'requestTimes'
   | 'scannedBytes'
+  | 'evictedProducers'
   | 'setDiskFaults'
   | 'setTls'
   | 'sleep'
@@ -100,6 +101,7 @@ function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions
     nodeId: config.nodeId,
     producerIdExpirationMs: config.get('producer.id.expiration.ms'),
     maxProducers: config.get('klamm.partition.max.producers'),
+    maxTotalProducers: config.get('klamm.broker.max.producers'),
     ioThreads: config.get('num.io.threads'),
     cleanerThreads: config.get('log.cleaner.threads'),
     networkThreads: config.get('num.network.threads'),

@@ -13,6 +13,7 @@ export function logOptions(config: TopicConfig): LogOptions {
     indexIntervalBytes: config.get('index.interval.bytes'),
     maxMessageBytes: config.get('max.message.bytes'),
     maxDecompressedRecordBytes: config.get('max.decompressed.message.bytes'),
+    maxDecompressedBatchBytes: config.broker.get('klamm.batch.max.decompressed.bytes'),
     flushMessages: config.get('flush.messages'),
     compression: config.get('compression.type'),
     gzipLevel: config.get('compression.gzip.level'),

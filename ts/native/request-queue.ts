@@ -1,5 +1,6 @@
 import type { NativeEngine, NetworkNotice, Peer } from '#addon'
 import { Reader } from '../protocol/reader.js'
+import type { RecordsRef } from '../protocol/records.js'
 import type { AppendQueue } from './append-queue.js'
 import { Batch, Entry, largeEnvelope } from './batch.js'
 
@@ -60,6 +61,10 @@ export class RequestQueue {
   /** For a request whose bytes are still there. */
   envelopeOf(slot: number): Reader {
     return largeEnvelope(this.native.copyEnvelope(slot), this.readerOf)
+  }
+
+  isTransactional(slot: number, records: RecordsRef): boolean {
+    return this.native.isTransactional(slot, records.ref, records.length)
   }
 
   peerOf(slot: number): Peer {

@@ -12,6 +12,7 @@ import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 import { Engine } from '../native/engine.js'
 import type { MetadataStore } from '../native/metadata-store.js'
 import { ClientQuotas } from '../quotas/client-quotas.js'
+import { reportEvictedProducers } from '../replication/evicted-producers.js'
 import { FetchSessionCache } from '../replication/fetch-session-cache.js'
 import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
@@ -239,6 +240,7 @@ export class BrokerServer {
     signal.throwIfAborted()
 
     new LogCleanup(config, replicas, services, logger).start()
+    reportEvictedProducers(engine, clock, logger)
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
     const fetchSessions = new FetchSessionCache(sessionSlots, clock)

@@ -5,6 +5,7 @@ import type { ResponseSource } from '../native/reply-queue.js'
 import type { Api } from '../protocol/api.js'
 import { FetchApi, ProduceApi } from '../protocol/generated/apis.js'
 import { encodeResponseHeader, type RequestHeader } from '../protocol/headers.js'
+import type { RecordsRef } from '../protocol/records.js'
 import type { Writer } from '../protocol/writer.js'
 import type { ClientQuotas } from '../quotas/client-quotas.js'
 import type { RequestUsage } from '../quotas/request-usage.js'
@@ -66,6 +67,10 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     if (connection.isPrioritized) usage.exemptTime()
     // At once, or more requests would join the pipeline while this one waits for its followers.
     if (kind === 'produce') this.mute(usage.chargeProduce(requestBytes))
+  }
+
+  isTransactional(records: RecordsRef): boolean {
+    return this.transport.engine.requests.isTransactional(this.frame, records)
   }
 
   respond(response: Response): void {

@@ -68,6 +68,26 @@ test("a batch's own flag decides whether it needs the right on a transactional i
   t.deepEqual(await readAll(admin, 'mine'), ['first', 'plain'])
 })
 
+test('plain batches under a denied transactional id get the errors of their own topics', async (t) => {
+  const { alice, admin } = await start(t, mine('WRITE'), allow('alice', 'WRITE', 'TOPIC', 'gone'))
+  const send = async (batch) => {
+    const names = [...BOTH, 'gone']
+    const topicData = names.flatMap((name) => produceRequest(name, batch(name)).topicData)
+    const request = { acks: 1, transactionalId: 'tx', topicData }
+    return outcomes((await alice.send(Apis.ProduceApi, 12, request)).responses)
+  }
+  const plain = batchOf(['plain'])
+  t.deepEqual(await send(() => plain), {
+    mine: 'NONE',
+    theirs: DENIED,
+    gone: 'UNKNOWN_TOPIC_OR_PARTITION',
+  })
+  const flagged = transactionalBatch({ producerId: 5n, producerEpoch: 0 }, ['x'])
+  const refused = await send((name) => (name === 'gone' ? flagged : plain))
+  t.deepEqual(new Set(Object.values(refused)), new Set(['TRANSACTIONAL_ID_AUTHORIZATION_FAILED']))
+  t.deepEqual(await readAll(admin, 'mine'), ['plain'])
+})
+
 test('a transaction takes no partition if one is denied, and shows only what may be described', async (t) => {
   const { alice, admin } = await start(
     t,

@@ -55,6 +55,7 @@ export class Engine extends EngineSockets {
 
   isOffline = () => false
   scannedBytes = () => 0
+  evictedProducers = () => ({ byPartitionLimit: 0, byBrokerLimit: 0 })
   stats = () => ({ ioBusyMs: 0, networkBusyMs: 0 })
   markRequestTimes() {}
 
@@ -198,6 +199,8 @@ export class Engine extends EngineSockets {
     const work = (log) => appended(log, log.append(batch, epoch, verification, false))
     return this.#append(token, handle, work, results, 0)
   }
+
+  isTransactional = (frame, position) => this.producedBatch(frame, position).isTransactional
 
   transactionOf(handle, frame, position) {
     const batch = this.producedBatch(frame, position)

@@ -33,6 +33,7 @@ pub struct EngineConfig {
     pub node_id: i32,
     pub producer_id_expiration_ms: i64,
     pub max_producers: usize,
+    pub max_total_producers: usize,
     pub io_threads: usize,
     pub cleaner_threads: usize,
     pub queue: QueueLimits,
@@ -103,9 +104,13 @@ impl Engine {
         };
 
         let clock = Arc::new(Clock::default());
-        let EngineConfig { node_id, producer_id_expiration_ms, max_producers, .. } = config;
-        let options =
-            LogDirOptions { node_id, max_open_files, producer_id_expiration_ms, max_producers };
+        let options = LogDirOptions {
+            node_id: config.node_id,
+            max_open_files,
+            producer_id_expiration_ms: config.producer_id_expiration_ms,
+            max_producers: config.max_producers,
+            max_total_producers: config.max_total_producers,
+        };
         let dir = LogDir::open(file_system, Arc::clone(&clock), &config.data_dir, options)?;
         Ok(Self {
             clock,

@@ -25,6 +25,8 @@ pub struct LogConfig {
     pub max_message_bytes: u32,
     /// `max.decompressed.message.bytes`: of one record in a compressed batch.
     pub max_decompressed_record_bytes: i32,
+    /// `klamm.batch.max.decompressed.bytes`: of a producer's batch. Stored ones are not held to it.
+    pub max_decompressed_batch_bytes: u64,
     pub flush_messages: u64,
     /// `None` keeps the producer's codec.
     pub compression: Option<Compression>,
@@ -59,6 +61,7 @@ impl Default for LogConfig {
             index_interval_bytes: 4096,
             max_message_bytes: (1 << 20) + 12,
             max_decompressed_record_bytes: i32::MAX - 8,
+            max_decompressed_batch_bytes: u64::MAX,
             flush_messages: i64::MAX as u64,
             compression: None,
             gzip_level: -1,

@@ -12,6 +12,7 @@ use crate::LogDirOptions;
 use crate::cache::Cache;
 use crate::error::{Context, LogError, Result, if_found};
 use crate::fs::{File, FileSystem, OpenMode, write_all};
+use crate::producers::Budget;
 use crate::segment::Index;
 
 /// The memory for indexes of rolled segments: a hundred of the largest, or thousands of usual ones.
@@ -34,6 +35,7 @@ pub(crate) struct Disk {
     pub(crate) root: PathBuf,
     pub(crate) producer_id_expiration_ms: i64,
     pub(crate) max_producers: usize,
+    pub(crate) producer_budget: Arc<Budget>,
     pub(crate) open_files: Cache<dyn File>,
     pub(crate) indexes: Cache<Index>,
     /// Held while a shelf in `stray/` is made and filled, or found empty and removed.
@@ -57,6 +59,7 @@ impl Disk {
             root: root.to_owned(),
             producer_id_expiration_ms: options.producer_id_expiration_ms,
             max_producers: options.max_producers,
+            producer_budget: Arc::new(Budget::new(&options)),
             open_files: Cache::new(options.max_open_files),
             indexes: Cache::new(INDEX_CACHE_BYTES),
             shelving: Mutex::new(()),

@@ -32,5 +32,5 @@ pub use log::{
     Log, Offsets, Produced, ReadOptions, ReadResult, Recovery, TimestampedOffset,
     WRITE_BACK_DELAY_MS, WRITE_BACK_STEP_BYTES,
 };
-pub use producers::{ProducerState, Verified};
+pub use producers::{EvictedProducers, ProducerState, Verified};
 pub use segment::Aborted;

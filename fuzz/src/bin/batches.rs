@@ -77,6 +77,7 @@ impl Subject {
             max_open_files: 8,
             producer_id_expiration_ms: 1 << 40,
             max_producers: 8,
+            max_total_producers: 1000,
         };
         let dir =
             LogDir::open(Arc::new(OsFileSystem), Arc::default(), folder.path(), options).unwrap();

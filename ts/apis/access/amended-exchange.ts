@@ -1,3 +1,4 @@
+import type { RecordsRef } from '../../protocol/records.js'
 import type { RequestUsage } from '../../quotas/request-usage.js'
 import type { ClientConnection, Exchange } from '../handler.js'
 
@@ -18,6 +19,10 @@ export class AmendedExchange<Response> implements Exchange<Response> {
     this.connection = inner.connection
     this.frame = inner.frame
     this.usage = inner.usage
+  }
+
+  isTransactional(records: RecordsRef): boolean {
+    return this.inner.isTransactional(records)
   }
 
   respond(response: Response): void {

@@ -1,4 +1,3 @@
-import { logRefusal } from '../../controller/limits.js'
 import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { CreatePartitionsApi } from '../../protocol/generated/apis.js'
@@ -34,10 +33,8 @@ export const createPartitionsHandler: ApiHandler<
       'first',
     ),
   ),
-  async handle(request, exchange, { controller, logger }) {
+  async handle(request, exchange, { controller }) {
     exchange.park()
-    const response = await controller.createPartitions(request)
-    logRefusal(response.results, logger)
-    exchange.respond(response)
+    exchange.respond(await controller.createPartitions(request))
   },
 }

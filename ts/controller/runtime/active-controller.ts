@@ -1,3 +1,4 @@
+import { BoundedLogger } from '../../logging/bounded-logger.js'
 import type { LoadedImage } from '../../metadata/catch-up.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import type { Timer } from '../../time/clock.js'
@@ -61,6 +62,7 @@ export class ActiveController {
       loaded,
       context: decisionContextOf(config, services.randomUuid),
       logger,
+      boundedLogger: new BoundedLogger(logger, clock),
       onFailure,
       onRound: () => this.#afterRound(),
     })

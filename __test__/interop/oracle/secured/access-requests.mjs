@@ -41,7 +41,11 @@ const RECORDS = {
     }
     const plain = buildBatch({ records: recordsAt(1) })
     const transactional = transactionalBatch(STRANGE_PRODUCER, ['value'])
-    return [request(plain, null), ...TRANSACTIONAL_IDS.map((id) => request(transactional, id))]
+    return [
+      request(plain, null),
+      request(plain, 'secret-writer'),
+      ...TRANSACTIONAL_IDS.map((id) => request(transactional, id)),
+    ]
   },
   Fetch({ topics }, version) {
     const partitions = PARTITIONS.map((partition) => ({ partition }))

@@ -32,6 +32,13 @@ pub struct ActiveProducer {
     pub current_txn_start_offset: i64,
 }
 
+/// How many producers each limit has made the logs forget so far.
+#[napi(object, object_from_js = false)]
+pub struct EvictedProducers {
+    pub by_partition_limit: f64,
+    pub by_broker_limit: f64,
+}
+
 #[napi]
 impl NativeEngine {
     #[napi(catch_unwind)]
@@ -50,6 +57,15 @@ impl NativeEngine {
     #[napi(catch_unwind)]
     pub fn scanned_bytes(&self) -> Result<f64> {
         self.with(|engine| Ok(engine.storage.dir.scanned_bytes() as f64))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn evicted_producers(&self) -> Result<EvictedProducers> {
+        let evicted = self.with(|engine| Ok(engine.storage.dir.evicted_producers()))?;
+        Ok(EvictedProducers {
+            by_partition_limit: evicted.by_max_producers as f64,
+            by_broker_limit: evicted.by_max_total_producers as f64,
+        })
     }
 
     #[napi(catch_unwind)]

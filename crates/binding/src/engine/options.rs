@@ -15,6 +15,7 @@ pub struct EngineOptions {
     pub node_id: i32,
     pub producer_id_expiration_ms: f64,
     pub max_producers: u32,
+    pub max_total_producers: u32,
     pub io_threads: u32,
     pub cleaner_threads: u32,
     pub network_threads: u32,
@@ -39,6 +40,7 @@ pub struct LogOptions {
     pub index_interval_bytes: u32,
     pub max_message_bytes: u32,
     pub max_decompressed_record_bytes: i32,
+    pub max_decompressed_batch_bytes: u32,
     pub flush_messages: f64,
     /// A value of `compression.type`.
     pub compression: String,
@@ -76,6 +78,7 @@ impl TryFrom<EngineOptions> for EngineConfig {
             node_id: options.node_id,
             producer_id_expiration_ms: options.producer_id_expiration_ms as i64,
             max_producers: options.max_producers as usize,
+            max_total_producers: options.max_total_producers as usize,
             io_threads: options.io_threads as usize,
             cleaner_threads: options.cleaner_threads as usize,
             queue: QueueLimits {
@@ -108,6 +111,7 @@ impl TryFrom<LogOptions> for LogConfig {
             index_interval_bytes: options.index_interval_bytes,
             max_message_bytes: options.max_message_bytes,
             max_decompressed_record_bytes: options.max_decompressed_record_bytes,
+            max_decompressed_batch_bytes: options.max_decompressed_batch_bytes.into(),
             flush_messages: options.flush_messages as u64,
             compression: match options.compression.as_str() {
                 "producer" => None,

@@ -95,6 +95,16 @@ impl NativeEngine {
 
     /// For records in a request's frame.
     #[napi(catch_unwind)]
+    pub fn is_transactional(&self, frame: u32, position: u32, length: u32) -> Result<bool> {
+        self.with(|engine| {
+            let frame = engine.requests.frame(frame as usize).map_err(js_error)?;
+            let records = frame.get(position as usize..position as usize + length as usize);
+            Ok(records.is_some_and(klamm_log::is_transactional))
+        })
+    }
+
+    /// For records in a request's frame.
+    #[napi(catch_unwind)]
     pub fn transaction_of(
         &self,
         log: u32,

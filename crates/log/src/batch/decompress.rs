@@ -11,7 +11,8 @@ use super::{lz4, snappy};
 use crate::config::Compression;
 use crate::error::{LogError, Result};
 
-/// What one batch may decompress to. It bounds time, not memory: the output is never held whole.
+/// What any batch may decompress to, whatever the settings. It bounds time, not memory: the output
+/// is never held whole.
 pub(super) const MAX_DECOMPRESSED_BYTES: u64 = 256 << 20;
 
 const PIECE_BYTES: usize = 64 << 10;
@@ -53,17 +54,24 @@ pub(super) struct Decompressed<'a> {
     start: usize,
     end: usize,
     decoded_bytes: u64,
+    max_bytes: u64,
 }
 
 impl Decompressed<'_> {
+    pub(super) fn lower_limit(&mut self, max_bytes: u64) {
+        self.max_bytes = self.max_bytes.min(max_bytes);
+    }
+
     #[inline(never)]
     fn refill(&mut self) -> Result<()> {
         let length = self.decoder.next_piece(&mut self.buffer).map_err(undecodable)?;
         (self.start, self.end) = (0, length);
         self.decoded_bytes += length as u64;
-        if self.decoded_bytes > MAX_DECOMPRESSED_BYTES {
-            let limit = MAX_DECOMPRESSED_BYTES;
-            return Err(LogError::InvalidBatch(format!("it decompresses to over {limit} bytes")));
+        if self.decoded_bytes > self.max_bytes {
+            return Err(LogError::InvalidBatch(format!(
+                "it decompresses to over {} bytes (klamm.batch.max.decompressed.bytes)",
+                self.max_bytes
+            )));
         }
         Ok(())
     }
@@ -96,8 +104,9 @@ pub(super) fn decompress<T>(
     read: impl FnOnce(&mut Decompressed<'_>) -> Result<T>,
 ) -> Result<T> {
     let run = |decoder: &mut dyn Decoder| {
-        let buffer = BUFFER.take();
-        let mut source = Decompressed { decoder, buffer, start: 0, end: 0, decoded_bytes: 0 };
+        let (buffer, max_bytes) = (BUFFER.take(), MAX_DECOMPRESSED_BYTES);
+        let mut source =
+            Decompressed { decoder, buffer, start: 0, end: 0, decoded_bytes: 0, max_bytes };
         let result = read(&mut source);
         if source.buffer.len() <= MAX_KEPT_BYTES {
             BUFFER.set(source.buffer);

@@ -133,6 +133,23 @@ pub(super) fn for_each(
     for_each_with(header, body, &mut (), |index, record, ()| visit(index, record))
 }
 
+/// Like `for_each`, for a batch that may decompress to no more than `max_bytes`.
+pub(super) fn for_each_within(
+    header: &Header,
+    body: &[u8],
+    max_bytes: u64,
+    mut visit: impl FnMut(i32, Record) -> ControlFlow<()>,
+) -> Result<()> {
+    let visit = |index, record, (): &mut ()| visit(index, record);
+    match header.compression()? {
+        Compression::None => walk(header, &mut Uncompressed::new(body), &mut (), visit),
+        codec => decompress(codec, body, |source| {
+            source.lower_limit(max_bytes);
+            walk(header, source, &mut (), visit)
+        }),
+    }
+}
+
 /// Like `for_each`. It is for `visit` to empty the capture.
 pub(super) fn for_each_with<C: Capture>(
     header: &Header,

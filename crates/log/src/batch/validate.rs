@@ -105,7 +105,8 @@ impl<'a> Batch<'a> {
         let mut findings = Findings { max_timestamp_ms: NO_TIMESTAMP, is_numbered_in_order: true };
         let (mut count, mut bad_timestamp, mut errors) = (0, false, Vec::new());
         let mut longest_bytes = 0;
-        records::for_each(&self.header, self.body(), |index, record| {
+        let max_bytes = config.max_decompressed_batch_bytes;
+        records::for_each_within(&self.header, self.body(), max_bytes, |index, record| {
             longest_bytes = longest_bytes.max(record.length);
             findings.max_timestamp_ms = findings.max_timestamp_ms.max(record.timestamp_ms);
             findings.is_numbered_in_order &= record.offset_delta == index;

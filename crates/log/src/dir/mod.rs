@@ -21,6 +21,7 @@ use crate::disk::Disk;
 use crate::error::{Context, LogError, Result, unless_disk_full};
 use crate::fs::{File, FileSystem, OpenMode};
 use crate::log::Log;
+use crate::producers::EvictedProducers;
 use identity::Identity;
 use marker::CleanMarker;
 use slots::{Partition, Slot, Slots, Twin};
@@ -44,6 +45,8 @@ pub struct LogDirOptions {
     pub producer_id_expiration_ms: i64,
     /// How many producers one partition remembers, at about 300 bytes each.
     pub max_producers: usize,
+    /// Once all partitions together have this many, each grows only to an equal share.
+    pub max_total_producers: usize,
 }
 
 /// A locked data folder. Dropping it without `close` abandons it.
@@ -136,6 +139,11 @@ impl LogDir {
     /// What all recoveries have scanned, those that are still running included. Does not block.
     pub fn scanned_bytes(&self) -> u64 {
         self.disk.scanned_bytes.load(Ordering::Relaxed)
+    }
+
+    /// Does not block.
+    pub fn evicted_producers(&self) -> EvictedProducers {
+        self.disk.producer_budget.evicted()
     }
 
     /// Recovers a partition's log, or starts an empty one, which costs no I/O. A log that is open

@@ -154,7 +154,7 @@ impl Log {
             self.disk.hold_reserve();
         }
         let is_quick =
-            self.disk.holds_reserve() && !appender.producers.is_full(self.disk.max_producers);
+            self.disk.holds_reserve() && !appender.producers.is_full(appender.share.limit());
         let (file, position) = match step {
             Step::AnswerDuplicate(info) => {
                 results.push(Ok(info));
@@ -201,7 +201,7 @@ impl Log {
         let limit = batches
             .len()
             .min(MAX_BATCHES_PER_WRITE)
-            .min(appender.producers.room(self.disk.max_producers).max(1));
+            .min(appender.producers.room(appender.share.limit()).max(1));
         for count in 1..limit {
             let (run, rest) = batches.split_at_mut(count);
             let Ok((ValidBatch { header, .. }, epoch, author)) = &mut rest[0] else { return count };

@@ -13,7 +13,7 @@ use crate::batch::{Header, Marker};
 use crate::config::LogConfig;
 use crate::error::{Context, Result};
 use crate::fs::{File, OpenMode, write_all};
-use crate::producers::Producers;
+use crate::producers::{Producers, Share};
 use crate::segment::{Segment, Summary};
 
 /// How often the memory of expired producers is freed. They stop counting when they expire.
@@ -22,6 +22,7 @@ const PRODUCER_SWEEP_INTERVAL_MS: i64 = 10 * 60 * 1000;
 /// What only the holder of the append lock needs.
 pub(super) struct Appender {
     pub(super) producers: Producers,
+    pub(super) share: Share,
     pub(super) has_folder: bool,
     last_sweep_ms: i64,
     is_sweep_due: bool,
@@ -32,9 +33,10 @@ pub(super) struct Appender {
 }
 
 impl Appender {
-    pub(super) fn new(now_ms: i64) -> Self {
+    pub(super) fn new(share: Share, now_ms: i64) -> Self {
         Self {
             producers: Producers::default(),
+            share,
             has_folder: false,
             last_sweep_ms: now_ms,
             is_sweep_due: false,
@@ -56,7 +58,23 @@ impl Appender {
     pub(super) fn sweep_producers(&mut self, expired_until_ms: i64) {
         if std::mem::take(&mut self.is_sweep_due) {
             self.producers.expire(expired_until_ms);
+            self.count_producers();
         }
+    }
+
+    /// Notes a batch that is in the log, within the limits on producers.
+    pub(super) fn record_producer(&mut self, header: &Header, marker: Option<Marker>, now_ms: i64) {
+        if header.producer_id().is_none() {
+            return;
+        }
+        let limit = self.share.limit();
+        self.share.note_evicted(self.producers.record(header, marker, now_ms, limit), limit);
+        self.count_producers();
+    }
+
+    /// Call it after their number may have changed.
+    pub(super) fn count_producers(&mut self) {
+        self.share.hold(self.producers.len());
     }
 
     /// The active segment, unless the batch must start a new one.
@@ -172,9 +190,7 @@ impl Log {
         batches: impl Fn() -> Batches,
         now_ms: i64,
     ) -> MutexGuard<'_, State> {
-        batches().for_each(|(header, marker)| {
-            appender.producers.record(&header, marker, now_ms, self.disk.max_producers)
-        });
+        batches().for_each(|(header, marker)| appender.record_producer(&header, marker, now_ms));
         let is_sweep_due = appender.starts_sweep(now_ms);
 
         let mut state = self.state.lock();

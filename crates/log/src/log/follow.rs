@@ -89,7 +89,7 @@ impl Log {
         let now_ms = self.disk.clock.wall_ms();
         if seam == Seam::Adjoining
             && self.disk.holds_reserve()
-            && !appender.producers.is_full(self.disk.max_producers)
+            && !appender.producers.is_full(appender.share.limit())
             && let Some(run) = self.next_run(&appender, batches, now_ms)
             && run.size == batches.bytes.len()
             && let Some(file) = run.segment.file_if_open()

@@ -45,7 +45,7 @@ pub use write_back::{WRITE_BACK_DELAY_MS, WRITE_BACK_STEP_BYTES};
 use crate::config::LogConfig;
 use crate::disk::Disk;
 use crate::error::{LogError, Result};
-use crate::producers::ProducerState;
+use crate::producers::{ProducerState, Share};
 use appender::Appender;
 use maintain::Maintainer;
 use state::{State, size_of_all};
@@ -115,7 +115,10 @@ impl Log {
     /// An empty log. It touches the disk only at its first append.
     pub(crate) fn new(disk: Arc<Disk>, dir: PathBuf, topic_id: &str, config: LogConfig) -> Self {
         Self {
-            appender: Mutex::new(Appender::new(disk.clock.wall_ms())),
+            appender: Mutex::new(Appender::new(
+                Share::of(&disk.producer_budget),
+                disk.clock.wall_ms(),
+            )),
             disk,
             dir,
             topic_id: topic_id.to_owned(),

@@ -133,6 +133,7 @@ impl Log {
         (state.epochs, state.clean_offset) = (checkpoint.epochs, checkpoint.clean_offset);
         state.transactions = checkpoint.transactions;
         self.appender.get_mut().producers = checkpoint.producers;
+        self.appender.get_mut().count_producers();
         self.maintainer.get_mut().recovery_point = active.next_offset;
         self.syncer.get_mut().linked_segment = Some(active.base_offset);
 
@@ -222,7 +223,7 @@ impl Log {
             active.extend(&header, aborted, state.config.index_interval_bytes, now_ms);
             state.epochs.assign(epoch, log_end);
             state.offsets.log_end = header.last_offset() + 1;
-            appender.producers.record(&header, marker, now_ms, self.disk.max_producers);
+            appender.record_producer(&header, marker, now_ms);
             self.recovery.scanned_bytes += u64::from(header.size());
             self.disk.scanned_bytes.fetch_add(header.size().into(), Ordering::Relaxed);
         }

@@ -83,6 +83,7 @@ impl Log {
         let mut transactions = self.state.lock().transactions.clone();
         transactions.undo(offset, undone.take_transactions());
         appender.producers.undo(undone, &transactions);
+        appender.count_producers();
         let mut syncer = self.syncer.lock();
         syncer.linked_segment = syncer.linked_segment.min(Some(kept.summary.base_offset));
         let mut state = self.state.lock();
@@ -154,6 +155,7 @@ impl Log {
         drop(replaced);
         (*maintainer, *syncer) = Default::default();
         appender.producers = Producers::default();
+        appender.count_producers();
         if appender.has_folder {
             let remains = Remains::of_log(&self.disk, &self.dir, &self.topic_id);
             drop(remains.map_err(|error| self.stop(error))?);

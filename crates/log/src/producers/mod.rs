@@ -1,5 +1,6 @@
 //! What a partition remembers of its idempotent producers (KIP-98).
 
+mod budget;
 mod check;
 mod undo;
 
@@ -7,6 +8,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
+pub use budget::EvictedProducers;
+pub(crate) use budget::{Budget, Share};
 pub use check::Verified;
 pub(crate) use check::{Author, continues};
 pub(crate) use undo::Undone;
@@ -135,14 +138,15 @@ impl Producers {
     }
 
     /// Notes a batch that is in the log, whether it was just appended or found by recovery.
+    /// Returns how many producers it has forgotten to keep the limit.
     pub(crate) fn record(
         &mut self,
         header: &Header,
         marker: Option<Marker>,
         now_ms: i64,
         max_producers: usize,
-    ) {
-        let Some(producer_id) = header.producer_id() else { return };
+    ) -> usize {
+        let Some(producer_id) = header.producer_id() else { return 0 };
         let epoch = header.producer_epoch();
         let producer = self.by_id.entry(producer_id).or_insert_with(|| Producer {
             epoch,
@@ -158,9 +162,11 @@ impl Producers {
             producer.record_batch(header);
         }
         (producer.epoch, producer.last_write_ms) = (epoch, now_ms);
-        if self.by_id.len() > max_producers {
+        let known = self.len();
+        if known > max_producers {
             self.forget_longest_silent(max_producers);
         }
+        known - self.len()
     }
 
     /// Notes a gap in the offsets, which may have held the last batches of a producer.
@@ -194,6 +200,10 @@ impl Producers {
             batches.chain(producer.last_marker.map(|marker| marker.offset))
         });
         offsets.collect()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.by_id.len()
     }
 
     pub(crate) fn is_empty(&self) -> bool {

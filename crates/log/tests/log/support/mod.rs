@@ -32,6 +32,7 @@ pub(crate) const DIR_OPTIONS: LogDirOptions = LogDirOptions {
     max_open_files: 8,
     producer_id_expiration_ms: DAY_MS,
     max_producers: 100_000,
+    max_total_producers: 2_000_000,
 };
 
 pub(crate) const ROOT: &str = "/data";
