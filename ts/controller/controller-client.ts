@@ -30,7 +30,7 @@ export class ControllerClient {
   #identity: Identity | undefined
   #lastCatchUp: Promise<unknown> = Promise.resolve()
   /** Not yet sent, so callers can still share it. */
-  #nextCatchUp: Promise<unknown> | undefined
+  #nextCatchUp: Promise<boolean> | undefined
 
   constructor(channel: ControllerChannel, loader: Pick<MetadataLoader, 'waitFor'>) {
     this.#channel = channel
@@ -66,16 +66,22 @@ export class ControllerClient {
   }
 
   /**
-   * Resolves once this broker's image holds all that was decided before the call, or that has
-   * failed. However many call, one request is under way at a time.
+   * Resolves to true once this broker's image holds all that was decided before the call, or to
+   * false if that has failed. However many call, one request is under way at a time.
    */
-  catchUp(): Promise<unknown> {
+  catchUp(): Promise<boolean> {
     this.#nextCatchUp ??= this.#lastCatchUp.then(async () => {
       this.#nextCatchUp = undefined
       const reply = await this.ask('sync', null)
-      if (reply.ok) await this.#loader.waitFor(reply.offset, PUBLISH_TIMEOUT_MS)
+      return reply.ok && this.#loader.waitFor(reply.offset, PUBLISH_TIMEOUT_MS)
     })
     return (this.#lastCatchUp = this.#nextCatchUp)
+  }
+
+  /** A client that sends nothing, and answers each request as one that is worth repeating. */
+  refusingAll(errorMessage: string): ControllerClient {
+    const refusal = { ok: false, errorCode: ErrorCode.REQUEST_TIMED_OUT, errorMessage } as const
+    return new ControllerClient({ send: () => Promise.resolve(refusal) }, this.#loader)
   }
 
   createTopics(request: RequestOf<'createTopics'>): Promise<ResponseOf<'createTopics'>> {

@@ -13,36 +13,40 @@ const LOGINS = Object.entries(PASSWORDS)
   .map(([user, word]) => `user_${user}="${word}"`)
   .join(' ')
 
+export const GUARDED_SETTINGS = {
+  ...ANONYMOUS_IS_SUPER,
+  listeners: 'PLAINTEXT://127.0.0.1:0,SASL_PLAINTEXT://127.0.0.1:0',
+  'sasl.enabled.mechanisms': 'PLAIN',
+  'connection.failed.authentication.delay.ms': 0,
+  'listener.name.sasl_plaintext.plain.sasl.jaas.config': `${PLAIN_MODULE} required username="alice" password="${PASSWORDS.alice}" ${LOGINS};`,
+  'group.initial.rebalance.delay.ms': 0,
+  'offsets.topic.num.partitions': 1,
+  'transaction.state.log.num.partitions': 1,
+}
+
+const loginAddressOf = (broker) => `127.0.0.1:${broker.server.endpoints[1].port}`
+
+export async function logIn(broker, user) {
+  const client = await broker.connect(loginAddressOf(broker))
+  await client.send(Apis.SaslHandshakeApi, 1, { mechanism: 'PLAIN' })
+  const authBytes = Buffer.from(plainMessage(user))
+  const { errorCode } = await client.send(Apis.SaslAuthenticateApi, 1, { authBytes })
+  assert.equal(errorName(errorCode), 'NONE')
+  return client
+}
+
 export async function startGuardedBroker(t, topics, config) {
   const broker = await startTestBroker(t, {
     topics: Object.fromEntries(topics.map((name) => [name, { partitions: 2 }])),
-    config: {
-      ...ANONYMOUS_IS_SUPER,
-      listeners: 'PLAINTEXT://127.0.0.1:0,SASL_PLAINTEXT://127.0.0.1:0',
-      'sasl.enabled.mechanisms': 'PLAIN',
-      'connection.failed.authentication.delay.ms': 0,
-      'listener.name.sasl_plaintext.plain.sasl.jaas.config': `${PLAIN_MODULE} required username="alice" password="${PASSWORDS.alice}" ${LOGINS};`,
-      'group.initial.rebalance.delay.ms': 0,
-      'offsets.topic.num.partitions': 1,
-      'transaction.state.log.num.partitions': 1,
-      ...config,
-    },
+    config: { ...GUARDED_SETTINGS, ...config },
   })
   const admin = await broker.connect()
-  const addressNow = () => `127.0.0.1:${broker.server.endpoints[1].port}`
   return {
     broker,
     admin,
-    address: addressNow(),
+    address: loginAddressOf(broker),
 
-    logIn: async (user) => {
-      const client = await broker.connect(addressNow())
-      await client.send(Apis.SaslHandshakeApi, 1, { mechanism: 'PLAIN' })
-      const authBytes = Buffer.from(plainMessage(user))
-      const { errorCode } = await client.send(Apis.SaslAuthenticateApi, 1, { authBytes })
-      assert.equal(errorName(errorCode), 'NONE')
-      return client
-    },
+    logIn: (user) => logIn(broker, user),
 
     /** Replaces all ACLs. */
     setAcls: async (...acls) => {
