@@ -8,9 +8,10 @@ import {
 import { startTestBroker } from '../support/broker.mjs'
 import { setQuotas } from '../support/quotas.mjs'
 import { batchOf, produceRequest } from '../support/requests.mjs'
-import { PASSWORDS, PLAIN_MODULE, plainMessage } from '../support/sasl.mjs'
+import { PASSWORDS, PLAIN_MODULE } from '../support/sasl.mjs'
 
-const USERS = Object.entries(PASSWORDS).map(([name, word]) => `user_${name}="${word}"`)
+const LOGINS = { ...PASSWORDS, ANONYMOUS: 'anonymous-secret' }
+const USERS = Object.entries(LOGINS).map(([name, word]) => `user_${name}="${word}"`)
 const CONFIG = {
   listeners: 'SASL_PLAINTEXT://127.0.0.1:0',
   'sasl.enabled.mechanisms': 'PLAIN',
@@ -22,7 +23,9 @@ const CONFIG = {
 
 async function logIn(client, user) {
   await client.send(SaslHandshakeApi, 1, { mechanism: 'PLAIN' })
-  await client.send(SaslAuthenticateApi, 2, { authBytes: Buffer.from(plainMessage(user)) })
+  await client.send(SaslAuthenticateApi, 2, {
+    authBytes: Buffer.from(`\0${user}\0${LOGINS[user]}`),
+  })
   return client
 }
 
@@ -43,6 +46,12 @@ test('each user has the default to itself, whatever client ids it invents', asyn
   t.false(await isThrottled('alice', 'one'))
   t.false(await isThrottled('bob', 'one'))
   t.true(await isThrottled('alice', 'two'))
+})
+
+test('a user who has logged in as ANONYMOUS is held to quotas too', async (t) => {
+  const { isThrottled } = await start(t, { user: null }, { producer_byte_rate: 1 })
+  t.false(await isThrottled('ANONYMOUS', 'one'))
+  t.true(await isThrottled('ANONYMOUS', 'one'))
 })
 
 test("a client id's quota is shared by all users", async (t) => {

@@ -43,10 +43,6 @@ export class Connection implements ClientConnection {
     readonly clientPort: number,
   ) {}
 
-  get awaitsLogin(): boolean {
-    return this.gate !== undefined && this.principal === ANONYMOUS
-  }
-
   get peer(): string {
     return `${this.clientHost.includes(':') ? `[${this.clientHost}]` : this.clientHost}:${this.clientPort}`
   }

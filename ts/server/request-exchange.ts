@@ -57,8 +57,6 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
   /** Holds the request to its client's quotas. Call it before the handler. */
   meter(quotas: ClientQuotas, startMs: number, requestBytes: number): void {
     const { api, clientId, connection } = this
-    // Else a stranger could use up the quota of any client id.
-    if (connection.awaitsLogin) return
     const kind =
       api.key === ProduceApi.key ? 'produce' : api.key === FetchApi.key ? 'fetch' : 'other'
     const usage = quotas.usageOf({ principal: connection.principal, clientId, kind, startMs })
