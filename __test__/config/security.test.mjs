@@ -106,6 +106,8 @@ test('a listener beyond loopback gets a warning unless it authenticates', (t) =>
   t.true(warns('SSL://broker:1', { 'ssl.client.auth': 'requested' }))
   t.false(warns('SSL://broker:1', { 'listener.name.ssl.ssl.client.auth': 'required' }))
   t.false(warns('SASL_PLAINTEXT://broker:1'))
+  t.false(warns('SASL_PLAINTEXT://broker:1', { 'klamm.http.listener': '127.0.0.1:2' }))
+  t.true(warns('SASL_PLAINTEXT://broker:1', { 'klamm.http.listener': ':2' }))
 })
 
 test('credentials in an open ZooKeeper get a warning', (t) => {

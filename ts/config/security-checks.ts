@@ -47,6 +47,13 @@ export function warnOfOpenAccess(values: BrokerValues, listeners: readonly Liste
         `The listener ${name} takes connections from other machines with no authentication. ` +
         'Keep it on a network that you trust, or see docs/security.md.',
     )
+  const http = values.get('klamm.http.listener')
+  if (http !== null && !isLoopback(http.host)) {
+    warnings.push(
+      'klamm.http.listener shows the names of topics, groups and users with quotas to other ' +
+        'machines, with no authentication. Keep it on a network that you trust.',
+    )
+  }
   const keepsSecurityInMetadata =
     values.get('authorizer.class.name') !== null || listeners.some((one) => takesScram(values, one))
   const isOpen = values.get('zookeeper.connect') !== null && !values.get('zookeeper.set.acl')
