@@ -1,4 +1,5 @@
 // Reaching secured listeners, and what is said when that fails.
+import { readFileSync } from 'node:fs'
 import { clientSettingsOf } from '#dist/cli/security/client-settings.js'
 import { Connection } from '#dist/client/connection.js'
 import { MetadataApi } from '#dist/protocol/generated/apis.js'
@@ -47,6 +48,17 @@ export function loginsSuite(test, rigOf) {
     await cli(t, 'mutual').fails(`${trusting} --command-config ${store('no')}`, USAGE, /password/)
     await cli(t, 'mutual').fails(`${trusting} --tls-cert ${root.certificate}`, USAGE, /--tls-key/)
     await cli(t, 'mutual').fails(trusting, UNREACHABLE, /certificate.*--tls-cert/)
+  })
+
+  test.serial('PEM files may be indented or have any line ends, but no damage', async (t) => {
+    const { cli, file, authority, root } = rigOf()
+    const edited = (path, from, to) => file(readFileSync(path, 'utf8').replace(from, to))
+    for (const lineEnd of ['\r', '\r\n    ']) {
+      const [ca, own] = [authority.certificate, root.pem].map((it) => edited(it, /\n/g, lineEnd))
+      await cli(t, 'mutual').ok(`acls list --tls-ca ${ca} --tls-cert ${own}`)
+    }
+    const damaged = edited(authority.certificate, /\n.{64}/, '')
+    await cli(t, 'mutual').fails(`acls list --tls-ca ${damaged}`, USAGE, /--tls-ca .* damaged/)
   })
 
   test.serial(

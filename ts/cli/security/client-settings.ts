@@ -11,6 +11,7 @@ import { saslClient, saslClientFrom, type SaslClient } from '../../security/sasl
 import { parseJaasFile, type LoginModule } from '../../security/sasl/jaas.js'
 import { isSaslMechanism, SASL_MECHANISMS } from '../../security/sasl/mechanisms.js'
 import { nodeTlsOptions } from '../../security/tls/node-options.js'
+import { certificatesIn, privateKeyIn } from '../../security/tls/pem.js'
 import { UsageError } from '../exit-code.js'
 import { STANDARD_INPUT } from '../flags.js'
 import { readCommandConfig } from './command-config.js'
@@ -54,36 +55,55 @@ export async function clientSettingsOf(flags: SecurityFlags): Promise<ClientSett
 
 async function tlsOf(flags: SecurityFlags, file: Settings): Promise<TlsOptions> {
   // The second name of each is librdkafka's.
-  const pem = async (given: string | undefined, flag: string, name: string, label: string) => {
+  const pemFile = async (given: string | undefined, flag: string, name: string) => {
     const [path, origin] = given === undefined ? [file.get(name), name] : [given, flag]
-    if (path === undefined) return undefined
-    const text = await textIn(path, origin)
-    if (text.includes(`${label}-----`)) return text
-    throw new Error(`${quoted(path)} for ${origin} has no ${label.toLowerCase()} in PEM.`)
+    return path === undefined ? undefined : { path, origin, text: await textIn(path, origin) }
   }
-  const ca = await pem(flags.tlsCa, '--tls-ca', 'ssl.ca.location', 'CERTIFICATE')
-  const cert = await pem(flags.tlsCert, '--tls-cert', 'ssl.certificate.location', 'CERTIFICATE')
-  const key = await pem(flags.tlsKey, '--tls-key', 'ssl.key.location', 'PRIVATE KEY')
-  if (key && !cert) throw new Error('A key needs its certificate: add --tls-cert.')
-  if (cert && !(key ?? cert).includes('PRIVATE KEY-----')) {
+  const caFile = await pemFile(flags.tlsCa, '--tls-ca', 'ssl.ca.location')
+  const certFile = await pemFile(flags.tlsCert, '--tls-cert', 'ssl.certificate.location')
+  const keyFile = await pemFile(flags.tlsKey, '--tls-key', 'ssl.key.location')
+  if (keyFile && !certFile) throw new Error('A key needs its certificate: add --tls-cert.')
+  const ca = caFile && readPem(caFile, certificatesOf)
+  const cert = certFile && readPem(certFile, certificatesOf)
+  if (certFile && !keyFile && !certFile.text.includes('PRIVATE KEY-----')) {
     throw new Error('The certificate needs its key: add --tls-key.')
   }
+  const keyOf = (text: string) =>
+    privateKeyIn(text, file.get('ssl.key.password')).export({ format: 'pem', type: 'pkcs8' })
+  const key = certFile && readPem(keyFile ?? certFile, keyOf)
   const isReplaced = (name: string) =>
     (ca && name.startsWith('ssl.truststore.')) || (cert && name.startsWith('ssl.keystore.'))
   const options = {
     ...nodeTlsOptions((name) => (isReplaced(name) ? undefined : file.get(name))),
     ...(ca && { ca }),
-    ...(cert && { cert, key: key ?? cert, passphrase: file.get('ssl.key.password') ?? '' }),
+    ...(cert && key && { cert, key }),
   }
   try {
     return { ...options, secureContext: createSecureContext(options) }
   } catch (cause) {
     throw new Error(
-      `Cannot use the client's certificate (${messageOf(cause)}). The key must be its own, and ` +
-        'an encrypted one needs ssl.key.password in the --command-config file.',
+      `Cannot use the client's certificate (${messageOf(cause)}). The key must be its own.`,
       { cause },
     )
   }
+}
+
+/** As the broker reads its own. Node would pass over a certificate that it cannot read. */
+function readPem<Content>(
+  { path, origin, text }: { path: string; origin: string; text: string },
+  read: (text: string) => Content,
+): Content {
+  try {
+    return read(text)
+  } catch (cause) {
+    throw new Error(`${quoted(path)} for ${origin} ${messageOf(cause)}.`, { cause })
+  }
+}
+
+function certificatesOf(text: string): string {
+  const certificates = certificatesIn(text)
+  if (certificates.length === 0) throw new Error('has no certificate in PEM')
+  return certificates.join('')
 }
 
 async function saslOf(flags: SecurityFlags, file: Settings): Promise<SaslClient> {
