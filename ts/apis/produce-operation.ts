@@ -33,10 +33,11 @@ const ACKS_NONE = 0
 const ACKS_LEADER = 1
 /** Further refused batches get only their code, so that an answer stays near its request's size. */
 const MAX_EXPLAINED_FAILURES = 100
-/** The refusals that a limit can cause. */
-const SIZE_OR_FORM: ReadonlySet<number> = new Set([
+/** The refusals of a log that a limit can cause. The last is for too many open transactions. */
+const LIMIT_ERRORS: ReadonlySet<number> = new Set([
   ErrorCode.MESSAGE_TOO_LARGE,
   ErrorCode.INVALID_RECORD,
+  ErrorCode.NOT_ENOUGH_REPLICAS,
 ])
 const NO_RECORDS: RecordsRef = { ref: 0, length: 0 }
 
@@ -163,7 +164,7 @@ export class ProduceOperation implements AppendSource {
       const { message, recordErrors } = result.failure()
       response.recordErrors = recordErrors
       response.errorMessage = message
-      if (SIZE_OR_FORM.has(result.errorCode)) {
+      if (LIMIT_ERRORS.has(result.errorCode)) {
         const { topic } = partition.name
         this.broker.logger.warn(
           { topic, partition: partition.index, cause: message },

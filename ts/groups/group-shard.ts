@@ -41,7 +41,7 @@ import type { MemberBudget } from './member-budget.js'
 import { commitOffsets, commitTransactionalOffsets } from './offsets/commit.js'
 import { deleteOffsets } from './offsets/delete.js'
 import { fetchOffsets, type GroupOffsetFetch } from './offsets/fetch.js'
-import { Operation, TooLargeError, type Shard } from './operation.js'
+import { LimitError, Operation, type Shard } from './operation.js'
 import type { Call, Now, Outcome } from '../coordinator/outcome.js'
 import type { GroupRecord } from './records/group-record.js'
 import { messageOf } from './refusals.js'
@@ -266,8 +266,7 @@ export class GroupShard {
       if (response !== undefined) op.reply(call.token, response)
     } catch (error) {
       if (!(error instanceof ApiError)) throw error
-      // Its code tells the client nothing, and most of these answers have no room for a message.
-      if (error instanceof TooLargeError) op.note(`A request is refused. ${error.message}`)
+      if (error instanceof LimitError) op.note(`A request is refused. ${error.message}`)
       op.reply(call.token, refuse(error))
     }
     return op.outcome

@@ -29,8 +29,11 @@ export interface Shard {
   readonly randomUuid: () => string
 }
 
+/** A refusal that the operator is told of, since most answers have no room for its message. */
+export class LimitError extends ApiError {}
+
 /** Kafka has no code for this but in OffsetCommit. */
-export class TooLargeError extends ApiError {
+export class TooLargeError extends LimitError {
   constructor(message: string) {
     super(ErrorCode.UNKNOWN_SERVER_ERROR, message)
   }

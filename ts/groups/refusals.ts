@@ -2,7 +2,7 @@
 
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { MAX_GROUP_METADATA_BYTES, MAX_MESSAGE_LENGTH } from './limits.js'
-import { type Shard, TooLargeError } from './operation.js'
+import { LimitError, type Shard, TooLargeError } from './operation.js'
 
 export function checkGroupId(groupId: string): void {
   if (groupId === '') throw new ApiError(ErrorCode.INVALID_GROUP_ID, 'The group id is empty.')
@@ -61,7 +61,7 @@ export function checkMetadataGrowth(
     )
   }
   if (budget.admits(growth)) return
-  throw new ApiError(
+  throw new LimitError(
     ErrorCode.COORDINATOR_NOT_AVAILABLE,
     `The members of all groups would have over ${budget.maxBytes} bytes of metadata.`,
   )

@@ -10,11 +10,13 @@ test('a full group turns a new member away, but not a static one that returns', 
   const classic = new Coordinator({ classicMaxSize: 2 })
   ask.stableGroup(classic, [{}, { groupInstanceId: 'i' }])
   t.is(errorOf(ask.join(classic).response), 'GROUP_MAX_SIZE_REACHED')
+  t.regex(classic.notes.at(-1), /group\.max\.size is 2/)
   t.is(errorOf(ask.join(classic, { groupInstanceId: 'i' }).response), 'NONE')
 
   const consumer = new Coordinator({ consumerMaxSize: 1 })
   ask.enter(consumer, 'a')
   t.regex(ask.enter(consumer, 'b').errorMessage, /group\.consumer\.max\.size is 1/)
+  t.regex(consumer.notes.at(-1), /group\.consumer\.max\.size is 1/)
   t.is(errorOf(ask.join(consumer).response), 'GROUP_MAX_SIZE_REACHED')
 })
 
@@ -118,7 +120,9 @@ test('a commit is stored whole or not at all, and a deletion in as many batches 
   })
   const partitions = Array.from({ length: 50 }, (_, i) => i)
   t.deepEqual(new Set(ask.commit(c, {}, { partitions })), new Set(['INVALID_COMMIT_OFFSET_SIZE']))
+  t.regex(c.notes.at(-1), /max\.message\.bytes/)
   t.deepEqual(ask.commit(c, {}, { metadata: '12345' }), ['OFFSET_METADATA_TOO_LARGE'])
+  t.regex(c.notes.at(-1), /offset\.metadata\.max\.bytes/)
   t.deepEqual(c.log, [])
   for (const partition of partitions)
     ask.commit(c, {}, { partitions: [partition], metadata: '1234' })

@@ -28,6 +28,7 @@ export function joinClassicGroup(
   const group = found?.type === 'classic' ? found : undefined
   if (!group && memberId !== '') return joinRefusal(ErrorCode.UNKNOWN_MEMBER_ID, memberId)
   if (group && !hasRoomFor(op, group, request)) {
+    op.note(`Group ${groupId} is full: group.max.size is ${op.settings.classicMaxSize}.`)
     turnAway(op, group, memberId)
     return joinRefusal(ErrorCode.GROUP_MAX_SIZE_REACHED)
   }

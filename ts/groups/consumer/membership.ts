@@ -4,7 +4,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
 import { MAX_GROUP_PATTERNS } from '../limits.js'
-import type { Operation } from '../operation.js'
+import { LimitError, type Operation } from '../operation.js'
 import { checkMetadataGrowth } from '../refusals.js'
 import type { ConsumerGroup } from './consumer-group.js'
 import { JOIN_EPOCH } from './member-assignment.js'
@@ -45,7 +45,7 @@ export function checkRoomForMember(
   const { consumerMaxSize } = op.settings
   if (group.members.size < consumerMaxSize || group.members.has(memberId)) return
   if (instanceId !== null && group.staticMembers.has(instanceId)) return
-  throw new ApiError(
+  throw new LimitError(
     ErrorCode.GROUP_MAX_SIZE_REACHED,
     `Group ${group.groupId} is full: group.consumer.max.size is ${consumerMaxSize}.`,
   )
@@ -104,7 +104,7 @@ export function updateMember(
 
 function checkPatternCount(group: ConsumerGroup): void {
   if (group.subscriptions.patternCount > MAX_GROUP_PATTERNS) {
-    throw new ApiError(
+    throw new LimitError(
       ErrorCode.INVALID_REGULAR_EXPRESSION,
       `Group ${group.groupId} has ${MAX_GROUP_PATTERNS} different regular expressions, the limit.`,
     )

@@ -27,7 +27,7 @@ export function commitOffsets(
   version: number,
 ): OffsetCommitResponse {
   const list = new CommitList(op.image, request.topics, version >= 10)
-  const refusal = refusalOf(list, () => {
+  const refusal = refusalOf(op, list, () => {
     const commits = admitted(op, list, admitCommit(op, request, version))
     checkRoom(op, request.groupId, commits, false)
     op.write(commits.map((each) => recordOf(op, request.groupId, each, request.retentionTimeMs)))
@@ -43,7 +43,7 @@ export function commitTransactionalOffsets(
   { version, token }: Call<TxnOffsetCommitResponse>,
 ): void {
   const list = new CommitList(op.image, request.topics, version >= 6)
-  const refusal = refusalOf(list, () => {
+  const refusal = refusalOf(op, list, () => {
     const commits = admitted(op, list, admitTransactionalCommit(op, request, version))
     if (commits.length === 0) return
     checkRoom(op, request.groupId, commits, true)
@@ -54,19 +54,23 @@ export function commitTransactionalOffsets(
 }
 
 /** `store` stores all of the commits, or none and throws. */
-function refusalOf(list: CommitList, store: () => void): number {
+function refusalOf(op: Operation, list: CommitList, store: () => void): number {
   try {
     if (list.known.length > 0) store()
     return ErrorCode.NONE
   } catch (error) {
-    if (error instanceof TooLargeError) return ErrorCode.INVALID_COMMIT_OFFSET_SIZE
-    if (error instanceof ApiError) return error.code
-    throw error
+    if (!(error instanceof ApiError)) throw error
+    if (!(error instanceof TooLargeError)) return error.code
+    op.note(`A commit is refused. ${error.message}`)
+    return ErrorCode.INVALID_COMMIT_OFFSET_SIZE
   }
 }
 
 function admitted(op: Operation, list: CommitList, check: PartitionCheck | undefined): Commit[] {
   const commits = list.known.filter(({ partition }) => fits(op, partition))
+  if (commits.length < list.known.length) {
+    op.note('An offset is refused: its text is longer than offset.metadata.max.bytes.')
+  }
   for (const { topic, partition } of commits) check?.(topic.id, partition.partitionIndex)
   return commits
 }
