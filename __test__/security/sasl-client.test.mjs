@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers'
 import { pathToFileURL } from 'node:url'
 import test from 'ava'
 
-import { LoginError, saslClient, saslClientFrom } from '#dist/security/sasl/client.js'
+import { logIn, LoginError, saslClient, saslClientFrom } from '#dist/security/sasl/client.js'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 
 const URL_SETTING = 'sasl.oauthbearer.token.endpoint.url'
@@ -106,4 +106,11 @@ test('settings that give no login say what is missing', (t) => {
   ]) {
     t.throws(() => clientOf(mechanism, settings), { message })
   }
+})
+
+test('a login is renewed after half its session, but no sooner than a broker allows', async (t) => {
+  const client = { mechanism: 'PLAIN', authenticate: (exchange) => exchange(Buffer.alloc(1)) }
+  const renewAfter = async (sessionLifetimeMs) =>
+    (await logIn(client, async () => ({ errorCode: 0, sessionLifetimeMs }))).renewAfterMs
+  t.deepEqual(await Promise.all([0, 1500, 60_000].map(renewAfter)), [Infinity, 1000, 30_000])
 })

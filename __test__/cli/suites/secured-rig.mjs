@@ -10,7 +10,7 @@ import { SUITE_SETTINGS } from './all.mjs'
 
 export const PASSWORD = 'pä$$ word'
 /** Kafka takes a new login at most once a second. */
-export const SESSION_MS = 1500
+export const SESSION_MS = 3000
 
 const PROTOCOLS = { sasl: 'SASL_PLAINTEXT', secure: 'SASL_SSL', mutual: 'SSL' }
 

@@ -13,6 +13,8 @@ const VERSION = 1
 
 /** The share of a session after which it is renewed. The rest is for a request to reach its handler. */
 const RENEWAL_FACTOR = 0.5
+/** Brokers refuse a renewal that comes sooner after the last. */
+const RENEWAL_INTERVAL_MIN_MS = 1000
 
 export type Call = <Request, Response>(
   api: Api<Request, Response>,
@@ -45,5 +47,7 @@ export async function logIn(client: SaslClient, call: Call): Promise<Login> {
     lifetimeMs = response.sessionLifetimeMs
     return response.authBytes
   })
-  return { renewAfterMs: lifetimeMs > 0 ? lifetimeMs * RENEWAL_FACTOR : Infinity }
+  if (lifetimeMs <= 0) return { renewAfterMs: Infinity }
+  const soonestMs = Math.min(RENEWAL_INTERVAL_MIN_MS, lifetimeMs)
+  return { renewAfterMs: Math.max(lifetimeMs * RENEWAL_FACTOR, soonestMs) }
 }
