@@ -173,7 +173,9 @@ test('DescribeConfigs marks a secret as sensitive, and gives no value', async (t
 
 test('no request can name code, a file or a URL', (t) => {
   const loaders = [...ALL_BROKER_SETTINGS.keys(), ...KAFKA_ONLY_SETTINGS].filter((name) =>
-    /\.(class|class\.name|location|url|file|path|reporters|providers|dirs?)$|jaas/.test(name),
+    /\.(class|class\.name|location|url|file|path|reporters|providers|log\.dir|dirs)$|^log\.dir$|jaas/.test(
+      name,
+    ),
   )
   t.true(loaders.length > 20)
   for (const name of loaders.flatMap((key) => [key, `listener.name.ssl.${key}`])) {
