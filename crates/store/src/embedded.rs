@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use redb::{Builder, Database};
 
-use crate::{Snapshot, StoreError, Tail, tables};
+use crate::{Snapshot, StoreError, Tail, container, tables};
 
 /// Each batch is read about once, so a larger cache would only hold memory. redb's default is 1 GiB.
 const CACHE_BYTES: usize = 1 << 20;
@@ -104,7 +104,8 @@ fn builder() -> Builder {
 }
 
 fn open_verified(path: &Path) -> Result<Database, StoreError> {
-    Ok(builder().set_check_integrity_on_open(true).open(path)?)
+    let opened = builder().set_check_integrity_on_open(true).open(path);
+    opened.map_err(|error| container::explain(path, error.into()))
 }
 
 /// The file gets its name only once it is whole. So a crash here leaves no store rather than half

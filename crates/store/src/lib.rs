@@ -1,6 +1,7 @@
 //! Keeps the metadata log: opaque batches at consecutive offsets, behind at most one snapshot.
 //! What a batch means is TypeScript's business, and so is how the log is laid out in ZooKeeper.
 
+mod container;
 mod embedded;
 mod error;
 mod tables;

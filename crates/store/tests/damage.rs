@@ -85,6 +85,22 @@ fn a_file_that_is_cut_short_is_refused_and_not_replaced() {
 }
 
 #[test]
+fn a_file_of_a_newer_redb_is_not_taken_for_a_damaged_one() {
+    let (_folder, path) = scratch();
+    fill(&path).close();
+    let mut file = fs::read(&path).unwrap();
+    file[64] += 1;
+    assert!(matches!(reopen(&path, &file), Err(StoreError::Damaged(_))));
+    file[192] += 1;
+    let result = reopen(&path, &file);
+    assert!(
+        matches!(result, Err(StoreError::NewerFormat { found: 4, supported: 3 })),
+        "{result:?}"
+    );
+    assert_eq!(fs::read(&path).unwrap(), file);
+}
+
+#[test]
 fn a_creation_that_was_cut_short_starts_over() {
     let (folder, path) = scratch();
     fs::write(folder.path().join("metadata.redb.new"), [0; 4096]).unwrap();

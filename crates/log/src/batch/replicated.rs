@@ -24,6 +24,13 @@ impl<'a> Replicated<'a> {
             let corrupt = |fault| {
                 Err(LogError::CorruptBatch(format!("the one at offset {base_offset} {fault}")))
             };
+            if header.magic() > MAGIC {
+                return Err(LogError::CorruptBatch(format!(
+                    "the one at offset {base_offset} has format version {}, and this release \
+                     reads {MAGIC}. If the leader runs a newer Klamm, upgrade this broker",
+                    header.magic()
+                )));
+            }
             if !header.is_well_formed() || !(0..MAX_OFFSET).contains(&base_offset) || epoch < 0 {
                 return corrupt("has a malformed header");
             }

@@ -94,6 +94,15 @@ fn one_bad_batch_refuses_the_whole_response() {
 }
 
 #[test]
+fn a_batch_of_a_newer_format_is_refused_with_the_cure() {
+    let node = Node::follower(LogConfig::default());
+    let mut records = Batch::run(0..2, EPOCH);
+    records[16] += 1;
+    let error = node.log.append_replicated(&records, EPOCH).unwrap_err().to_string();
+    assert!(error.contains("format version 3") && error.contains("upgrade"), "{error}");
+}
+
+#[test]
 fn each_role_fences_the_other_and_older_epochs() {
     let node = Node::new(LogConfig::default());
     node.fill(1);
