@@ -4,6 +4,9 @@ import { AddPartitionsToTxnApi } from '../../protocol/generated/apis.js'
 import type { BrokerRequests } from './broker-requests.js'
 import { VERIFICATION_TIMEOUT_MS, type Verdict, verdictOfResults } from './verdict.js'
 
+/** Fixed, since the coordinator may run an earlier release. */
+const VERSION = 5
+
 /**
  * A connection carries one request at a time, and its answer waits for its slowest transaction.
  * With several, a producer whose last markers are stuck does not hold up all the others.
@@ -88,7 +91,7 @@ async function send(
     const response = await brokers.send(
       brokerId,
       api,
-      api.maxVersion,
+      VERSION,
       request,
       VERIFICATION_TIMEOUT_MS,
     )
