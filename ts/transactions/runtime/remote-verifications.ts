@@ -88,13 +88,7 @@ async function send(
   const api = AddPartitionsToTxnApi
   const request = { transactions: Array.from(batch.values(), ({ transaction }) => transaction) }
   try {
-    const response = await brokers.send(
-      brokerId,
-      api,
-      VERSION,
-      request,
-      VERIFICATION_TIMEOUT_MS,
-    )
+    const response = await brokers.send(brokerId, api, VERSION, request, VERIFICATION_TIMEOUT_MS)
     for (const { transactionalId, topicResults } of response.resultsByTransaction) {
       batch.get(transactionalId)?.resolve(verdictOfResults(topicResults))
     }
