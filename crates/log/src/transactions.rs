@@ -49,8 +49,7 @@ impl Transactions {
         let producer_id = header.producer_id().filter(|_| header.is_transactional())?;
         let (offset, epoch) = (header.base_offset(), header.producer_epoch());
         if !header.is_control() {
-            // A batch that compaction has emptied may outlast its marker.
-            if header.record_count() > 0 {
+            if header.awaits_marker() {
                 self.begin(producer_id, Open { epoch, first_offset: offset, since_ms: now_ms });
             }
             return None;

@@ -154,6 +154,14 @@ impl Header {
         self.record_count() <= self.last_offset_delta()
     }
 
+    /// Whether it holds records of a transaction whose outcome only a later marker can tell.
+    ///
+    /// A batch that compaction has emptied may outlast its marker. So may one with a horizon, since
+    /// each replica takes tombstones in its own time; but only committed records ever get one.
+    pub(crate) fn awaits_marker(&self) -> bool {
+        self.is_transactional() && self.record_count() > 0 && self.delete_horizon_ms().is_none()
+    }
+
     /// When the batch's tombstones may go. It takes the place of the base timestamp (KIP-534).
     pub(crate) fn delete_horizon_ms(&self) -> Option<i64> {
         (self.0[FLAGS] & DELETE_HORIZON != 0).then(|| self.base_timestamp_ms())

@@ -74,7 +74,7 @@ impl Producer {
             self.batches.pop_front();
         }
         self.next_sequence = Some(sequence_after(header));
-        self.is_in_transaction |= header.is_transactional() && header.record_count() > 0;
+        self.is_in_transaction |= header.awaits_marker();
         self.batches.push_back(StoredBatch {
             base_sequence: header.base_sequence(),
             base_offset: header.base_offset(),

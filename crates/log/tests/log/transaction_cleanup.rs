@@ -173,6 +173,83 @@ fn a_marker_stays_while_another_replica_could_hand_its_records_to_a_new_one() {
     assert_eq!(ahead.log.compaction_priority(), None);
 }
 
+/// Copies the first batch from one leader and the rest from the next, and then leads.
+fn rebuilt_from(first: &Node, next: &Node) -> Node {
+    let new = Node::follower(config());
+    new.replicate(&first.batches()[0].encode());
+    new.catch_up_with(next);
+    new.take_over();
+    new.commit();
+    new
+}
+
+#[test]
+fn a_tombstone_that_outlasts_its_marker_on_another_replica_leaves_no_transaction_open() {
+    let [early, late] = [(); 2].map(|()| Node::new(config()));
+    for node in [&early, &late] {
+        transact(node, (1, 0), "a", true);
+        node.write("b=1");
+        node.roll_with("z=1");
+        node.compact();
+    }
+    early.log.set_tombstone_limit(late.log.cleaned_offset());
+    (0..3).for_each(|_| compact_after(&early, DAY_MS as u64));
+    assert_eq!((shape(&early), shape(&late)), ("2:b 3:z".into(), "0:a 1:commit 2:b 3:z".into()));
+
+    let mut new = rebuilt_from(&late, &early);
+    assert_eq!(values(&new), "b=1 z=1");
+    new.restart_without_caches();
+    assert_eq!(values(&new), "b=1 z=1");
+}
+
+#[test]
+fn a_marker_stays_while_a_replica_with_an_earlier_start_could_hand_out_its_records() {
+    let [early, late] = [(); 2].map(|()| Node::new(config()));
+    for node in [&early, &late] {
+        transact(node, (1, 0), "a=1", true);
+        transact(node, (1, 1), "a=aborted", false);
+        node.write("b=1");
+        node.roll_with("z=1");
+        node.compact();
+    }
+    early.log.delete_records(EPOCH, 1).unwrap();
+    early.log.set_tombstone_limit(late.log.cleaned_offset());
+    (0..3).for_each(|_| compact_after(&early, DAY_MS as u64));
+    assert_eq!(values(&rebuilt_from(&late, &early)), "a=1 b=1 z=1");
+    assert_eq!(shape(&early), "1:commit 4:b 5:z");
+    assert_eq!(early.log.compaction_priority(), None);
+}
+
+#[test]
+fn expiry_inside_a_transaction_keeps_it_open_and_its_outcome_binding() {
+    for is_commit in [false, true] {
+        let mut node = Node::new(LogConfig { retention_ms: 1000, ..small_segments() });
+        let write = |node: &Node, records, sequence| {
+            let now_ms = node.clock.wall_ms();
+            node.transact(&Batch::keyed(records).at(now_ms).by(1, 0, sequence));
+            node.commit();
+        };
+        write(&node, "a=1", 0);
+        node.clock.advance(1001);
+        assert_eq!(node.log.enforce_retention().unwrap().log_start, 1);
+
+        // No record of it is left, so only the checkpoint knows that it is open.
+        node.restart();
+        node.append(&Batch::keyed("z=1").at(node.clock.wall_ms()));
+        node.commit();
+        assert_eq!(node.log.offsets().last_stable, 1);
+        write(&node, "b=1", 1);
+        assert_eq!(node.log.enforce_retention().unwrap().log_start, 1);
+        assert_eq!(values(&node), "");
+
+        node.end(1, 0, is_commit);
+        let expected = if is_commit { "b=1 z=1" } else { "z=1" };
+        assert_eq!(values(&node), expected);
+        node.restart_without_caches();
+        assert_eq!(values(&node), expected);
+    }
+}
+
 #[test]
 fn a_crash_at_any_step_of_compaction_shows_no_aborted_record_and_leaves_none_open() {
     let node = Node::new(LogConfig { delete_retention_ms: 0, ..compacted() });
@@ -247,7 +324,7 @@ fn a_truncation_opens_no_transaction_of_a_segment_that_waits_for_deletion() {
     node.roll_with("z=1");
     node.log.delete_records(EPOCH, 1).unwrap();
     (0..2).for_each(|_| compact_after(&node, 2 * DAY_MS as u64));
-    assert_eq!((shape(&node).as_str(), node.base_offsets()[0]), ("1:b 3:c 4:z", 0));
+    assert_eq!((shape(&node).as_str(), node.base_offsets()[0]), ("1:b 2:commit 3:c 4:z", 0));
 
     let cut_offset = node.append(&Batch::keyed("y=1").by(2, 0, 0)).base_offset;
     node.follow();

@@ -57,7 +57,7 @@ impl Rules {
             return Ok(Verdict::Keep);
         }
         let (selection, needs_horizon) = if header.is_control() {
-            self.select_marker(batch, unended.note_marker(header))?
+            self.select_marker(batch, unended.note_marker(header, self.log_start))?
         } else {
             self.select_records(batch)?
         };

@@ -40,18 +40,27 @@ impl<'a> Aborts<'a> {
     }
 }
 
-/// The producers of which a pass has kept a transactional batch since their last marker.
+/// The producers whose next marker is still needed.
 #[derive(Default, Clone)]
-pub(super) struct Unended(HashSet<i64>);
+pub(super) struct Unended {
+    /// A pass has kept a transactional batch of theirs since their last marker.
+    with_batches: HashSet<i64>,
+    /// The pass has met a marker of theirs, in a log whose start has moved.
+    with_marker: HashSet<i64>,
+}
 
 impl Unended {
     pub(super) fn note_kept(&mut self, header: &Header) {
-        self.0.extend(transactional_producer(header));
+        self.with_batches.extend(transactional_producer(header));
     }
 
-    /// Returns whether any batch of the marker's transaction is left.
-    pub(super) fn note_marker(&mut self, header: &Header) -> bool {
-        transactional_producer(header).is_some_and(|producer_id| self.0.remove(&producer_id))
+    /// Returns whether any batch of the marker's transaction may be left. Those of a producer's
+    /// first may lie below the log start, where a replica with an earlier start still has them.
+    pub(super) fn note_marker(&mut self, header: &Header, log_start: i64) -> bool {
+        let Some(producer_id) = transactional_producer(header) else { return false };
+        let is_first =
+            (1..=header.base_offset()).contains(&log_start) && self.with_marker.insert(producer_id);
+        self.with_batches.remove(&producer_id) || is_first
     }
 }
 
