@@ -15,6 +15,7 @@ const ABORT = { ...PRODUCER, coordinatorEpoch: 5, isCommit: false }
 const verifiedFrom = (verifiedFromOffset) => ({
   ...PRODUCER,
   verifiedFromOffset,
+  coordinatorEpoch: 2 ** 31 - 1,
   transactionVersion: 0,
 })
 

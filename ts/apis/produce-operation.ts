@@ -51,6 +51,8 @@ export interface Admitted {
   /** An offset means nothing in a later epoch, since the log may have been truncated between. */
   readonly leaderEpoch: number
   readonly verification: Verification
+  /** The log has seen a later coordinator than the one that was asked. */
+  readonly onUnverified?: () => void
 }
 
 /** What was decided of a batch before its append. */
@@ -138,7 +140,13 @@ export class ProduceOperation implements AppendSource {
     } else {
       const { leaderEpoch } = partition
       const done = (result: AppendResult) => {
-        this.noteAppend(response, partition, leaderEpoch, result)
+        if (result.errorCode !== ErrorCode.TRANSACTION_COORDINATOR_FENCED) {
+          this.noteAppend(response, partition, leaderEpoch, result)
+        } else {
+          // As for any verification that decides nothing: every producer tries again.
+          this.fail(response, ErrorCode.NOT_ENOUGH_REPLICAS)
+          admission?.onUnverified?.()
+        }
         this.finishOne()
       }
       this.unfinished++

@@ -63,6 +63,7 @@ interface FirstBatch {
 export class TransactionalProduce {
   private readonly operation: ProduceOperation
   private readonly client: ClientSupport
+  private readonly coordinatorEpoch: number
   private readonly admissions = new Map<PartitionProduceData, Admission>()
   private readonly firstBatches: FirstBatch[] = []
   private producer: BatchTransaction | undefined
@@ -76,10 +77,11 @@ export class TransactionalProduce {
   ) {
     this.operation = new ProduceOperation(request, exchange, broker)
     this.client = supportOf(exchange.version)
+    this.coordinatorEpoch = broker.verifier.coordinatorEpochOf(transactionalId)
   }
 
   start(): void {
-    const { operation, admissions, firstBatches, transactionalId, client } = this
+    const { operation, admissions, firstBatches, transactionalId, client, coordinatorEpoch } = this
     const { authorizer } = this.broker
     const { connection } = this.exchange
     const [write, type] = [AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID]
@@ -98,7 +100,14 @@ export class TransactionalProduce {
     }
     const { producerId, producerEpoch } = this.producer
     const topics = topicsOf(firstBatches)
-    const question = { transactionalId, producerId, producerEpoch, topics, client }
+    const question = {
+      transactionalId,
+      producerId,
+      producerEpoch,
+      topics,
+      client,
+      coordinatorEpoch,
+    }
     const proceed = (verdict: Verdict) => {
       for (const first of firstBatches) admissions.set(first.data, this.admit(first, verdict))
       operation.start(admissions)
@@ -124,7 +133,11 @@ export class TransactionalProduce {
     }
     const { leaderEpoch, logEndOffset } = partition
     // An open transaction is as good as one that was verified just now.
-    const verification = { verifiedFromOffset: logEndOffset, transactionVersion: 0 }
+    const verification = {
+      verifiedFromOffset: logEndOffset,
+      coordinatorEpoch: this.coordinatorEpoch,
+      transactionVersion: 0,
+    }
     this.admissions.set(data, { partition, leaderEpoch, verification })
     const batch = partition.log.transactionOf(this.operation, recordsOf(data))
     if (batch === null || !batch.isTransactional) return
@@ -151,7 +164,13 @@ export class TransactionalProduce {
     if (overtakesRefused(connection, partition, batch)) return OUT_OF_ORDER
     forgetRefusal(partition, batch)
     const transactionVersion = this.client === 'implicitAdd' ? 2 : 0
-    return { partition, leaderEpoch, verification: { verifiedFromOffset, transactionVersion } }
+    const { coordinatorEpoch } = this
+    return {
+      partition,
+      leaderEpoch,
+      verification: { verifiedFromOffset, coordinatorEpoch, transactionVersion },
+      onUnverified: () => noteRefusal(connection, partition, batch),
+    }
   }
 }
 
@@ -165,7 +184,12 @@ function topicsOf(batches: readonly FirstBatch[]): AddPartitionsToTxnTopic[] {
     name: partition.name.topic,
     partitions: [partition.index],
   }))
-  return listPartitions({ partitions: partitionsByTopic(each) })
+  const ids = new Map(batches.map(({ partition }) => [partition.name.topic, partition.topicId]))
+  return listPartitions({ partitions: partitionsByTopic(each) }).map(({ name, partitions }) => ({
+    name,
+    topicId: ids.get(name)!,
+    partitions,
+  }))
 }
 
 function refusalOf(errorCode: number, client: ClientSupport): Refused {

@@ -47,8 +47,10 @@ async function write(
   { topics, transactionResult: isCommit, ...marker }: WritableTxnMarker,
   writer: MarkerWriter,
 ): Promise<WritableTxnMarkerResult> {
-  const targets = topics.map(({ name, partitionIndexes }) => ({
+  const targets = topics.map(({ name, topicId, partitionIndexes, leaderEpochs }) => ({
     name,
+    topicId,
+    leaderEpochs,
     partitions: partitionIndexes,
   }))
   return {

@@ -5,7 +5,7 @@ import type { Jobs } from './jobs.js'
 import type { Verification } from './transactions.js'
 
 /** As `add` writes them: see crates/binding/src/engine/appends.rs. */
-const APPEND_FIELDS = 10
+const APPEND_FIELDS = 11
 /** Their results take about as much as a core's own cache holds. */
 const MAX_APPENDS = 1024
 
@@ -58,6 +58,7 @@ export class AppendQueue {
     fields[at + 7] = verification?.transactionVersion ?? 0
     fields[at + 8] = Math.floor(verifiedFromOffset / 2 ** 32)
     fields[at + 9] = verifiedFromOffset
+    fields[at + 10] = verification?.coordinatorEpoch ?? -1
     jobs.await(done)
   }
 

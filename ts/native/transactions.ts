@@ -14,6 +14,8 @@ export interface Marker {
 export interface Verification {
   /** The log end before it was asked, in this leader epoch. A marker from there on voids it. */
   readonly verifiedFromOffset: number
+  /** The coordinator had at least this epoch. A marker from a later one voids it. */
+  readonly coordinatorEpoch: number
   /**
    * From 2 on, only a marker's higher epoch voids it, and a producer that the log does not know
    * must start at sequence 0.

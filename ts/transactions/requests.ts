@@ -1,4 +1,4 @@
-import type { Producer, TopicPartitions } from './transaction.js'
+import type { IdentifiedPartitions, Producer, TopicPartitions } from './transaction.js'
 
 /** How a producer names itself in each request after InitProducerId. */
 export interface ProducerRequest extends Producer {
@@ -7,8 +7,10 @@ export interface ProducerRequest extends Producer {
 
 /** One transaction of an AddPartitionsToTxn request, in any version. */
 export interface AddPartitionsRequest extends ProducerRequest {
-  readonly topics: readonly TopicPartitions[]
+  readonly topics: readonly IdentifiedPartitions[]
   readonly verifyOnly: boolean
+  /** A partition's leader takes no answer from an earlier coordinator. */
+  readonly coordinatorEpoch?: number | undefined
 }
 
 export interface AddPartitionsResult {

@@ -20,6 +20,11 @@ export interface TopicPartitions {
   readonly partitions: readonly number[]
 }
 
+export interface IdentifiedPartitions extends TopicPartitions {
+  /** Brokers give it to each other. A client leaves it out, and it then decodes to zeros. */
+  readonly topicId?: string | undefined
+}
+
 export type PartitionsByTopic = ReadonlyMap<string, ReadonlySet<number>>
 
 /** All that is stored of one transactional id: its producer, and its latest transaction. */

@@ -131,7 +131,11 @@ test.serial("Kafka's DumpLogSegments reads our markers and aborted transactions"
   const producer = { producerId: 7n, producerEpoch: 2, transactionVersion: 0 }
   for (const isCommit of [true, false]) {
     const verifiedFromOffset = log.logEndOffset
-    await log.write([{ key: null, value: null }], { ...producer, verifiedFromOffset })
+    await log.write([{ key: null, value: null }], {
+      ...producer,
+      verifiedFromOffset,
+      coordinatorEpoch: 2 ** 31 - 1,
+    })
     await log.writeMarker({ ...producer, coordinatorEpoch: 5, isCommit })
   }
   await broker.stop()

@@ -12,7 +12,7 @@ import { EngineSockets } from './engine-sockets.mjs'
 import { LogError } from './log-error.mjs'
 
 /** As in ts/native/append-queue.ts, job-result.ts and key-values.ts. */
-const [APPEND_FIELDS, RESULT_FIELDS, FROM_LEADER] = [10, 13, 2]
+const [APPEND_FIELDS, RESULT_FIELDS, FROM_LEADER] = [11, 13, 2]
 const [RECORD, TRANSACTIONAL_RECORD, ABORT, COMMIT] = [0, 1, 2, 3]
 const INLINE_CHANCE = 0.8
 
@@ -165,7 +165,9 @@ export class Engine extends EngineSockets {
         }
       } else {
         const batch = this.producedBatch(frame, position)
-        const verification = high < 0 ? undefined : { verifiedFromOffset: low, transactionVersion }
+        const coordinatorEpoch = fields[row * APPEND_FIELDS + 10]
+        const verification =
+          high < 0 ? undefined : { verifiedFromOffset: low, coordinatorEpoch, transactionVersion }
         work = (log) => {
           if (batch.isTransactional && verification === undefined) {
             throw new LogError(ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED, 'It has no id')

@@ -9,6 +9,8 @@ const BATCHES_KEPT = 5
 const BUMPS_EPOCH_FROM = 2
 
 const staleEpoch = () => new LogError(ErrorCode.INVALID_PRODUCER_EPOCH, 'A stale producer epoch')
+const staleCoordinator = () =>
+  new LogError(ErrorCode.TRANSACTION_COORDINATOR_FENCED, 'A stale coordinator epoch')
 const noTransaction = () => new LogError(ErrorCode.INVALID_TXN_STATE, 'No open transaction')
 
 export class Producers {
@@ -94,7 +96,7 @@ export class Producers {
       throw staleEpoch()
     }
     if (marker.coordinatorEpoch < known.lastMarker?.marker.coordinatorEpoch) {
-      throw new LogError(ErrorCode.TRANSACTION_COORDINATOR_FENCED, 'A stale coordinator epoch')
+      throw staleCoordinator()
     }
   }
 
@@ -103,6 +105,8 @@ export class Producers {
     if (verification === undefined) throw noTransaction()
     if (verification.transactionVersion >= BUMPS_EPOCH_FROM) return
     const lastMarker = this.byId.get(batch.producerId)?.lastMarker
+    if (verification.coordinatorEpoch < lastMarker?.marker.coordinatorEpoch)
+      throw staleCoordinator()
     if (lastMarker?.baseOffset >= verification.verifiedFromOffset) throw noTransaction()
   }
 }

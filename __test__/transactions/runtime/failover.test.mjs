@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict'
 import test from 'ava'
 
+import { ApiError, ErrorCode, errorName } from '#dist/protocol/errors.js'
 import * as Apis from '#dist/protocol/generated/apis.js'
 import { MarkerChannel } from '#dist/transactions/runtime/marker-channel.js'
 
@@ -168,6 +169,39 @@ test.serial(
     t.deepEqual(await historyOf(cluster, partition), ['a', 'abort'])
   },
 )
+
+test.serial('a marker that comes after its next attempt ends no later transaction', async (t) => {
+  const cluster = await setUp(t)
+  const coordinator = await leaderOf(cluster, STATE)
+  const partition = PARTITIONS.find(
+    (index) => cluster.partition('t', index).leader !== coordinator.id,
+  )
+  const leader = await clientOf(cluster, 't', partition)
+  const { brokers } = coordinator.server.transactions.options
+  const send = brokers.send.bind(brokers)
+  let delayed
+  brokers.send = (...call) => {
+    if (delayed || call[1] !== Apis.WriteTxnMarkersApi) return send(...call)
+    delayed = call[3]
+    return Promise.reject(new ApiError(ErrorCode.NETWORK_EXCEPTION))
+  }
+  const deliver = async (request) => {
+    const { markers } = await leader.send(Apis.WriteTxnMarkersApi, 2, request)
+    return errorName(markers[0].topics[0].partitions[0].errorCode)
+  }
+  const producer = await transactionalProducer(await coordinator.connect(), 'id')
+  await producer.send('t', ['a'], { partition, leader })
+  t.is(await producer.commit(), 'NONE')
+  await producer.send('t', ['b'], { partition, leader })
+  t.is(await deliver(delayed), 'NOT_LEADER_OR_FOLLOWER')
+
+  // As if the next attempt had gone to another leader, and this one had come back since.
+  const [marker] = delayed.markers
+  const topics = [{ ...marker.topics[0], leaderEpochs: [marker.topics[0].leaderEpochs[0] - 2] }]
+  t.is(await deliver({ markers: [{ ...marker, attempt: 100, topics }] }), 'NOT_LEADER_OR_FOLLOWER')
+  t.is(await producer.abort(), 'NONE')
+  t.deepEqual(await historyOf(cluster, partition), ['a', 'commit', 'b', 'abort'])
+})
 
 test.serial(
   "a marker reaches a partition's next leader, and waits for one that is down",

@@ -30,7 +30,7 @@ const resultsOf = (partitions, errors) => [
 
 function setUp(t, leaders) {
   let nowMs = 0
-  const clock = { ...manualClock(), monotonicMs: () => nowMs }
+  const clock = { ...manualClock(), monotonicMs: () => nowMs, wallMs: () => nowMs }
   const rig = { written: [], warnings: [], isDropped: false }
   const calls = []
   const call = (leader, markers, answerOf) =>

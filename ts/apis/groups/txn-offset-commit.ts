@@ -64,12 +64,14 @@ async function verify(
   if (!log) return ErrorCode.NOT_COORDINATOR
 
   const verifiedFromOffset = log.logEndOffset
+  const coordinatorEpoch = broker.verifier.coordinatorEpochOf(transactionalId)
   const verdict = await broker.verifier.verify({
     transactionalId,
     producerId,
     producerEpoch,
-    topics: [{ name, partitions: [index] }],
+    topics: [{ name, topicId: topic.id, partitions: [index] }],
     client: supportOf(version),
+    coordinatorEpoch,
   })
   const errorCode = verdict(name, index)
   if (errorCode !== ErrorCode.NONE) return errorCode
@@ -78,7 +80,7 @@ async function verify(
     return ErrorCode.NOT_COORDINATOR
   }
   const transactionVersion = version >= FIRST_ADDING_VERSION ? 2 : 0
-  return { producerId, producerEpoch, verifiedFromOffset, transactionVersion }
+  return { producerId, producerEpoch, verifiedFromOffset, coordinatorEpoch, transactionVersion }
 }
 
 function supportOf(version: number): ClientSupport {

@@ -99,6 +99,7 @@ function onlyTransaction(request: AddPartitionsToTxnRequest): AddPartitionsToTxn
     producerEpoch: request.v3AndBelowProducerEpoch,
     topics: request.v3AndBelowTopics,
     verifyOnly: false,
+    coordinatorEpoch: -1,
   }
 }
 

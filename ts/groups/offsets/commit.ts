@@ -48,7 +48,11 @@ export function commitTransactionalOffsets(
     if (commits.length === 0) return
     checkRoom(op, request.groupId, commits, true)
     const records = commits.map((each) => recordOf(op, request.groupId, each, NO_RETENTION))
-    op.proposeRecords(records, producer, token, (errorCode) => answerOf(op, list, errorCode))
+    op.proposeRecords(records, producer, token, (errorCode) => {
+      // It was verified by a coordinator that may have been deposed, so the client is to try again.
+      const isUnverified = errorCode === ErrorCode.TRANSACTION_COORDINATOR_FENCED
+      return answerOf(op, list, isUnverified ? ErrorCode.COORDINATOR_NOT_AVAILABLE : errorCode)
+    })
   })
   if (!op.hasProposal) op.reply(token, answerOf(op, list, refusal))
 }

@@ -58,11 +58,14 @@ export class MarkerChannel {
   private readonly queues = new Map<number, MarkerQueue>()
   private readonly resting: Retry[] = []
   private readonly alarm: Alarm
+  /** Starts from the time, so that it rises across a restart too. */
+  private attempts: number
 
   constructor(
     private readonly options: MarkerChannelOptions,
     private image: MetadataImage,
   ) {
+    this.attempts = options.clock.wallMs() * 1000
     this.alarm = new Alarm(options.clock, () => this.retry(options.clock.monotonicMs()))
   }
 
@@ -121,7 +124,12 @@ export class MarkerChannel {
         .then(onAnswer)
         .catch(onFailure)
     }
-    const targets = topics.map(({ name, partitions }) => ({ name, partitionIndexes: partitions }))
+    const targets = topics.map(({ name, topicId, partitions, leaderEpochs }) => ({
+      name,
+      topicId,
+      partitionIndexes: partitions,
+      leaderEpochs,
+    }))
     this.queueOf(leader).add({
       marker: {
         producerId,
@@ -129,6 +137,7 @@ export class MarkerChannel {
         coordinatorEpoch,
         transactionVersion,
         transactionResult: isCommit,
+        attempt: this.attempts++,
         topics: targets,
       },
       partitionCount,

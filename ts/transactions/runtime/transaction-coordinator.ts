@@ -5,6 +5,7 @@ import type { Operation } from '../../coordinator/operation.js'
 import type { Call, Outcome } from '../../coordinator/outcome.js'
 import type { CoordinatorServices } from '../../coordinator/partition-coordinator.js'
 import type { ShardKind } from '../../coordinator/shard.js'
+import { coordinatorPartition } from '../../metadata/coordinator-partition.js'
 import { MetadataImage } from '../../metadata/image.js'
 import type { MetadataPublisher } from '../../metadata/publisher.js'
 import { TRANSACTION_STATE_TOPIC } from '../../metadata/topic-name.js'
@@ -15,6 +16,7 @@ import type { AddPartitionsRequest, AddPartitionsResult } from '../requests.js'
 import type * as Machine from '../transaction-shard.js'
 import type { TopicPartitions } from '../transaction.js'
 import type * as Markers from './marker-channel.js'
+import { isMeant } from './topic-identity.js'
 
 type Shard = Machine.TransactionShard
 
@@ -85,13 +87,18 @@ export class TransactionCoordinator implements MetadataPublisher {
    */
   addPartitions(request: AddPartitionsRequest, version: number): Promise<AddPartitionsResult> {
     const missing: TopicPartitions[] = []
-    for (const { name, partitions } of request.topics) {
-      const known = this.image.topicByName(name)?.partitions
+    for (const asked of request.topics) {
+      const { name, partitions } = asked
+      const topic = this.image.topicByName(name)
+      const known = topic && isMeant(topic, asked) ? topic.partitions : undefined
       const unknown = partitions.filter((index) => known?.[index] === undefined)
       if (unknown.length > 0) missing.push({ name, partitions: unknown })
     }
     if (missing.length > 0) {
       return Promise.resolve({ errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, missing })
+    }
+    if (this.isBehind(request)) {
+      return Promise.resolve({ errorCode: ErrorCode.NOT_COORDINATOR, missing })
     }
     return this.ask<AddPartitionsResult>(request.transactionalId, {
       version,
@@ -112,6 +119,13 @@ export class TransactionCoordinator implements MetadataPublisher {
   close(): void {
     this.partitions.close()
     this.channel?.close()
+  }
+
+  /** Whether the asker knows of a later coordinator, be it this broker once more. */
+  private isBehind({ transactionalId, coordinatorEpoch = -1 }: AddPartitionsRequest): boolean {
+    const partitions = this.image.topicByName(TRANSACTION_STATE_TOPIC)?.partitions
+    const own = partitions?.[coordinatorPartition(transactionalId, partitions.length)]
+    return own !== undefined && own.leaderEpoch < coordinatorEpoch
   }
 
   private createShard(index: number, { leaderEpoch, maxBatchBytes }: InternalLog): Shard {

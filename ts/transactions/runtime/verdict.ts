@@ -1,9 +1,7 @@
 import { ErrorCode } from '../../protocol/errors.js'
-import type {
-  AddPartitionsToTxnTopic,
-  AddPartitionsToTxnTopicResult,
-} from '../../protocol/generated/add-partitions-to-txn.js'
+import type { AddPartitionsToTxnTopicResult } from '../../protocol/generated/add-partitions-to-txn.js'
 import type { AddPartitionsResult } from '../requests.js'
+import type { TopicPartitions } from '../transaction.js'
 
 /**
  * Far above a healthy commit. A producer's five requests in flight can wait one after another, and
@@ -36,9 +34,7 @@ export function verdictOfResults(results: readonly AddPartitionsToTxnTopicResult
 }
 
 /** Has each partition once, and no topic without one, as Kafka's answers do. */
-export function partitionsByTopic(
-  topics: readonly AddPartitionsToTxnTopic[],
-): Map<string, Set<number>> {
+export function partitionsByTopic(topics: readonly TopicPartitions[]): Map<string, Set<number>> {
   const sets = new Map<string, Set<number>>()
   for (const { name, partitions } of topics) {
     for (const index of partitions) sets.set(name, (sets.get(name) ?? new Set<number>()).add(index))

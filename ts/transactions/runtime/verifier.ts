@@ -1,5 +1,6 @@
 import type { BrokerConfig } from '../../config/broker-config.js'
 import { coordinatorPartition } from '../../metadata/coordinator-partition.js'
+import type { PartitionImage } from '../../metadata/image.js'
 import type { MetadataCache } from '../../metadata/metadata-cache.js'
 import { TRANSACTION_STATE_TOPIC } from '../../metadata/topic-name.js'
 import { ErrorCode } from '../../protocol/errors.js'
@@ -19,6 +20,7 @@ export type { Verdict }
  */
 export type ClientSupport = 'legacy' | 'abortable' | 'implicitAdd'
 
+/** Its `coordinatorEpoch` is from `coordinatorEpochOf`. */
 export interface VerifyRequest extends Omit<AddPartitionsToTxnTransaction, 'verifyOnly'> {
   readonly client: ClientSupport
 }
@@ -39,11 +41,26 @@ export class TransactionVerifier {
     this.remote = new RemoteVerifications(options.brokers)
   }
 
+  /**
+   * A coordinator that has been deposed may not know it, and vouch for a transaction that its
+   * successor has ended. So the log compares this with the epoch in the producer's last marker.
+   */
+  coordinatorEpochOf(transactionalId: string): number {
+    return this.statePartitionOf(transactionalId)?.leaderEpoch ?? -1
+  }
+
   /** With no answer in time, every partition gets NETWORK_EXCEPTION. */
   verify(request: VerifyRequest): Promise<Verdict> {
-    const { transactionalId, producerId, producerEpoch, topics, client } = request
+    const { transactionalId, producerId, producerEpoch, topics, client, coordinatorEpoch } = request
     const verifyOnly = client !== 'implicitAdd'
-    const transaction = { transactionalId, producerId, producerEpoch, topics, verifyOnly }
+    const transaction = {
+      transactionalId,
+      producerId,
+      producerEpoch,
+      topics,
+      verifyOnly,
+      coordinatorEpoch,
+    }
     return new Promise((resolve, reject) => {
       let isLate = false
       const timer = this.options.clock.after(VERIFICATION_TIMEOUT_MS, () => {
@@ -62,7 +79,7 @@ export class TransactionVerifier {
     isLate: () => boolean,
   ): Promise<Verdict> {
     const { config, transactions } = this.options
-    const coordinatorId = this.coordinatorOf(transaction.transactionalId)
+    const coordinatorId = this.statePartitionOf(transaction.transactionalId)?.leader ?? -1
     if (coordinatorId < 0) return () => ErrorCode.COORDINATOR_NOT_AVAILABLE
     if (coordinatorId !== config.nodeId) return this.remote.ask(coordinatorId, transaction, isLate)
     return verdictOf(
@@ -70,10 +87,9 @@ export class TransactionVerifier {
     )
   }
 
-  /** Negative if there is none. */
-  private coordinatorOf(transactionalId: string): number {
+  private statePartitionOf(transactionalId: string): PartitionImage | undefined {
     const partitions = this.options.metadata.image.topicByName(TRANSACTION_STATE_TOPIC)?.partitions
-    return partitions?.[coordinatorPartition(transactionalId, partitions.length)]?.leader ?? -1
+    return partitions?.[coordinatorPartition(transactionalId, partitions.length)]
   }
 }
 

@@ -12,9 +12,9 @@ use super::results::{RESULT_FIELDS, write_append};
 use super::transactions::verified;
 use super::{NativeEngine, js_error};
 
-/// Token, log, frame, position, length, leader epoch, source, transaction version, and the high and
-/// low half of the offset from which a transaction was verified, or -1.
-const APPEND_FIELDS: usize = 10;
+/// Token, log, frame, position, length, leader epoch, source, transaction version, the high and
+/// low half of the offset from which a transaction was verified, or -1, and the coordinator's epoch.
+const APPEND_FIELDS: usize = 11;
 const PRODUCER_WITH_ZSTD: i32 = 1;
 const LEADER: i32 = 2;
 /// In place of an error code: the result comes as a completion.
@@ -31,12 +31,14 @@ impl NativeEngine {
         self.with(|engine| {
             let mut appends = Vec::with_capacity(rows.len());
             for (row, result) in rows.iter().zip(&mut *results) {
-                let [token, log, frame, position, length, leader_epoch, source, version, high, low] = *row;
+                let [token, log, frame, position, length, leader_epoch, source, ..] = *row;
                 let (frame, origin) = if source == LEADER {
                     (engine.peers.frame(frame as usize), Origin::Leader { leader_epoch })
                 } else {
                     let zstd_allowed = source == PRODUCER_WITH_ZSTD;
-                    let verified = verified(i64::from(high) << 32 | i64::from(low as u32), version);
+                    let [.., version, high, low, coordinator_epoch] = *row;
+                    let from_offset = i64::from(high) << 32 | i64::from(low as u32);
+                    let verified = verified(from_offset, coordinator_epoch, version);
                     let options = AppendOptions { leader_epoch, zstd_allowed, verified };
                     (engine.requests.frame(frame as usize), Origin::Producer(options))
                 };

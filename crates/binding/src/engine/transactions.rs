@@ -27,6 +27,7 @@ pub struct VerifiedProducer {
     pub producer_id: BigInt,
     pub producer_epoch: i16,
     pub verified_from_offset: i64,
+    pub coordinator_epoch: i32,
     pub transaction_version: i32,
 }
 
@@ -51,14 +52,19 @@ fn producer(id: &BigInt, epoch: i16) -> ProducerEpoch {
 }
 
 /// A negative offset says that nothing was verified.
-pub(super) fn verified(from_offset: i64, transaction_version: i32) -> Option<Verified> {
+pub(super) fn verified(
+    from_offset: i64,
+    coordinator_epoch: i32,
+    transaction_version: i32,
+) -> Option<Verified> {
     let bumps_epoch = transaction_version >= BUMPS_EPOCH_FROM;
-    (from_offset >= 0).then_some(Verified { from_offset, bumps_epoch })
+    (from_offset >= 0).then_some(Verified { from_offset, coordinator_epoch, bumps_epoch })
 }
 
 impl VerifiedProducer {
     pub(super) fn parts(&self) -> (ProducerEpoch, Option<Verified>) {
-        let verified = verified(self.verified_from_offset, self.transaction_version);
+        let verified =
+            verified(self.verified_from_offset, self.coordinator_epoch, self.transaction_version);
         (producer(&self.producer_id, self.producer_epoch), verified)
     }
 }

@@ -10,6 +10,8 @@ use crate::transactions::{MAX_OPEN_TRANSACTIONS, Transactions};
 pub struct Verified {
     /// The log end before the coordinator was asked. A marker from it on voids the answer.
     pub from_offset: i64,
+    /// The coordinator had at least this epoch. A marker from a later one voids the answer.
+    pub coordinator_epoch: i32,
     /// Transaction version 2: each transaction has an epoch of its own.
     pub bumps_epoch: bool,
 }
@@ -121,10 +123,16 @@ impl Producers {
         if transactions.is_open(producer) {
             return Ok(());
         }
-        let Verified { from_offset, bumps_epoch } = verified.ok_or(LogError::NoTransaction)?;
+        let Verified { from_offset, coordinator_epoch, bumps_epoch } =
+            verified.ok_or(LogError::NoTransaction)?;
         let last_marker_offset = match self.by_id.get(&producer.id) {
             // A marker of this epoch ends the transaction before. This one's would have fenced it.
             Some(known) if bumps_epoch && known.epoch <= producer.epoch => None,
+            // It may have been deposed unawares, and its successor have ended the transaction.
+            Some(known) if coordinator_epoch < known.coordinator_epoch() => {
+                let (epoch, current) = (coordinator_epoch, known.coordinator_epoch());
+                return Err(LogError::StaleCoordinatorEpoch { epoch, current });
+            }
             Some(known) => known.last_marker.map(|marker| marker.offset),
             None => self.forgotten_marker_offset,
         };

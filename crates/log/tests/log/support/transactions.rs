@@ -29,7 +29,8 @@ pub(crate) fn marker(id: i64, epoch: i16, is_commit: bool) -> EndTransaction {
 }
 
 pub(crate) fn verified(from_offset: i64, bumps_epoch: bool) -> AppendOptions {
-    AppendOptions { verified: Some(Verified { from_offset, bumps_epoch }), ..PRODUCE }
+    let verified = Verified { from_offset, coordinator_epoch: i32::MAX, bumps_epoch };
+    AppendOptions { verified: Some(verified), ..PRODUCE }
 }
 
 impl Node {
