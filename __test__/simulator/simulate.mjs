@@ -1,8 +1,10 @@
+import { groups } from './coordinators/groups.mjs'
+import { transactions } from './coordinators/transactions.mjs'
 import { replication } from './replication/workload.mjs'
 import { underFaults, World } from './world.mjs'
 
 /** Seeds take them in turn. */
-export const WORKLOADS = [replication]
+export const WORKLOADS = [replication, transactions, replication, groups]
 
 /** Resolves to what the run has done, with `failure` set if it broke a rule. */
 export async function simulate(
