@@ -4,7 +4,7 @@ import { replication } from './replication/workload.mjs'
 import { underFaults, World } from './world.mjs'
 
 /** Seeds take them in turn. */
-export const WORKLOADS = [replication, transactions, replication, groups]
+export const WORKLOADS = [replication, transactions, groups]
 
 /** Resolves to what the run has done, with `failure` set if it broke a rule. */
 export async function simulate(

@@ -14,6 +14,16 @@ const SLOTS = [0, 1, 2]
 export const groups = {
   name: 'groups',
 
+  rareStates: [
+    'a classic group has several members',
+    'a consumer group has several members',
+    'a live shard of __consumer_offsets is compared with its log',
+    'a member gets partitions',
+    'ConsumerGroupHeartbeat: UNKNOWN_MEMBER_ID',
+    'OffsetCommit: NOT_COORDINATOR',
+    'SyncGroup: REBALANCE_IN_PROGRESS',
+  ],
+
   config: (random) => ({
     ...COORDINATOR_SETTINGS,
     'group.initial.rebalance.delay.ms': random.pick([0, 300]),

@@ -11,6 +11,17 @@ import { PASSING_TOPIC, runProducers, TOPIC } from './transactional-producer.mjs
 export const transactions = {
   name: 'transactions',
 
+  rareStates: [
+    'a commit in doubt has lost',
+    'a live shard of __consumer_offsets is compared with its log',
+    'a live shard of __transaction_state is compared with its log',
+    'a write after its abort is turned away',
+    'EndTxn: COORDINATOR_NOT_AVAILABLE',
+    'EndTxn: PRODUCER_FENCED',
+    'OffsetFetch: UNSTABLE_OFFSET_COMMIT',
+    'Produce: CONCURRENT_TRANSACTIONS',
+  ],
+
   config: (random) => ({
     ...COORDINATOR_SETTINGS,
     'klamm.transaction.version': random.pick([1, 2, 2, 2]),
