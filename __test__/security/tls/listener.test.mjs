@@ -159,6 +159,13 @@ test('ssl.client.auth=required lets in only those whom the trust store vouches f
   await loggedCause(broker, /has expired/)
 })
 
+test('a client without a certificate gets an alert that its version of TLS defines', async (t) => {
+  const broker = await start(t, { 'ssl.client.auth': 'required' })
+  await t.throwsAsync(greet(broker, undefined, { maxVersion: 'TLSv1.2' }), {
+    message: /alert handshake failure/,
+  })
+})
+
 test("a trust store may hold a client's own certificate", async (t) => {
   const [pinned, other] = ['pinned', 'unpinned'].map((name) => ({
     certificate: new Authority(folder, name).certificate,

@@ -8,6 +8,7 @@ use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
 use mio::net::TcpStream;
+use rustls::ProtocolVersion::TLSv1_2;
 use rustls::client::UnbufferedClientConnection;
 use rustls::pki_types::ServerName;
 use rustls::server::UnbufferedServerConnection;
@@ -27,6 +28,9 @@ const MAX_UNREAD_BYTES: usize = 96 << 10;
 /// A piece, and whatever the protocol itself has to say to a peer that does not read.
 const MAX_UNSENT_BYTES: usize = 2 * BUFFER_BYTES;
 const HANDSHAKE_RECORD: u8 = 0x16;
+/// Whole records with a fatal alert, which TLS 1.2 sends in the clear until the handshake ends.
+const CERTIFICATE_REQUIRED_RECORD: [u8; 7] = [0x15, 3, 3, 0, 2, 2, 116];
+const HANDSHAKE_FAILURE_RECORD: [u8; 7] = [0x15, 3, 3, 0, 2, 2, 40];
 
 thread_local! {
     static INCOMING: RefCell<Vec<u8>> = RefCell::new(vec![0; BUFFER_BYTES]);
@@ -267,7 +271,11 @@ impl TlsSession {
                     Err(cause) => _ = failure.get_or_insert(cause),
                 }
             }
-            let sent = self.transmit(stream, &outgoing.buffer[..outgoing.bytes], more_follows);
+            let records = &mut outgoing.buffer[..outgoing.bytes];
+            if failure.is_some() && self.state().protocol_version() == Some(TLSv1_2) {
+                replace_newer_alert(records);
+            }
+            let sent = self.transmit(stream, records, more_follows);
             match failure {
                 Some(cause) => Err(self.fail(&cause)),
                 None => sent.map(|()| used).inspect_err(|_| self.give_up()),
@@ -291,6 +299,16 @@ impl TlsSession {
         }
         self.unsent.extend_from_slice(left);
         Ok(())
+    }
+}
+
+/// rustls tells a client without a certificate `certificate_required`, which only TLS 1.3 defines.
+/// A client of TLS 1.2 expects `handshake_failure` (RFC 5246, 7.4.6).
+fn replace_newer_alert(records: &mut [u8]) {
+    if let Some(last) = records.last_chunk_mut()
+        && *last == CERTIFICATE_REQUIRED_RECORD
+    {
+        *last = HANDSHAKE_FAILURE_RECORD;
     }
 }
 
