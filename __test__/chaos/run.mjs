@@ -64,16 +64,19 @@ async function playRounds(run, rounds, endMs) {
   let checkedCount = 0
   for (const round of rounds) {
     await playRound(run, round)
+    // Before the recovery, since the network stands still while a long history is checked.
+    if (events.length > checkedCount * CHECK_GROWTH) {
+      checkedCount = events.length
+      if (checkHistory(events, { isFinished: false }).forbidden.length > 0) return
+    }
     const healedMs = performance.now()
     await untilDeciding(run)
     // Again, and after new writes: the next round may destroy a copy of each record.
     await untilInSync(cluster)
     for (const { server } of cluster.brokers) server.assertRunning()
-    note(run, 'recovered', `in ${((performance.now() - healedMs) / 1000).toFixed(1)} s`)
+    const seconds = ((performance.now() - healedMs) / 1000).toFixed(1)
+    note(run, 'recovered', `in ${seconds} s; the last step: ${traffic.slowestDuty}`)
     if (performance.now() > endMs) break
-    if (events.length < checkedCount * CHECK_GROWTH) continue
-    checkedCount = events.length
-    if (checkHistory(events, { isFinished: false }).forbidden.length > 0) return
   }
   await finish(run)
 }

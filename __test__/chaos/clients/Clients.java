@@ -29,6 +29,7 @@ public class Clients {
   private static final List<String> PROTOCOLS = List.of("classic", "consumer");
   private static final String PADDING = "x".repeat(100);
   private static final int REQUEST_TIMEOUT_MS = 2000;
+  private static final int GROUPS_PER_REQUEST = 200;
   private static final int PACE_MS = 250;
   private static final Duration POLL_TIME = Duration.ofMillis(PACE_MS);
   private static final CloseOptions QUICKLY = CloseOptions.timeout(Duration.ofSeconds(1));
@@ -215,23 +216,23 @@ public class Clients {
         long offset = count;
         var group = "mark-" + offset;
         var offsets = Map.of(new TopicPartition(PLAIN, 0), new OffsetAndMetadata(offset));
-        admin.alterConsumerGroupOffsets(group, offsets).all()
-            .thenApply(done -> {
-              markGroups.add(group);
-              emit("mark", "group", group, "offset", offset);
-              return done;
-            });
+        admin.alterConsumerGroupOffsets(group, offsets).all().whenComplete((done, failure) -> {
+          if (failure != null) return;
+          markGroups.add(group);
+          emit("mark", "group", group, "offset", offset);
+        });
       }
     }
   }
 
   private static void readMarks(Admin admin) throws Exception {
-    var groups = new HashMap<String, ListConsumerGroupOffsetsSpec>();
-    for (var group : markGroups) groups.put(group, new ListConsumerGroupOffsetsSpec());
-    var options = new ListConsumerGroupOffsetsOptions();
     var found = new HashMap<String, Long>();
-    admin.listConsumerGroupOffsets(groups, options).all().get()
-        .forEach((group, offsets) -> offsets.values().forEach(offset -> found.put(group, offset.offset())));
+    for (var rest = markGroups.iterator(); rest.hasNext(); ) {
+      var groups = new HashMap<String, ListConsumerGroupOffsetsSpec>();
+      while (rest.hasNext() && groups.size() < GROUPS_PER_REQUEST) groups.put(rest.next(), new ListConsumerGroupOffsetsSpec());
+      admin.listConsumerGroupOffsets(groups).all().get()
+          .forEach((group, offsets) -> offsets.values().forEach(offset -> found.put(group, offset.offset())));
+    }
     emit("marks", "offsets", found);
   }
 
@@ -358,7 +359,7 @@ public class Clients {
   }
 
   private static Map<String, Object> config(String name, Object... own) {
-    // By default a client waits half a minute for a frozen broker, and five for fresh metadata.
+    // By default a client waits half a minute for a frozen broker, and five minutes for fresh metadata.
     var config = mapOf(
         "bootstrap.servers", servers, "client.id", name, "request.timeout.ms", REQUEST_TIMEOUT_MS,
         "socket.connection.setup.timeout.ms", 1000, "socket.connection.setup.timeout.max.ms", 2000,

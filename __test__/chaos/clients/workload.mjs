@@ -24,6 +24,8 @@ export class Workload {
   history = new History()
   /** Whether the history has the final read. */
   isFinished = false
+  /** What `untilFlowing` waited for longest. */
+  slowestDuty
   #isFull
   #programs = []
   /** What must happen again and again. */
@@ -86,6 +88,10 @@ export class Workload {
     await Promise.all(this.#programs.map(({ ended }) => ended))
   }
 
+  #do(duty) {
+    if (this.#undone.delete(duty)) this.slowestDuty = duty
+  }
+
   #until(findObstacle) {
     return untilRecovered(() => {
       if (this.#failure !== undefined) throw new Error(this.#failure)
@@ -113,12 +119,12 @@ export class Workload {
     if (type === 'finished') program.hasFinished = true
     else if (type === 'crash') this.#failure ??= `The client ${client} failed: ${event.error}`
     else if (type === 'send') this.#sends.set(value, `${client} writes ${partition}`)
-    else if (type === 'ack') this.#undone.delete(this.#sends.get(value))
-    else if (type === 'poll') this.#undone.delete(`${group} reads ${partition}`)
-    else if (type === 'mark') this.#undone.delete('marker commits')
+    else if (type === 'ack') this.#do(this.#sends.get(value))
+    else if (type === 'poll') this.#do(`${group} reads ${partition}`)
+    else if (type === 'mark') this.#do('marker commits')
     else if (type === 'committed') {
       // One copier may be left without partitions.
-      this.#undone.delete(`${client.replace(/^copier-.*/, 'copier')} commits`)
+      this.#do(`${client.replace(/^copier-.*/, 'copier')} commits`)
     }
   }
 }
