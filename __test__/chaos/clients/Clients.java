@@ -5,15 +5,12 @@ import java.time.Duration;
 import java.util.*;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.admin.*;
 import org.apache.kafka.clients.consumer.*;
 import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.RebalanceInProgressException;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.*;
 import org.apache.kafka.common.serialization.*;
 
 /**
@@ -145,7 +142,7 @@ public class Clients {
       var producer = transactionalProducer(name);
       var consumer = member(name, "copier", PROTOCOLS.get(random.nextInt(2)), List.of(LEDGER));
       try {
-        for (var isDue = lifetime(random); isCopying && !isDue.getAsBoolean(); Thread.sleep(PACE_MS)) {
+        for (int polls = lifetime(random); isCopying && polls-- > 0; Thread.sleep(PACE_MS)) {
           var records = consumer.poll(POLL_TIME);
           if (records.isEmpty()) continue;
           var transaction = begin(producer);
@@ -175,13 +172,14 @@ public class Clients {
     for (;;) {
       var consumer = member(name, group, group, topics);
       try {
-        for (var isDue = lifetime(random); !isDue.getAsBoolean(); Thread.sleep(PACE_MS)) {
+        for (int polls = lifetime(random); polls-- > 0; Thread.sleep(PACE_MS)) {
           var records = consumer.poll(POLL_TIME);
           report(records, "client", name, "group", group);
           if (!records.isEmpty()) commit(consumer, group, records.nextOffsets());
         }
-      } catch (RebalanceInProgressException | CommitFailedException | RetriableException failure) {
-        // The next instance reads again what this one could not commit.
+      } catch (RebalanceInProgressException | CommitFailedException | UnknownMemberIdException
+          | StaleMemberEpochException | FencedMemberEpochException | RetriableException failure) {
+        // It has lost its place. The next instance reads again what this one could not commit.
         emit("error", "client", name, "error", causesOf(failure));
       }
       leave(consumer, name);
@@ -352,10 +350,9 @@ public class Clients {
     }
   }
 
-  /** Members come and go, so that groups rebalance during the faults too. */
-  private static BooleanSupplier lifetime(Random random) {
-    long endNs = System.nanoTime() + Duration.ofSeconds(5 + random.nextInt(40)).toNanos();
-    return () -> System.nanoTime() > endNs;
+  /** In polls. Members come and go, so that groups rebalance during the faults too. */
+  private static int lifetime(Random random) {
+    return 20 + random.nextInt(120);
   }
 
   private static Map<String, Object> config(String name, Object... own) {
