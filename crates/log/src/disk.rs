@@ -126,13 +126,25 @@ impl Disk {
     pub(crate) fn replace(&self, dir: &Path, name: &str, bytes: &[u8]) -> Result<()> {
         let draft = dir.join(format!("{name}.tmp"));
         self.sync(&*self.overwrite(&draft, bytes)?, &draft)?;
+        self.change_entries(dir, || {
+            self.fs.rename(&draft, &dir.join(name)).context("rename", &draft)
+        })
+    }
+
+    /// Changes a directory durably. Once the change is made, the only error is one that takes the
+    /// data folder offline, so nobody goes on with a change that a power cut could undo.
+    pub(crate) fn change_entries(
+        &self,
+        dir: &Path,
+        change: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let entries = self.open(dir, OpenMode::Directory)?;
-        self.fs.rename(&draft, &dir.join(name)).context("rename", &draft)?;
+        change()?;
         self.sync(&*entries, dir)
     }
 
-    /// Makes a directory and its missing parents, durably.
-    pub(crate) fn create_dirs(&self, path: &Path) -> Result<()> {
+    /// Makes a directory and its missing parents, durably. Returns false if it was there.
+    pub(crate) fn create_dirs(&self, path: &Path) -> Result<bool> {
         let parent = path.parent().filter(|parent| *parent != Path::new(""));
         let mut created = self.fs.create_dir(path);
         if let (Err(error), Some(parent)) = (&created, parent)
@@ -142,9 +154,22 @@ impl Disk {
             created = self.fs.create_dir(path);
         }
         match created {
-            Ok(()) => self.sync_dir(parent.unwrap_or(Path::new("."))),
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            failed => failed.context("create", path),
+            Ok(()) => self.sync_dir(parent.unwrap_or(Path::new("."))).map(|()| true),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            Err(error) => Err(error).context("create", path),
+        }
+    }
+
+    /// Makes the data folder's own name durable, whoever made it. The folder above is not Klamm's,
+    /// and may be unreadable or on a file system that has nothing to sync.
+    pub(crate) fn sync_own_entry(&self) -> Result<()> {
+        use io::ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
+        let Some(parent) = self.root.parent() else { return Ok(()) };
+        let parent = if parent == Path::new("") { Path::new(".") } else { parent };
+        let synced = self.fs.open(parent, OpenMode::Directory).and_then(|entries| entries.sync());
+        match synced.as_ref().map_err(io::Error::kind) {
+            Err(InvalidInput | PermissionDenied | ReadOnlyFilesystem | Unsupported) => Ok(()),
+            _ => synced.context("sync", parent),
         }
     }
 

@@ -139,12 +139,12 @@ pub(super) fn remove_remains(disk: &Disk, names: &[String]) {
 fn delete_folder(disk: &Disk, folder: &Path, remains: &Path) -> Result<()> {
     // A copy under `stray/` may follow the folder itself.
     if_found(remove_tree(disk, remains))?;
-    disk.fs.rename(folder, remains).context("rename", folder)?;
+    disk.change_entries(&disk.root, || disk.fs.rename(folder, remains).context("rename", folder))?;
     if let Some(shelf) = folder.parent().filter(|parent| *parent != disk.root) {
         // Another partition's deletion may have found the shelf empty already.
         if_found(disk.sync_dir(shelf))?;
     }
-    disk.sync_dir(&disk.root)
+    Ok(())
 }
 
 fn remove_tree(disk: &Disk, path: &Path) -> Result<()> {

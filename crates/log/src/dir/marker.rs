@@ -27,8 +27,8 @@ impl Sealed for CleanMarker {
 }
 
 impl CleanMarker {
-    /// Reads the marker and removes it durably. It names no epoch if it is missing or damaged, or
-    /// if a folder has gone since.
+    /// Reads the marker and removes it, which the caller makes durable. It names no epoch if it is
+    /// missing or damaged, or if a folder has gone since.
     pub(super) fn take(disk: &Disk, names: &[String]) -> Result<Self, OpenError> {
         let mut marker = match Self::load(disk, &disk.root) {
             Ok(Loaded::Missing) => return Ok(Self::default()),
@@ -40,7 +40,6 @@ impl CleanMarker {
             Err(error) => return Err(error.into()),
         };
         disk.remove(&disk.root.join(Self::FILE))?;
-        disk.sync_dir(&disk.root)?;
         let present = names.iter().filter(|name| marker.folders.contains_key(*name)).count();
         if present < marker.folders.len() {
             marker.broker_epoch = None;

@@ -75,7 +75,7 @@ impl LogDir {
         options: LogDirOptions,
     ) -> Result<Arc<Self>, OpenError> {
         let disk = Disk::new(fs, clock, path, options);
-        disk.create_dirs(path)?;
+        let is_new = disk.create_dirs(path)?;
         // Once before the lock file is made, and again when nobody else can change the answer.
         inspect(&disk, options.node_id)?;
         let lock_path = path.join(LOCK_FILE);
@@ -87,6 +87,13 @@ impl LogDir {
 
         let last_stop = CleanMarker::take(&disk, &names)?;
         disk.release_reserve()?;
+        if names != [LOCK_FILE] {
+            // Also without a marker: a killed process may have removed that, or renamed a folder.
+            disk.sync_dir(path)?;
+        }
+        if !is_new && identity.is_none() {
+            disk.sync_own_entry()?;
+        }
         deletion::remove_remains(&disk, &names);
         let identity = match identity {
             Some(identity) => identity,
@@ -177,8 +184,10 @@ impl LogDir {
         if std::mem::replace(&mut partition.may_be_on_disk, true) {
             log = log.recover()?;
         }
-        if let Some(offset) = self.last_stop.lock().take_high_watermark(&name, topic_id) {
-            log.restore_high_watermark(offset);
+        let high_watermark = self.last_stop.lock().take_high_watermark(&name, topic_id);
+        match high_watermark {
+            Some(offset) => log.restore_high_watermark(offset),
+            None => log.settle_start()?,
         }
         Ok(Arc::clone(partition.log.insert(Arc::new(log))))
     }

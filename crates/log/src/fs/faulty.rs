@@ -127,6 +127,10 @@ impl File for FaultyFile {
         self.inner.sync()
     }
 
+    fn forget_cached(&self) {
+        self.inner.forget_cached();
+    }
+
     fn start_write_back(&self, range: Range<u64>) {
         self.inner.start_write_back(range);
     }

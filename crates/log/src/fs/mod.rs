@@ -46,6 +46,8 @@ pub trait File: Send + Sync {
     fn allocate(&self, size: u64) -> io::Result<()>;
     /// Makes a file's content and size durable, or a directory's entries.
     fn sync(&self) -> io::Result<()>;
+    /// A hint to drop the file's cached pages, so that later reads show what the disk has.
+    fn forget_cached(&self);
     /// A hint to start writing dirty pages. A failure shows at the next `sync`.
     fn start_write_back(&self, range: Range<u64>);
     /// Returns once the range is in the page cache.

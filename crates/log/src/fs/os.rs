@@ -77,6 +77,10 @@ impl File for OsFile {
         if self.mode == OpenMode::Directory { self.file.sync_all() } else { self.file.sync_data() }
     }
 
+    fn forget_cached(&self) {
+        platform::forget_cached(&self.file);
+    }
+
     fn start_write_back(&self, range: Range<u64>) {
         platform::start_write_back(&self.file, range);
     }

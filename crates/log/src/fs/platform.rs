@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 #[cfg(target_os = "linux")]
-pub(super) use linux::{allocate, page_in, start_write_back};
+pub(super) use linux::{allocate, forget_cached, page_in, start_write_back};
 #[cfg(not(target_os = "linux"))]
-pub(super) use portable::{allocate, page_in, start_write_back};
+pub(super) use portable::{allocate, forget_cached, page_in, start_write_back};
 
 /// Pages a range in by copying it out, which works everywhere.
 fn read_through(file: &File, range: Range<u64>) -> io::Result<()> {
@@ -26,6 +26,7 @@ mod linux {
     use std::os::fd::AsRawFd;
     use std::sync::LazyLock;
 
+    use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
     use nix::libc;
     use nix::sys::sendfile::sendfile;
 
@@ -33,6 +34,10 @@ mod linux {
 
     pub(crate) fn allocate(file: &File, size: u64) -> io::Result<()> {
         Ok(nix::fcntl::posix_fallocate(file, 0, size as i64)?)
+    }
+
+    pub(crate) fn forget_cached(file: &File) {
+        let _a_hint = posix_fadvise(file, 0, 0, PosixFadviseAdvice::POSIX_FADV_DONTNEED);
     }
 
     pub(crate) fn start_write_back(file: &File, range: Range<u64>) {
@@ -91,6 +96,9 @@ mod portable {
     pub(crate) fn allocate(file: &File, size: u64) -> io::Result<()> {
         file.write_all_at(&vec![0; size as usize], 0)
     }
+
+    /// There is no portable call for it.
+    pub(crate) fn forget_cached(_: &File) {}
 
     /// Only Linux can start write-back without waiting; elsewhere the kernel sets the pace.
     pub(crate) fn start_write_back(_: &File, _: Range<u64>) {}

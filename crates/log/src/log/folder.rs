@@ -53,8 +53,8 @@ pub(crate) fn set_aside(disk: &Disk, dir: &Path, topic_id: &str) -> Result<PathB
     let moved = shelf.join(dir.file_name().unwrap_or_default());
     let _shelving = disk.shelving.lock();
     disk.create_dirs(&shelf)?;
-    disk.fs.rename(dir, &moved).context("set aside", dir)?;
-    disk.sync_dir(&shelf)?;
-    disk.sync_dir(&disk.root)?;
+    disk.change_entries(&disk.root, || {
+        disk.change_entries(&shelf, || disk.fs.rename(dir, &moved).context("set aside", dir))
+    })?;
     Ok(moved)
 }

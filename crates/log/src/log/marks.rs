@@ -52,13 +52,15 @@ impl Mark {
 
     /// Never lowers the mark. Afterwards it is durable, and so is every other entry of the folder.
     pub(super) fn raise(&mut self, disk: &Disk, dir: &Path, offset: i64) -> Result<()> {
-        if offset > self.offset {
-            let (old, new) = (self.path(dir, self.offset), self.path(dir, offset));
-            if if_found(disk.fs.rename(&old, &new).context("rename", &old))?.is_none() {
-                disk.open(&new, OpenMode::Create)?;
+        disk.change_entries(dir, || {
+            if offset > self.offset {
+                let (old, new) = (self.path(dir, self.offset), self.path(dir, offset));
+                if if_found(disk.fs.rename(&old, &new).context("rename", &old))?.is_none() {
+                    disk.open(&new, OpenMode::Create)?;
+                }
+                self.offset = offset;
             }
-            self.offset = offset;
-        }
-        disk.sync_dir(dir)
+            Ok(())
+        })
     }
 }

@@ -234,7 +234,7 @@ impl Log {
             if let Some(range) = &range {
                 file.page_in(range.start.into()..range.end.into())
                     .map_err(ScanError::Unreadable)?;
-                self.check_inherited(segment, summary, &*file, first.base_offset(), range)?;
+                self.check_old(segment, summary, &*file, first.base_offset(), range)?;
             }
             let (file, base_offset) = (Arc::clone(&file), summary.base_offset);
             let slice = range.map(|range| FileSlice { file, range, base_offset, cuts });
@@ -244,8 +244,9 @@ impl Log {
     }
 
     /// Start-up does not scan below the recovery point, so those batches are checked when they are
-    /// first served. A consumer could not do it: a damaged base offset would make it skip records.
-    fn check_inherited(
+    /// first served, and so are those that have lain for long. A consumer could not do it: a damaged
+    /// base offset would make it skip records. And no other replica would take over.
+    fn check_old(
         &self,
         segment: &Segment,
         summary: &Summary,
@@ -253,7 +254,9 @@ impl Log {
         base_offset: i64,
         range: &Range<u32>,
     ) -> Result<(), ScanError> {
-        let Some(end) = segment.unchecked_end(range) else { return Ok(()) };
+        let now_ms = self.disk.clock.monotonic_ms();
+        let unchecked_end = segment.trust.lock().unchecked_end(range, summary.size, now_ms);
+        let Some(end) = unchecked_end else { return Ok(()) };
         let epochs = self.state.lock().epochs.clone();
         let start = Landmark::starting_with(base_offset, range.start);
         let mut scanner = Scanner::within(file, summary, start);
@@ -264,7 +267,7 @@ impl Log {
                 return Err(ScanError::wrong_epoch(position));
             }
         }
-        segment.note_checked(range.start..scanner.position());
+        segment.trust.lock().note_checked(range.start..scanner.position());
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering;
 
 use super::marks::Marks;
 use super::state::{IndexPlace, SegmentEntry};
+use super::truncate::TRUNCATING_FILE;
 use super::{Log, NO_EPOCH, Offsets};
 use crate::checkpoint::{Checkpoint, SavedSegment};
 use crate::error::{Context, LogError, Result, unless_disk_full};
@@ -38,6 +39,7 @@ impl Log {
     pub(crate) fn recover(mut self) -> Result<Self> {
         let Some(names) = self.claim_folder()? else { return Ok(self) };
         self.appender.get_mut().has_folder = true;
+        self.settle_failed_sync(&names)?;
         let mut base_offsets: Vec<_> =
             names.iter().filter_map(|n| Segment::parse_name(n, LOG_EXTENSION)).collect();
         base_offsets.sort_unstable();
@@ -59,7 +61,18 @@ impl Log {
             (Loaded::Intact(checkpoint), _) if reaches(&checkpoint, holds_start, &base_offsets) => {
                 self.restore(checkpoint, log_start)?;
             }
-            (_, Some(base_offset)) => self.start_from_nothing(base_offset),
+            (_, Some(base_offset)) if base_offset <= log_start => {
+                self.start_from_nothing(base_offset)
+            }
+            // It never had a checkpoint, so a power cut may have kept only its later segments.
+            (Loaded::Missing, Some(_)) if !has_indexes(&names) => self.start_empty(log_start)?,
+            (_, Some(first)) => {
+                let reason = format!(
+                    "the records from {log_start} to {first} are missing (an empty file named \
+                     log-start.{first} in it gives up only those)"
+                );
+                return Err(LogError::damaged(&self.dir, reason));
+            }
             (Loaded::Missing, None) if log_start == 0 => return Ok(self),
             (Loaded::Missing, None) => self.start_empty(log_start)?,
             (_, None) => return Err(LogError::damaged(&self.dir, "it has no segment")),
@@ -235,6 +248,8 @@ impl Log {
     fn cut(&mut self, segment: &Segment, tail: Range<u64>, later: &[i64]) -> Result<()> {
         let now_ms = self.disk.clock.wall_ms();
         let kept_path = |path: &Path| path.with_extension(format!("{now_ms}.cut"));
+        let flag = self.dir.join(TRUNCATING_FILE);
+        unless_disk_full(self.disk.open(&flag, OpenMode::Create).map(drop))?;
         for base_offset in later.iter().rev() {
             let path = &Segment::path_of(&self.dir, *base_offset);
             for extension in INDEX_EXTENSIONS {
@@ -247,10 +262,11 @@ impl Log {
             let (file, path) = (segment.file(&self.disk)?, &segment.path);
             unless_disk_full(self.copy(&*file, tail.clone(), &kept_path(path)))?;
             file.truncate(tail.start).context("truncate", path)?;
-            self.disk.sync(&*file, path)?;
+            self.sync_segment(segment)?;
             self.recovery.cut_bytes += tail.end - tail.start;
         }
-        self.disk.sync_dir(&self.dir)
+        self.disk.sync_dir(&self.dir)?;
+        self.disk.remove(&flag).map(drop)
     }
 
     fn copy(&self, from: &dyn File, range: Range<u64>, to: &Path) -> Result<()> {
@@ -266,6 +282,12 @@ impl Log {
         }
         self.disk.sync(&*copy, to)
     }
+}
+
+fn has_indexes(names: &[String]) -> bool {
+    names
+        .iter()
+        .any(|name| INDEX_EXTENSIONS.iter().any(|it| Segment::parse_name(name, it).is_some()))
 }
 
 /// Whether a scan can get from a checkpoint to the segment that holds the log start. It cannot if

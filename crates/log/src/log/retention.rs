@@ -49,6 +49,14 @@ impl Log {
         Ok(self.offsets())
     }
 
+    /// After an unclean stop, makes durable a log start that a killed process may just have raised.
+    pub(crate) fn settle_start(&mut self) -> Result<()> {
+        if self.maintainer.get_mut().marks.log_start.offset() > 0 {
+            self.disk.sync_dir(&self.dir)?;
+        }
+        Ok(())
+    }
+
     /// Whether `enforce_retention` has a segment to delete. Does not block.
     pub fn is_retention_due(&self) -> bool {
         let now_ms = self.disk.clock.wall_ms();

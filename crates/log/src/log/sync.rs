@@ -1,5 +1,10 @@
 use super::{Log, Offsets};
 use crate::error::Result;
+use crate::fs::OpenMode;
+use crate::segment::{LOG_EXTENSION, Segment};
+
+/// It warns the next start. It need not be durable: a reboot empties the page cache as well.
+const SYNC_FAILED_FILE: &str = "sync-failed";
 
 /// Which directory entries are known to be durable.
 #[derive(Default)]
@@ -30,7 +35,7 @@ impl Log {
         drop(state);
 
         for segment in unsynced {
-            self.disk.sync(&*segment.file(&self.disk)?, &segment.path)?;
+            self.sync_segment(&segment)?;
         }
         if syncer.linked_segment != active {
             self.disk.sync_dir(&self.dir)?;
@@ -42,5 +47,25 @@ impl Log {
         let mut state = self.state.lock();
         state.offsets.synced = log_end;
         Ok(state.offsets)
+    }
+
+    pub(super) fn sync_segment(&self, segment: &Segment) -> Result<()> {
+        let file = segment.file(&self.disk)?;
+        self.disk.check_online()?;
+        self.disk.sync(&*file, &segment.path).inspect_err(|_| {
+            let _if_it_can = self.disk.open(&self.dir.join(SYNC_FAILED_FILE), OpenMode::Create);
+        })
+    }
+
+    /// After a failed fsync Linux still serves the pages that it could not write, and never tries
+    /// them again. Recovery must not vouch for those, so it has to read the disk itself.
+    pub(super) fn settle_failed_sync(&self, names: &[String]) -> Result<()> {
+        if !names.iter().any(|name| name == SYNC_FAILED_FILE) {
+            return Ok(());
+        }
+        for name in names.iter().filter(|name| Segment::parse_name(name, LOG_EXTENSION).is_some()) {
+            self.disk.open(&self.dir.join(name), OpenMode::Existing)?.forget_cached();
+        }
+        self.disk.remove(&self.dir.join(SYNC_FAILED_FILE)).map(drop)
     }
 }

@@ -18,7 +18,7 @@ use crate::fs::OpenMode;
 use crate::producers::Producers;
 
 /// It exists while a cut may not be durable, which a start after a kill could not tell otherwise.
-const TRUNCATING_FILE: &str = "truncating";
+pub(super) const TRUNCATING_FILE: &str = "truncating";
 
 impl Log {
     /// Removes the batches that end at or after an offset, durably. If that reaches below the log
@@ -120,7 +120,7 @@ impl Log {
         }
         let file = segment.file(&self.disk)?;
         file.truncate(summary.size.into()).context("truncate", &segment.path)?;
-        self.disk.sync(&*file, &segment.path)
+        self.sync_segment(segment)
     }
 
     /// At a start, makes durable as much of a truncation as a killed process had done.
@@ -130,7 +130,7 @@ impl Log {
         }
         let active = self.state.lock().segments.last().map(|entry| entry.segment.clone());
         if let Some(segment) = active {
-            self.disk.sync(&*segment.file(&self.disk)?, &segment.path)?;
+            self.sync_segment(&segment)?;
         }
         self.disk.sync_dir(&self.dir)?;
         self.disk.remove(&self.dir.join(TRUNCATING_FILE)).map(drop)

@@ -4,8 +4,8 @@ mod aborted;
 mod index;
 mod scan;
 mod summary;
+mod trust;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -16,6 +16,7 @@ pub use aborted::Aborted;
 pub(crate) use index::{INDEX_EXTENSIONS, Index, IndexStamp};
 pub(crate) use scan::{Landmark, ScanError, Scanner};
 pub(crate) use summary::Summary;
+use trust::Trust;
 
 use crate::cache::Slot;
 use crate::disk::Disk;
@@ -38,33 +39,30 @@ pub(crate) struct Segment {
     /// Held while the index is loaded or rebuilt, so that many readers do it once. It says whether
     /// the gaps in the segment's offsets are known to be those that compaction left.
     pub(crate) loading_index: Mutex<bool>,
-    /// The bytes before this position were neither written nor scanned in this run.
-    inherited_bytes: u32,
-    /// The stretch of inherited bytes that readers have last checked.
-    checked: Mutex<Range<u32>>,
+    pub(crate) trust: Mutex<Trust>,
     is_retired: AtomicBool,
 }
 
 impl Segment {
+    /// The inherited bytes were neither written nor scanned in this run.
     pub(crate) fn new(dir: &Path, base_offset: i64, inherited_bytes: u32) -> Arc<Self> {
-        Self::at(Self::path_of(dir, base_offset), inherited_bytes)
+        Self::at(Self::path_of(dir, base_offset), Trust::from(inherited_bytes))
     }
 
-    fn at(path: PathBuf, inherited_bytes: u32) -> Arc<Self> {
+    fn at(path: PathBuf, trust: Trust) -> Arc<Self> {
         Arc::new(Self {
             path,
             file: Slot::default(),
             cached_index: Slot::default(),
-            loading_index: Mutex::new(inherited_bytes == 0),
-            inherited_bytes,
-            checked: Mutex::new(0..0),
+            loading_index: Mutex::new(trust.old_bytes() == 0),
+            trust: Mutex::new(trust),
             is_retired: AtomicBool::new(false),
         })
     }
 
     /// The segment that takes this one's place when its file is cut.
     pub(crate) fn cut_at(&self, size: u32) -> Arc<Self> {
-        Self::at(self.path.clone(), self.inherited_bytes.min(size))
+        Self::at(self.path.clone(), self.trust.lock().cut_at(size))
     }
 
     pub(crate) fn path_of(dir: &Path, base_offset: i64) -> PathBuf {
@@ -96,6 +94,7 @@ impl Segment {
     }
 
     pub(crate) fn adopt(&self, disk: &Disk, file: Arc<dyn File>) -> Arc<dyn File> {
+        self.trust.lock().start(disk.clock.monotonic_ms());
         disk.open_files.fill(&self.file, file, 1)
     }
 
@@ -126,21 +125,5 @@ impl Segment {
         self.close();
         let mut extensions = INDEX_EXTENSIONS.into_iter().chain([LOG_EXTENSION]);
         extensions.try_for_each(|it| disk.remove(&self.path.with_extension(it)).map(drop))
-    }
-
-    /// The position up to which the batches of a range must be checked before they are served.
-    pub(crate) fn unchecked_end(&self, range: &Range<u32>) -> Option<u32> {
-        let end = range.end.min(self.inherited_bytes);
-        let is_checked = |checked: &Range<u32>| checked.start <= range.start && end <= checked.end;
-        (range.start < end && !is_checked(&self.checked.lock())).then_some(end)
-    }
-
-    pub(crate) fn note_checked(&self, range: Range<u32>) {
-        let mut checked = self.checked.lock();
-        let touches = range.start <= checked.end && checked.start <= range.end;
-        *checked = match touches {
-            true => checked.start.min(range.start)..checked.end.max(range.end),
-            false => range,
-        };
     }
 }

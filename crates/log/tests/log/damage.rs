@@ -76,6 +76,22 @@ fn a_flipped_bit_below_the_recovery_point_stops_the_partition_and_is_never_serve
 }
 
 #[test]
+fn a_bit_that_flips_while_the_broker_runs_is_found_after_ten_minutes() {
+    for (at, has_restarted) in [(15, false), (70, false), (15, true), (70, true)] {
+        let mut node = Node::new(small_segments());
+        node.fill(8);
+        if has_restarted {
+            node.restart();
+        }
+        assert_numbered(&node.batches(), 16);
+        node.disk.edit(&segment_file(0), |bytes| bytes[at] ^= 1);
+        node.clock.advance(10 * 60 * 1000);
+        assert!(read_all(&node.log).unwrap_err().is_damage(), "byte {at}");
+        assert!(node.log.is_damaged());
+    }
+}
+
+#[test]
 fn a_flipped_bit_above_the_recovery_point_leaves_no_gap_and_destroys_no_bytes() {
     let node = Node::new(small_segments());
     (0..8).for_each(|index| _ = node.append(&Batch::numbered(2 * index, 2)));
@@ -125,6 +141,30 @@ fn a_missing_or_shortened_synced_segment_stops_the_partition_until_the_operator_
         disk.remove(&file("klamm.checkpoint")).unwrap();
         assert_numbered(&Node::start(&disk, node.config).unwrap().batches(), survivors);
     }
+}
+
+#[test]
+fn a_missing_first_segment_is_not_taken_for_a_deleted_one() {
+    let node = stopped_node();
+    let second = node.base_offsets()[1];
+    node.disk.remove(&segment_file(0)).unwrap();
+    node.disk.remove(&file("klamm.checkpoint")).unwrap();
+    let error = Node::start(&node.disk, node.config).err().unwrap();
+    let cure = format!("log-start.{second}");
+    assert!(error.is_damage() && error.to_string().contains(&cure), "{error}");
+    node.disk.edit(&file(&cure), |_| ());
+    assert_eq!(Node::start(&node.disk, node.config).unwrap().bounds(), (second, second, 32));
+}
+
+#[test]
+fn a_power_cut_that_takes_the_first_segment_takes_the_later_ones() {
+    let node = Node::new(small_segments());
+    (0..8).for_each(|index| _ = node.append(&Batch::numbered(2 * index, 2)));
+    let disk = node.disk.after_kill();
+    disk.remove(&segment_file(0)).unwrap();
+    let recovered = Node::start(&disk, node.config).unwrap();
+    assert_eq!(recovered.bounds(), (0, 0, 0));
+    assert!(recovered.log.recovery().cut_bytes > 0);
 }
 
 #[test]

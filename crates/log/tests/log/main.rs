@@ -13,6 +13,7 @@ mod data_folder;
 mod deletion;
 mod disk_faults;
 mod epochs;
+mod faults;
 mod following;
 mod histories;
 mod idempotence;

@@ -70,12 +70,13 @@ fn a_segment_rolls_before_a_relative_offset_overflows() {
 }
 
 #[test]
-fn a_log_starts_at_its_first_segment() {
+fn a_log_without_a_checkpoint_starts_at_its_mark() {
     let mut node = Node::new(small_segments());
     node.fill(10);
     node.dir.close(BROKER_EPOCH).unwrap();
     node.disk.remove(&segment_file(0)).unwrap();
     node.disk.remove(&file("klamm.checkpoint")).unwrap();
+    node.disk.edit(&file("log-start.12"), |_| ());
     node.kill_and_restart();
     node.restart();
     let (log_start, log_end) = (12, 20);

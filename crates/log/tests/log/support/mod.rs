@@ -1,6 +1,7 @@
 mod batches;
 mod cleanup;
 mod gate;
+mod losses;
 mod replicas;
 mod simulated;
 mod transaction_model;
@@ -15,6 +16,7 @@ pub(crate) use cleanup::*;
 pub(crate) use gate::Gate;
 pub(crate) use klamm_log::*;
 use klamm_runtime::Clock;
+pub(crate) use losses::{LOSSES, Loss};
 use proptest::test_runner::{Config, RngSeed};
 pub(crate) use simulated::*;
 pub(crate) use transaction_model::TransactionModel;
@@ -208,17 +210,22 @@ pub(crate) fn from_offset(offset: i64) -> ReadOptions {
 }
 
 pub(crate) fn bytes_of(read: &ReadResult) -> Vec<u8> {
-    let Some(slice) = &read.slice else { return Vec::new() };
+    send(read).unwrap()
+}
+
+fn send(read: &ReadResult) -> Result<Vec<u8>, LogError> {
+    let Some(slice) = &read.slice else { return Ok(Vec::new()) };
     let mut bytes = vec![0; slice.len() as usize];
-    slice.read_at(0, &mut bytes).unwrap();
-    bytes
+    let failed =
+        |cause| LogError::Io { action: "send", path: FOLDER.into(), cause: Arc::new(cause) };
+    slice.read_at(0, &mut bytes).map(|()| bytes).map_err(failed)
 }
 
 /// Reads as a consumer does: each time from the offset after the last whole batch.
 pub(crate) fn read_all_with(log: &Log, mut options: ReadOptions) -> Result<Vec<Batch>, LogError> {
     let mut batches = Vec::new();
     loop {
-        let read = Batch::decode_all(&bytes_of(&log.read(options)?));
+        let read = Batch::decode_all(&send(&log.read(options)?)?);
         let Some(last) = read.last() else { return Ok(batches) };
         options.offset = last.next_offset();
         batches.extend(read);

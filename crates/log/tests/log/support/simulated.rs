@@ -10,6 +10,8 @@ use std::sync::Arc;
 use klamm_log::{File, FileSystem, OpenMode};
 use parking_lot::Mutex;
 
+use super::losses::{Content, Inode, Loss, after_power_cut};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Step {
     Open,
@@ -24,44 +26,8 @@ pub(crate) enum Step {
     ChangeEntry,
 }
 
-/// What a power cut takes, of all that was not synced.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Loss {
-    Everything,
-    Content,
-    Entries,
-    /// Each file keeps half of what it has gained.
-    TornTail,
-    /// Each file keeps its size and its last bytes, with zeros before them.
-    Hole,
-    /// Files that were removed stay so, but none was made or renamed.
-    AllButRemovals,
-}
-
-pub(crate) const LOSSES: [Loss; 6] = [
-    Loss::Everything,
-    Loss::Content,
-    Loss::Entries,
-    Loss::TornTail,
-    Loss::Hole,
-    Loss::AllButRemovals,
-];
-
 /// Runs before each step, and may block it or fail it.
 type Hook = Arc<dyn Fn(&Step, &Path) -> io::Result<()> + Send + Sync>;
-
-#[derive(Clone, Default)]
-struct Inode {
-    now: Content,
-    synced: Content,
-}
-
-#[derive(Clone, Default)]
-struct Content {
-    bytes: Vec<u8>,
-    /// `Some` in a directory.
-    entries: Option<BTreeMap<String, usize>>,
-}
 
 struct State {
     inodes: Vec<Inode>,
@@ -75,34 +41,6 @@ pub(crate) struct SimulatedDisk(Arc<Mutex<State>>);
 impl Default for SimulatedDisk {
     fn default() -> Self {
         Self::holding(vec![Inode::directory()])
-    }
-}
-
-impl Inode {
-    fn directory() -> Self {
-        let content = Content { bytes: Vec::new(), entries: Some(BTreeMap::new()) };
-        Self { now: content.clone(), synced: content }
-    }
-
-    fn after(&self, loss: Loss) -> Self {
-        let Self { now, synced } = self;
-        let gained = now.bytes.strip_prefix(&synced.bytes[..]).unwrap_or_default();
-        let (first_half, second_half) = gained.split_at(gained.len() / 2);
-        let bytes = match loss {
-            Loss::Everything | Loss::Content | Loss::AllButRemovals => synced.bytes.clone(),
-            Loss::Entries => now.bytes.clone(),
-            Loss::TornTail => [&synced.bytes, first_half].concat(),
-            Loss::Hole => [&synced.bytes, &vec![0; first_half.len()], second_half].concat(),
-        };
-        let keeps_entries = matches!(loss, Loss::Content | Loss::TornTail | Loss::Hole);
-        let mut entries = if keeps_entries { now.entries.clone() } else { synced.entries.clone() };
-        if let (Loss::AllButRemovals, Some(entries), Some(now)) = (loss, &mut entries, &now.entries)
-        {
-            entries
-                .retain(|name, inode| now.contains_key(name) || now.values().any(|it| it == inode));
-        }
-        let content = Content { bytes, entries };
-        Self { now: content.clone(), synced: content }
     }
 }
 
@@ -144,7 +82,7 @@ impl SimulatedDisk {
 
     /// The disk that a machine would find if this one lost its power now.
     pub(crate) fn after_power_cut(&self, loss: Loss) -> Self {
-        Self::holding(self.0.lock().inodes.iter().map(|inode| inode.after(loss)).collect())
+        Self::holding(after_power_cut(&self.0.lock().inodes, loss))
     }
 
     /// The disk that a new process would find if the present one were killed now.
@@ -277,6 +215,7 @@ impl File for SimulatedFile {
 
     fn write_at(&self, position: u64, parts: &[IoSlice<'_>]) -> io::Result<usize> {
         self.step(Step::Write, |inode| {
+            inode.unwritten.end = inode.unwritten.end.min(position as usize);
             let mut cursor = io::Cursor::new(&mut inode.now.bytes);
             cursor.set_position(position);
             io::Write::write_vectored(&mut cursor, parts)
@@ -284,7 +223,10 @@ impl File for SimulatedFile {
     }
 
     fn truncate(&self, size: u64) -> io::Result<()> {
-        self.step(Step::Truncate, |inode| inode.now.bytes.resize(size as usize, 0))
+        self.step(Step::Truncate, |inode| {
+            inode.now.bytes.resize(size as usize, 0);
+            inode.unwritten.end = inode.unwritten.end.min(size as usize);
+        })
     }
 
     fn allocate(&self, _: u64) -> io::Result<()> {
@@ -293,8 +235,14 @@ impl File for SimulatedFile {
 
     /// Covers only what was written before the call, as a real one need not cover more.
     fn sync(&self) -> io::Result<()> {
-        let before = self.disk.0.lock().inodes[self.inode].now.clone();
+        let before = self.disk.0.lock().inodes[self.inode].writable();
         self.step(Step::Sync, |inode| inode.synced = before)
+            .inspect_err(|_| self.disk.0.lock().inodes[self.inode].fail_write_back())
+    }
+
+    fn forget_cached(&self) {
+        let inode = &mut self.disk.0.lock().inodes[self.inode];
+        (inode.now, inode.unwritten) = (inode.writable(), 0..0);
     }
 
     fn start_write_back(&self, range: Range<u64>) {

@@ -6,7 +6,7 @@ pub(crate) struct TransactionModel<'a>(pub(crate) &'a [Batch]);
 
 impl TransactionModel<'_> {
     /// The marker that ends the transaction of a batch of data.
-    fn marker_of(&self, batch: &Batch) -> Option<&Batch> {
+    pub(crate) fn marker_of(&self, batch: &Batch) -> Option<&Batch> {
         let later = self.0.iter().filter(|it| it.base_offset > batch.base_offset);
         later.filter(|it| it.flags & CONTROL != 0).find(|it| it.producer.0 == batch.producer.0)
     }
