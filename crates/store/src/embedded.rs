@@ -1,21 +1,18 @@
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use redb::{Builder, Database};
 
+use crate::files::{Files, OsFiles};
 use crate::{Snapshot, StoreError, Tail, container, tables};
 
 /// Each batch is read about once, so a larger cache would only hold memory. redb's default is 1 GiB.
 const CACHE_BYTES: usize = 1 << 20;
 
-/// The file holds SCRAM credentials.
-const OWNER_ONLY: u32 = 0o600;
-
 /// The metadata log in one redb file. Every call blocks, and a write is on disk when it returns.
 pub struct EmbeddedLog {
+    files: Box<dyn Files>,
     path: PathBuf,
     cluster_id: String,
     state: Mutex<State>,
@@ -32,14 +29,24 @@ impl EmbeddedLog {
     /// Opens the file and verifies all of it. A file that does not exist is made only if
     /// `new_cluster_id` is given; the caller then holds the folder's lock.
     pub fn open(path: &Path, new_cluster_id: Option<&str>) -> Result<Self, StoreError> {
+        Self::open_in(Box::new(OsFiles), path, new_cluster_id)
+    }
+
+    /// Like `open`, on other files than the operating system's.
+    pub fn open_in(
+        files: Box<dyn Files>,
+        path: &Path,
+        new_cluster_id: Option<&str>,
+    ) -> Result<Self, StoreError> {
         contain_panic(|| {
-            let database = match (open_verified(path), new_cluster_id) {
-                (Err(StoreError::Missing), Some(cluster_id)) => create(path, cluster_id)?,
+            let database = match (open_verified(&*files, path), new_cluster_id) {
+                (Err(StoreError::Missing), Some(cluster_id)) => create(&*files, path, cluster_id)?,
                 (opened, _) => opened?,
             };
-            // A copy, as from a backup, may have another mode. Only its owner can change that.
-            let _ = fs::set_permissions(path, Permissions::from_mode(OWNER_ONLY));
+            // Also for an old file: the run that made it may have ended before this.
+            files.sync_name(path)?;
             Ok(Self {
+                files,
                 path: path.to_owned(),
                 cluster_id: tables::cluster_id(&database)?,
                 state: Mutex::new(State::Open(database)),
@@ -77,7 +84,7 @@ impl EmbeddedLog {
         let mut state = self.state.lock();
         let result = contain_panic(|| {
             if matches!(*state, State::Failed) {
-                *state = State::Open(open_verified(&self.path)?);
+                *state = State::Open(open_verified(&*self.files, &self.path)?);
             }
             match &*state {
                 State::Open(database) => work(database),
@@ -103,20 +110,21 @@ fn builder() -> Builder {
     builder
 }
 
-fn open_verified(path: &Path) -> Result<Database, StoreError> {
-    let opened = builder().set_check_integrity_on_open(true).open(path);
+fn open_verified(files: &dyn Files, path: &Path) -> Result<Database, StoreError> {
+    // After a failed fsync Linux still serves the pages that it could not write, and never tries
+    // them again. A commit that passed the check by them would leave a hole under all later ones.
+    files.forget_cached(path);
+    let opened = files.open(builder().set_check_integrity_on_open(true), path);
     opened.map_err(|error| container::explain(path, error.into()))
 }
 
 /// The file gets its name only once it is whole. So a crash here leaves no store rather than half
 /// of one, and an empty or headless file under that name is always damage.
-fn create(path: &Path, cluster_id: &str) -> Result<Database, StoreError> {
+fn create(files: &dyn Files, path: &Path, cluster_id: &str) -> Result<Database, StoreError> {
     let draft = path.with_added_extension("new");
-    File::options().write(true).create(true).truncate(true).mode(OWNER_ONLY).open(&draft)?;
-    let database = builder().create(&draft)?;
+    let database = files.create(&builder(), &draft)?;
     tables::initialize(&database, cluster_id)?;
-    fs::rename(&draft, path)?;
-    File::open(path.with_file_name("."))?.sync_all()?;
+    files.rename(&draft, path)?;
     Ok(database)
 }
 

@@ -4,12 +4,14 @@
 mod container;
 mod embedded;
 mod error;
+mod files;
 mod tables;
 mod value;
 pub mod zookeeper;
 
 pub use embedded::EmbeddedLog;
 pub use error::StoreError;
+pub use files::Files;
 
 /// Stands for every batch below `end_offset`.
 #[derive(Clone, Debug, PartialEq, Eq)]
