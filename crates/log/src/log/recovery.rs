@@ -81,6 +81,7 @@ impl Log {
         self.apply_start(log_start)?;
         self.remove_leftovers(&names)?;
         self.settle_truncation(&names)?;
+        self.sync_to_end(&mut self.syncer.lock())?;
         unless_disk_full(self.checkpoint(&mut self.maintainer.lock()))?;
         Ok(self)
     }

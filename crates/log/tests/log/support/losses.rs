@@ -1,6 +1,6 @@
 //! What a simulated disk holds, and what is left of that after a power cut.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use fastrand::Rng;
@@ -62,7 +62,24 @@ pub(super) fn after_power_cut(inodes: &[Inode], loss: Loss) -> Vec<Inode> {
             bytes: bytes_after(now.bytes, &synced.bytes, loss, &mut rng),
         })
     };
-    inodes.iter().map(after).collect()
+    let mut left: Vec<_> = inodes.iter().map(after).collect();
+    keep_one_name(inodes, &mut left);
+    left
+}
+
+/// What has arrived in another directory has left the first.
+fn keep_one_name(before: &[Inode], left: &mut [Inode]) {
+    let links = |inodes: &[Inode]| -> BTreeSet<_> {
+        let dirs =
+            inodes.iter().enumerate().filter_map(|(dir, it)| Some((dir, it.now.entries.as_ref()?)));
+        dirs.flat_map(|(dir, entries)| entries.values().map(move |inode| (*inode, dir))).collect()
+    };
+    let arrived: BTreeMap<_, _> = links(before).intersection(&links(left)).copied().collect();
+    for (dir, inode) in left.iter_mut().enumerate() {
+        for entries in [&mut inode.now.entries, &mut inode.synced.entries].into_iter().flatten() {
+            entries.retain(|_, it| arrived.get(it).is_none_or(|place| *place == dir));
+        }
+    }
 }
 
 fn bytes_after(now: Vec<u8>, synced: &[u8], loss: Loss, rng: &mut Rng) -> Vec<u8> {
