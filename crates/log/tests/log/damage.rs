@@ -110,6 +110,26 @@ fn a_flipped_bit_above_the_recovery_point_leaves_no_gap_and_destroys_no_bytes() 
 }
 
 #[test]
+fn what_a_killed_recovery_has_cut_never_returns_behind_newer_records() {
+    let mut node = Node::new(small_segments());
+    node.fill(1);
+    node.restart();
+    let recovery_point = node.segment_bytes().len();
+    (1..8).for_each(|index| _ = node.append(&Batch::numbered(2 * index, 2)));
+    node.log.sync().unwrap();
+    let (roll, torn) = (node.base_offsets()[1], node.disk.after_kill());
+    torn.edit(&segment_file(0), |bytes| bytes[recovery_point + 30] ^= 1);
+    let torn = torn.after_power_cut(Loss::Entries);
+    for (disk, _) in wrecks_during(&torn, 0, |_| drop(Node::start(&torn, node.config))) {
+        let next = Node::start(&disk, node.config).unwrap();
+        next.append(&Batch::numbered(2, roll - 2));
+        next.log.sync().unwrap();
+        let last = Node::start(&disk.after_power_cut(Loss::Everything), node.config).unwrap();
+        assert_numbered(&last.batches(), roll);
+    }
+}
+
+#[test]
 fn a_tail_torn_at_any_byte_is_cut_back_to_a_whole_batch() {
     let node = Node::new(LogConfig::default());
     node.fill(3);

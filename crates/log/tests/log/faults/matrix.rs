@@ -49,7 +49,9 @@ fn with_each_fault(make: impl Fn() -> World, operation: Operation) {
         }
         // What a start finds after a kill need not be on the disk yet.
         let mut restarted = killed.crashed(None);
-        restarted.play(&[DeleteRecords(0), Write(1)]);
+        restarted.play(&[DeleteRecords(0)]);
+        restarted.crashed(Some(Loss::Everything)).play(&[Start]);
+        restarted.play(&[Write(1)]);
         losses(step).for_each(|loss| restarted.crashed(Some(loss)).play(&[Read]));
         restarted.check_that_it_goes_on();
     }
