@@ -180,7 +180,10 @@ export class ReplicaManager implements MetadataPublisher {
         : this.logs.setAsideStray(topic.logName(index))
     }
     await this.bringOnline(topic, index, state).catch((error: unknown) => {
-      this.takeOffline(topic, index, asApiError(error).message, error instanceof DamagedLogError)
+      const { code, message } = asApiError(error)
+      // No CRC covers a batch's leader epoch, so its decay shows as an epoch that is yet to come.
+      const isDamaged = error instanceof DamagedLogError || code === ErrorCode.FENCED_LEADER_EPOCH
+      this.takeOffline(topic, index, message, isDamaged)
     })
     const offline = topic.offline.get(index)
     if (offline !== undefined) {
