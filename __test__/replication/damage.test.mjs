@@ -29,6 +29,7 @@ async function startFilled(t, options) {
 }
 
 async function assertHealed(t, set) {
+  await set.assertSameLogs(1, 2, 3)
   await set.write('later')
   await set.assertSameLogs(1, 2, 3)
   t.deepEqual(await set.values(), [...VALUES, 'later'])
