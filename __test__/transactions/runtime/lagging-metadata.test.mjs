@@ -34,12 +34,12 @@ async function setUp(t) {
       await admin.send(Apis.CreateTopicsApi, 7, { topics, timeoutMs: 30_000 })
       await until(() => partitionAt(cluster.broker(knownTo), 't')?.leader === brokerId)
     },
-    async recreate(brokerId, knownTo = brokerId) {
+    recreate: async (brokerId, knownTo = brokerId) => {
       await admin.send(Apis.DeleteTopicsApi, 5, { topicNames: ['t'], timeoutMs: 30_000 })
       await until(() => !partitionAt(cluster.broker(knownTo), 't'))
       await rig.create(brokerId, knownTo)
     },
-    async move(name, replicas) {
+    move: async (name, replicas) => {
       const topics = [{ name, partitions: [{ partitionIndex: 0, replicas }] }]
       await admin.send(Apis.AlterPartitionReassignmentsApi, 0, { topics, timeoutMs: 30_000 })
       const hasMoved = (id) =>
