@@ -112,6 +112,8 @@ fn starting_anew_leaves_the_old_log_or_an_empty_one() {
 fn retention_and_deleting_records_take_only_what_they_may_and_for_good() {
     with_each_fault(|| after(small_segments(), USED), Retain(0));
     with_each_fault(|| after(small_segments(), USED), DeleteRecords(70));
+    // Here the next start has nothing to scan or to remove, which would sync the folder.
+    with_each_fault(|| after(small_segments(), &[Write(9), Stop, Commit]), DeleteRecords(20));
 }
 
 #[test]
