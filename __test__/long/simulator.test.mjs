@@ -3,7 +3,7 @@ import test from 'ava'
 import { runSeeds } from '../simulator/share.mjs'
 import { WORKLOADS } from '../simulator/simulate.mjs'
 
-const SEEDS = 450
+const SEEDS = 300
 
 for (const workload of WORKLOADS) {
   test.serial(

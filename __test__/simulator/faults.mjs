@@ -2,6 +2,7 @@
 // everything goes wrong never gets far.
 
 import { NO_LEADER } from '#dist/metadata/image.js'
+import { CONTROLLER_EPOCH } from '#dist/native/zookeeper/nodes.js'
 
 import { QUIET } from './model/network.mjs'
 import { ZOOKEEPER_HOST } from './model/zookeeper.mjs'
@@ -77,13 +78,33 @@ const FAULTS = {
       network.onSend = undefined
       world.reach('an ISR change is held up')
       const toZooKeeper = [...end.process.ends].find(({ peerHost }) => peerHost === ZOOKEEPER_HOST)
-      random.pick([end, toZooKeeper?.peer])?.hold(random.below(7000))
-      const kind = random.pick(['wipe', 'wipe', 'powerCut', 'cutFromBrokers', 'fullDisk'])
-      world.scheduler.after(random.below(20), () =>
-        faults.strike(kind, world.broker(newcomer.brokerId)),
-      )
+      const heldMs = random.below(7000)
+      random.pick([end, end, toZooKeeper?.peer])?.hold(heldMs)
+      const victim = world.broker(newcomer.brokerId)
+      // Or it would have caught up again by then.
+      const mend = faults.block((...ends) => ends.includes(victim.host) && ends.includes(end.host))
+      faults.endLater(mend, `a cut between ${end.host} and ${victim.host}`, heldMs + 100)
+      if (random.chance(0.3)) return
+      world.scheduler.after(random.below(20), () => {
+        faults.strike(random.pick(['wipe', 'powerCut']), victim)
+        victim.start()
+      })
     }
     faults.strike(random.pick(['stop', 'cutFromBrokers']), broker)
+  },
+
+  /** The controller is deposed, and neither it nor its successor hears so for a while. */
+  hideElection(_broker, faults) {
+    const { world } = faults
+    const { network, random, zooKeeper } = world
+    network.onSend = (_end, { request }) => {
+      const { type, path } = request?.operations?.[0] ?? {}
+      if (type !== 'set' || path !== CONTROLLER_EPOCH) return
+      network.onSend = undefined
+      world.reach('the news of an election is held up')
+      for (const { end } of zooKeeper.sessions) end.hold(random.below(3000))
+    }
+    faults.strike('cutFromBrokers', world.broker(world.image.controllerId))
   },
 
   pause: ({ process }, { world }) => pause(process, world),
@@ -250,15 +271,15 @@ export class Faults {
     if (cure) this.endLater(cure, `${kind} of broker ${broker.id}`)
   }
 
-  endLater(cure, what = 'an outage') {
-    const { random, scheduler, trace } = this.world
+  endLater(cure, what = 'an outage', delayMs = this.#durationMs()) {
+    const { scheduler, trace } = this.world
     const once = () => {
       if (!this.#cures.delete(once)) return
       trace.note('fault', () => `end of ${what}`)
       cure()
     }
     this.#cures.add(once)
-    scheduler.after(random.below(random.chance(0.25) ? 100 : this.plan.longestMs), once)
+    scheduler.after(delayMs, once)
   }
 
   mayLose({ id }) {
@@ -286,6 +307,11 @@ export class Faults {
       }
     }
     scheduler.after(5000, () => this.#giveUpDamage())
+  }
+
+  #durationMs() {
+    const { random } = this.world
+    return random.below(random.chance(0.25) ? 100 : this.plan.longestMs)
   }
 
   #pickVictim() {

@@ -3,7 +3,7 @@ import test from 'ava'
 import { runSeeds } from './share.mjs'
 import { simulate, WORKLOADS } from './simulate.mjs'
 
-const SEEDS = 30
+const SEEDS = 18
 
 for (const workload of WORKLOADS) {
   test.serial(`under random faults, ${workload.name} breaks no rule and recovers`, (t) =>

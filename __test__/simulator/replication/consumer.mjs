@@ -19,17 +19,21 @@ export async function consume(run) {
   const poll = async (ledger) => {
     const { topicId, partition } = ledger.name
     const fetchOffset = positions.get(ledger) ?? 0
-    const partitions = [{ partition, fetchOffset, partitionMaxBytes: 100_000 }]
+    const currentLeaderEpoch = ledger.state.leaderEpoch
+    const partitions = [{ partition, currentLeaderEpoch, fetchOffset, partitionMaxBytes: 100_000 }]
     const request = { maxWaitMs: 200, minBytes: 1, topics: [{ topicId, partitions }] }
     const leader = route.leaderOf(ledger)
     const answer = (await client.send(leader, FetchApi, 17, request, 1000))?.responses[0]
       .partitions[0]
     const error = answer && errorName(answer.errorCode)
     if (error !== 'NONE') route.forget(ledger)
+    else if (ledger.leaders.get(currentLeaderEpoch) !== leader) {
+      assert.fail(
+        `Broker ${leader} serves ${ledger.title} in another's epoch ${currentLeaderEpoch}`,
+      )
+    }
     if (error === 'OFFSET_OUT_OF_RANGE') {
-      // A deposed leader may end below what the next has committed.
-      const isExcused = ledger.hasLost || ledger.state.leaderEpoch > 0
-      assert.ok(isExcused || fetchOffset < ledger.deletedOffset, `${ledger.title}: ${error}`)
+      assert.ok(ledger.hasLost || fetchOffset < ledger.deletedOffset, `${ledger.title}: ${error}`)
       positions.set(
         ledger,
         ledger.hasLost ? ledger.deletedOffset : Math.max(fetchOffset, ledger.deletedOffset),
