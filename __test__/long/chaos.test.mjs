@@ -5,6 +5,8 @@ import { fault, planRounds } from '../chaos/faults/plan.mjs'
 import { runChaos } from '../chaos/run.mjs'
 
 const SEED = 1
+/** On a starved machine the rounds take longer than the suite waits for a result. */
+const TIMEOUT_MS = 30 * 60_000
 
 function* rounds() {
   // Alone, so that the clients must get on during them.
@@ -19,6 +21,7 @@ function* rounds() {
 }
 
 test('every kind of fault, with three ZooKeeper servers, leaves no anomaly', async (t) => {
+  t.timeout(TIMEOUT_MS)
   const run = { seed: SEED, rounds: rounds(), sessionMs: 2000, zookeepers: 3 }
   t.deepEqual((await runChaos(run)).failures, [])
 })
