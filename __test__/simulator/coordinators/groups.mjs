@@ -21,7 +21,6 @@ export const groups = {
     'a member gets partitions',
     'ConsumerGroupHeartbeat: UNKNOWN_MEMBER_ID',
     'OffsetCommit: NOT_COORDINATOR',
-    'SyncGroup: REBALANCE_IN_PROGRESS',
   ],
 
   config: (random) => ({
