@@ -1,3 +1,4 @@
+import { within } from '../controller/runtime/waiting.js'
 import type { BrokerContext, Exchange } from './handler.js'
 
 /** Many times a round trip to the controller, and short enough to pass while there is none. */
@@ -10,16 +11,22 @@ const MAX_WAIT_MS = 500
  */
 export function respondWhenFresh<Response>(
   exchange: Exchange<Response>,
-  { clock, controller, metadata }: BrokerContext,
+  broker: BrokerContext,
   answer: () => Response,
 ): void | Promise<void> {
-  if (metadata.image.brokers.size === 1) return exchange.respond(answer())
+  if (isAlone(broker)) return exchange.respond(answer())
   exchange.park()
-  return new Promise<void>((resolve) => {
-    const timer = clock.after(MAX_WAIT_MS, resolve)
-    void controller.catchUp().then(() => {
-      timer.cancel()
-      resolve()
-    })
-  }).then(() => exchange.respond(answer()))
+  return within(broker.clock, MAX_WAIT_MS, broker.controller.catchUp()).then(() =>
+    exchange.respond(answer()),
+  )
+}
+
+/** Its image is then never behind. */
+export function isAlone({ metadata }: BrokerContext): boolean {
+  return metadata.image.brokers.size === 1
+}
+
+/** Gives whether the image soon held all that was stored. Only that proves who leads a partition. */
+export async function refreshImage({ clock, controller }: BrokerContext): Promise<boolean> {
+  return (await within(clock, MAX_WAIT_MS, controller.catchUpWithStore())) === true
 }

@@ -22,6 +22,7 @@ import {
 import type { Partition } from '../replication/partition.js'
 import type { LocalTopic } from '../replication/local-topic.js'
 import { reachTopic } from './access/reach-topic.js'
+import { isAlone, refreshImage } from './fresh-image.js'
 import type { BrokerContext, Exchange } from './handler.js'
 import { LeaderHints } from './leader-hints.js'
 
@@ -55,6 +56,12 @@ export interface Admitted {
   readonly onUnverified?: () => void
 }
 
+interface OutOfOrderBatch {
+  readonly partition: Partition
+  readonly leaderEpoch: number
+  readonly response: PartitionProduceResponse
+}
+
 /** What was decided of a batch before its append. */
 export type Admission = Refused | Admitted
 
@@ -72,6 +79,7 @@ export class ProduceOperation implements AppendSource {
   private explained = 0
   private isMisdirected = false
   private unacknowledged: UnacknowledgedBatch[] | undefined
+  private outOfOrder: OutOfOrderBatch[] | undefined
   private admissions: ReadonlyMap<PartitionProduceData, Admission> | undefined
 
   constructor(
@@ -168,6 +176,10 @@ export class ProduceOperation implements AppendSource {
     if (result.errorCode !== ErrorCode.NONE) {
       this.fail(response, result.errorCode)
       response.logStartOffset = partition.logStartOffset
+      if (result.errorCode === ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER && !isAlone(this.broker)) {
+        this.outOfOrder ??= []
+        this.outOfOrder.push({ partition, leaderEpoch, response })
+      }
       if (this.explained++ >= MAX_EXPLAINED_FAILURES) return
       const { message, recordErrors } = result.failure()
       response.recordErrors = recordErrors
@@ -217,7 +229,27 @@ export class ProduceOperation implements AppendSource {
     )
   }
 
+  /**
+   * A leader that was deposed unawares lacks what its successor has acknowledged, and finds the next
+   * batch out of order. That is fatal to librdkafka, so only a confirmed leader may say it.
+   */
+  private confirmLeadership(batches: readonly OutOfOrderBatch[]): void {
+    this.outOfOrder = undefined
+    this.exchange.park()
+    void refreshImage(this.broker).then((isFresh) => {
+      const { image } = this.broker.metadata
+      for (const { partition, leaderEpoch, response } of batches) {
+        const state = image.topicById(partition.topicId)?.partitions[partition.index]
+        if (isFresh && state?.leaderEpoch === leaderEpoch) continue
+        this.fail(response, ErrorCode.NOT_LEADER_OR_FOLLOWER)
+        response.errorMessage = null
+      }
+      return this.answer()
+    })
+  }
+
   private answer(): void {
+    if (this.outOfOrder !== undefined) return this.confirmLeadership(this.outOfOrder)
     const { exchange, responses } = this
     if (this.request.acks !== ACKS_NONE) {
       const hasHints = this.isMisdirected && exchange.version >= FIRST_VERSION_WITH_LEADER_HINT

@@ -13,6 +13,7 @@ import type {
   RequestOf,
   ResponseOf,
 } from './messages.js'
+import { shared } from './runtime/waiting.js'
 
 /** How long a committed change may take to show in this broker's image. */
 const PUBLISH_TIMEOUT_MS = 60_000
@@ -23,16 +24,15 @@ const PUBLISH_TIMEOUT_MS = 60_000
  */
 const LOST_REPLY_ERRORS = new Set<number>([ErrorCode.NETWORK_EXCEPTION, ErrorCode.NOT_CONTROLLER])
 
+type Loader = Pick<MetadataLoader, 'waitFor' | 'waitForEnd'>
+
 /** A broker's side of the controller channel. */
 export class ControllerClient {
   readonly #channel: ControllerChannel
-  readonly #loader: Pick<MetadataLoader, 'waitFor'>
+  readonly #loader: Loader
   #identity: Identity | undefined
-  #lastCatchUp: Promise<unknown> = Promise.resolve()
-  /** Not yet sent, so callers can still share it. */
-  #nextCatchUp: Promise<boolean> | undefined
 
-  constructor(channel: ControllerChannel, loader: Pick<MetadataLoader, 'waitFor'>) {
+  constructor(channel: ControllerChannel, loader: Loader) {
     this.#channel = channel
     this.#loader = loader
   }
@@ -69,14 +69,13 @@ export class ControllerClient {
    * Resolves to true once this broker's image holds all that was decided before the call, or to
    * false if that has failed. However many call, one request is under way at a time.
    */
-  catchUp(): Promise<boolean> {
-    this.#nextCatchUp ??= this.#lastCatchUp.then(async () => {
-      this.#nextCatchUp = undefined
-      const reply = await this.ask('sync', null)
-      return reply.ok && this.#loader.waitFor(reply.offset, PUBLISH_TIMEOUT_MS)
-    })
-    return (this.#lastCatchUp = this.#nextCatchUp)
-  }
+  readonly catchUp = shared(async () => {
+    const reply = await this.ask('sync', null)
+    return reply.ok && this.#loader.waitFor(reply.offset, PUBLISH_TIMEOUT_MS)
+  })
+
+  /** As `catchUp`, but it asks the store, so a controller that was deposed unawares cannot mislead it. */
+  readonly catchUpWithStore = shared(() => this.#loader.waitForEnd(PUBLISH_TIMEOUT_MS))
 
   /** A client that sends nothing, and answers each request as one that is worth repeating. */
   refusingAll(errorMessage: string): ControllerClient {

@@ -99,6 +99,13 @@ export class MetadataLoader implements MetadataCache {
     })
   }
 
+  /** As `waitFor`, with the offset at which the stored log ends now. */
+  async waitForEnd(timeoutMs: number): Promise<boolean> {
+    // Following the log meets the same failure, and reports it.
+    const news = await catchUp(this.#options.store, this.#loaded).catch(() => undefined)
+    return news !== undefined && this.waitFor(news.image.offset, timeoutMs)
+  }
+
   /** No publisher runs after this resolves. */
   async close(): Promise<void> {
     this.#stop()

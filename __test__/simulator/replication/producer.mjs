@@ -47,7 +47,6 @@ export async function produce(run, producerId) {
       topicData: [{ topicId, partitionData: [{ index, records: batch }] }],
     }
     const leader = route.leaderOf(ledger)
-    const isAstray = leader !== ledger.state.leader
     const response = await client.send(leader, ProduceApi, 13, request, timeoutMs + 500)
     const answer = response?.responses[0].partitionResponses[0]
     const error = answer === undefined ? 'REQUEST_TIMED_OUT' : errorName(answer.errorCode)
@@ -60,8 +59,6 @@ export async function produce(run, producerId) {
     }
     route.forget(ledger)
     if (RETRIABLE.has(error)) return false
-    // Produce names no epoch, and a deposed leader lacks what its successor has acknowledged.
-    if (isAstray && error === 'OUT_OF_ORDER_SEQUENCE_NUMBER') return false
     // The log has lost this producer's batches, or a copy of an old one has found it forgotten.
     const isExcused = ledger.hasLost || ledger.deletedOffset > 0
     assert.ok(isExcused && error === 'OUT_OF_ORDER_SEQUENCE_NUMBER', `${ledger.title}: ${error}`)

@@ -3,7 +3,16 @@ import { ErrorCode } from '../../protocol/errors.js'
 import { EndTxnApi } from '../../protocol/generated/apis.js'
 import type { EndTxnRequest, EndTxnResponse } from '../../protocol/generated/end-txn.js'
 import { onTransactionalId } from '../access/checks.js'
+import { isAlone, refreshImage } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
+
+/** A producer takes these for proof that its transaction has not committed. */
+const FINAL_REFUSALS: ReadonlySet<number> = new Set([
+  ErrorCode.INVALID_PRODUCER_EPOCH,
+  ErrorCode.INVALID_PRODUCER_ID_MAPPING,
+  ErrorCode.INVALID_TXN_STATE,
+  ErrorCode.PRODUCER_FENCED,
+])
 
 /**
  * Answers once the decision is committed, before its markers are written. From version 5 each end
@@ -12,14 +21,19 @@ import type { ApiHandler } from '../handler.js'
 export const endTxnHandler: ApiHandler<EndTxnRequest, EndTxnResponse> = {
   api: EndTxnApi,
   access: onTransactionalId(AclOperation.WRITE, refusal),
-  async handle(request, exchange, { transactions }) {
+  async handle(request, exchange, broker) {
     exchange.park()
-    const answer = await transactions.ask<EndTxnResponse>(request.transactionalId, {
+    const leaderEpoch = () => broker.verifier.coordinatorEpochOf(request.transactionalId)
+    const epoch = leaderEpoch()
+    const answer = await broker.transactions.ask<EndTxnResponse>(request.transactionalId, {
       version: exchange.version,
       ask: (shard, call) => shard.endTxn(request, call),
       refusal,
     })
-    exchange.respond(answer)
+    if (!FINAL_REFUSALS.has(answer.errorCode) || isAlone(broker)) return exchange.respond(answer)
+    // If this coordinator was deposed unawares, its successor may have committed the transaction.
+    const isStillOurs = (await refreshImage(broker)) && leaderEpoch() === epoch
+    exchange.respond(isStillOurs ? answer : refusal(ErrorCode.NOT_COORDINATOR))
   },
 }
 

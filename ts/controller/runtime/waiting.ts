@@ -85,3 +85,17 @@ export function coalesced(
     run().catch(onFailure)
   }
 }
+
+/** Each call gets the result of a run of `task` that began after it. Runs never overlap. */
+export function shared<Result>(task: () => Promise<Result>): () => Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve()
+  let next: Promise<Result> | undefined
+  return () => {
+    next ??= last.then(() => {
+      next = undefined
+      return task()
+    })
+    last = next
+    return next
+  }
+}

@@ -105,7 +105,9 @@ export class ListenerTls {
   private load(): Stores {
     const [identity, trusted] = [loadKeyStore(this.source), loadTrustStore(this.source)]
     if (identity === undefined) {
-      throw new Error('it has no certificate for TLS. Set ssl.keystore.location and ssl.keystore.type.')
+      throw new Error(
+        'it has no certificate for TLS. Set ssl.keystore.location and ssl.keystore.type.',
+      )
     }
     // Java would fall back on the public authorities, which certify anyone.
     if (trusted === undefined && this.clientAuth !== 'none') {
