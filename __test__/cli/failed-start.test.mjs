@@ -36,12 +36,6 @@ test.serial(
   ['--override', 'node.id=a\n\x1b[2J'],
   /node\.id/,
 )
-test.serial(
-  'a TLS listener without a certificate',
-  refusesArguments,
-  ['--override', 'listeners=SSL://localhost:0'],
-  /TLS/,
-)
 test.serial('an override without a value', refusesArguments, ['--override', 'node.id'], /key=value/)
 test.serial('a bad port', refusesArguments, ['--port', '65536'], /--port.*0 to 65535/)
 test.serial('an empty folder name', refusesArguments, ['--data-dir', ''], /--data-dir/)
@@ -65,6 +59,11 @@ test.serial('a port in use is named in one line', async (t) => {
   const { port } = holder.address()
   const klamm = spawnKlamm(t, ['--port', String(port)], { cwd: scratchFolder(t) })
   await failsInOneLine(t, klamm, new RegExp(`${port}.*in use`))
+})
+
+test.serial('a TLS listener without a certificate is named in one line', async (t) => {
+  const args = ['--override', 'listeners=SSL://localhost:0']
+  await failsInOneLine(t, spawnKlamm(t, args, { cwd: scratchFolder(t) }), /no certificate for TLS/)
 })
 
 test.serial('a locked folder is named in one line, and its broker goes on', async (t) => {

@@ -50,7 +50,6 @@ test('an error names the variables that it concerns, and no others', (t) => {
     [{ KLAMM_LOG_LEVEL: 'loud' }, /one of debug/],
     [{ KAFKA_ADVERTISED_LISTENERS: 'kafka:9092' }, /NAME:\/\/host:port/],
     [{ KAFKA_AUTHORIZER_CLASS_NAME: 'StandardAuthorizer' }, /loads no Java class/],
-    [{ KAFKA_ADVERTISED_LISTENERS: 'SASL_SSL://kafka:9093' }, /SASL_SSL/],
     [{ KAFKA_SECURITY_INTER_BROKER_PROTOCOL: 'SSL' }, /no advertised listener has/],
     [{ KAFKA_CONTROLLER_QUORUM_VOTERS: '1@a:9093,2@b:9093' }, /no KRaft quorum/],
     [{ KAFKA_BROKER_ID: '2', KAFKA_NODE_ID: '1' }, /differ/],
