@@ -41,7 +41,8 @@ const plainLine = (password) => `${PLAIN_MODULE} required user_alice="${password
 async function offered(settings) {
   const config = BrokerConfig.from({
     listeners: 'PLAINTEXT://127.0.0.1:0,USERS://127.0.0.1:0',
-    'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,USERS:SASL_PLAINTEXT',
+    'listener.security.protocol.map':
+      'PLAINTEXT:PLAINTEXT,USERS:SASL_PLAINTEXT,OTHER:SASL_PLAINTEXT',
     ...settings,
   })
   const warnings = []
