@@ -65,7 +65,7 @@ test('a handshake and records that come in crumbs are put together', async (t) =
       await new Promise(setImmediate)
     }
   }
-  const socket = new Duplex({ read() {}, write: callbackify((chunk, _) => crumble(chunk)) })
+  const socket = new Duplex({ read() {}, write: callbackify((chunk) => crumble(chunk)) })
   // Its certificate spans two records.
   const altNames = Array.from({ length: 400 }, (_, at) => `DNS:${'a'.repeat(50)}.n${at}`)
   const wordy = authority.issue('wordy', { altNames })
