@@ -8,7 +8,7 @@ const RETRIEVERS = ['Default', 'ClientCredentials', 'File'].map(
 )
 
 const retriever: ValueType<string> = {
-  kind: 'string',
+  kind: 'class',
   expected: "Kafka's DefaultJwtRetriever, ClientCredentialsJwtRetriever or FileJwtRetriever",
   parse: (text) => RETRIEVERS.find((name) => name === text),
 }

@@ -27,7 +27,8 @@ export const cases = [
       const producer = await broker.producer()
       for (const transactionResult of [false, true]) {
         await producer.send(topic.name, [`committed: ${transactionResult}`])
-        const marker = markerFor(producer, topic, { transactionResult, coordinatorEpoch: 4 })
+        // After a higher epoch, Klamm would take the real coordinator for deposed.
+        const marker = markerFor(producer, topic, { transactionResult, coordinatorEpoch: 0 })
         await write(broker, version, marker)
         await write(broker, version, marker)
       }
