@@ -6,7 +6,7 @@ import { errorName } from '#dist/protocol/errors.js'
 import { AlterPartitionReassignmentsApi, EndTxnApi } from '#dist/protocol/generated/apis.js'
 
 import { startTestCluster } from '../support/cluster.mjs'
-import { batchOf } from '../support/requests.mjs'
+import { batchOf, fetch } from '../support/requests.mjs'
 import { findTransactionCoordinator, transactionalProducer } from '../support/transactions.mjs'
 import { Replicated, TOPIC } from './replicated.mjs'
 
@@ -50,6 +50,18 @@ test('only a leader that is sure of its epoch calls a batch out of order', async
   await depose(TOPIC)
   await replicated.write(numbered(1), { to: 1 })
   t.like(await replicated.send(numbered(2), { to: 2 }), { error: 'NOT_LEADER_OR_FOLLOWER' })
+})
+
+test('only a leader that is sure of its epoch calls an offset out of range', async (t) => {
+  const { cluster, replicated, depose } = await start(t)
+  await replicated.create([2, 1], {})
+  await replicated.write('first')
+  const deposed = await cluster.broker(2).connect()
+  t.like(await fetch(deposed, TOPIC, 2), { error: 'OFFSET_OUT_OF_RANGE' })
+
+  await depose(TOPIC)
+  await replicated.write('second', { to: 1 })
+  t.like(await fetch(deposed, TOPIC, 2), { error: 'NOT_LEADER_OR_FOLLOWER' })
 })
 
 test('a deposed coordinator does not deny a commit that its successor has made', async (t) => {

@@ -17,6 +17,7 @@ import type { LocalTopic } from '../replication/local-topic.js'
 import { isFromBroker } from './access/brokers.js'
 import { Caller } from './access/caller.js'
 import { reachTopic } from './access/reach-topic.js'
+import { isAlone, isCurrentEpoch, refreshImage } from './fresh-image.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
 import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
 import { LeaderHints } from './leader-hints.js'
@@ -68,6 +69,15 @@ function isFromFollower(
 
 function bytesOf(reads: readonly PartitionRead[]): number {
   return reads.reduce((sum, { bytes }) => sum + bytes, 0)
+}
+
+/** An offset below the log start is out of range for any later leader too. */
+function isPastEnd({ data, partition, fetchOffset }: PartitionRead): boolean {
+  return (
+    data.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE &&
+    partition !== undefined &&
+    fetchOffset >= partition.logStartOffset
+  )
 }
 
 class FetchOperation implements FetchPlan {
@@ -123,6 +133,26 @@ class FetchOperation implements FetchPlan {
   }
 
   done(reads: readonly PartitionRead[]): void {
+    if (reads.some(isPastEnd) && !isAlone(this.broker)) this.confirmLeadership(reads)
+    else this.answer(reads)
+  }
+
+  /**
+   * A leader that was deposed unawares finds its successor's offsets out of range. The consumer would
+   * then start over or skip to the end, so only a confirmed leader may say it.
+   */
+  private confirmLeadership(reads: readonly PartitionRead[]): void {
+    this.exchange.park()
+    void refreshImage(this.broker).then((isFresh) => {
+      for (const read of reads.filter(isPastEnd)) {
+        if (isFresh && isCurrentEpoch(this.broker, read.partition!, read.leaderEpoch)) continue
+        read.fail(ErrorCode.NOT_LEADER_OR_FOLLOWER)
+      }
+      return this.answer(reads)
+    })
+  }
+
+  private answer(reads: readonly PartitionRead[]): void {
     // A replica gets only errors here, and needs to see them.
     const usage = this.fromReplica ? undefined : this.exchange.usage
     if (usage?.admitFetch(bytesOf(reads)) === false) return this.withhold(reads)

@@ -1,4 +1,5 @@
 import { within } from '../controller/runtime/waiting.js'
+import type { Partition } from '../replication/partition.js'
 import type { BrokerContext, Exchange } from './handler.js'
 
 /** Many times a round trip to the controller, and short enough to pass while there is none. */
@@ -29,4 +30,13 @@ export function isAlone({ metadata }: BrokerContext): boolean {
 /** Gives whether the image soon held all that was stored. Only that proves who leads a partition. */
 export async function refreshImage({ clock, controller }: BrokerContext): Promise<boolean> {
   return (await within(clock, MAX_WAIT_MS, controller.catchUpWithStore())) === true
+}
+
+/** After `refreshImage`: whether a partition's leader has stayed the same since this epoch began. */
+export function isCurrentEpoch(
+  { metadata }: BrokerContext,
+  { topicId, index }: Partition,
+  leaderEpoch: number,
+): boolean {
+  return metadata.image.topicById(topicId)?.partitions[index]?.leaderEpoch === leaderEpoch
 }

@@ -22,7 +22,7 @@ import {
 import type { Partition } from '../replication/partition.js'
 import type { LocalTopic } from '../replication/local-topic.js'
 import { reachTopic } from './access/reach-topic.js'
-import { isAlone, refreshImage } from './fresh-image.js'
+import { isAlone, isCurrentEpoch, refreshImage } from './fresh-image.js'
 import type { BrokerContext, Exchange } from './handler.js'
 import { LeaderHints } from './leader-hints.js'
 
@@ -237,10 +237,8 @@ export class ProduceOperation implements AppendSource {
     this.outOfOrder = undefined
     this.exchange.park()
     void refreshImage(this.broker).then((isFresh) => {
-      const { image } = this.broker.metadata
       for (const { partition, leaderEpoch, response } of batches) {
-        const state = image.topicById(partition.topicId)?.partitions[partition.index]
-        if (isFresh && state?.leaderEpoch === leaderEpoch) continue
+        if (isFresh && isCurrentEpoch(this.broker, partition, leaderEpoch)) continue
         this.fail(response, ErrorCode.NOT_LEADER_OR_FOLLOWER)
         response.errorMessage = null
       }

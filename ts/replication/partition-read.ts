@@ -53,10 +53,11 @@ function byFirstOffset(a: AbortedTransaction, b: AbortedTransaction): number {
 /** What a client's fetch found in one partition. */
 export class PartitionRead {
   readonly data: PartitionData
+  readonly fetchOffset: number
+  readonly leaderEpoch: number
   /** Whether records that the client may read were left for a later fetch in another segment. */
   stoppedAtSegmentEnd = false
   private range: RecordsRef | undefined
-  private readonly leaderEpoch: number
   private readonly visibleOffset: number
 
   constructor(
@@ -64,6 +65,7 @@ export class PartitionRead {
     readonly partition: Partition | undefined,
     private readonly readCommitted: boolean,
   ) {
+    this.fetchOffset = request.fetchOffset
     this.leaderEpoch = partition?.leaderEpoch ?? NO_LEADER_EPOCH
     this.visibleOffset = partition?.visibleOffset(readCommitted) ?? -1
     const data = (this.data = emptyPartitionData(request.partition))
