@@ -91,9 +91,10 @@ test('Prometheus scrapes a cluster, finds all that the rules name, and sees a br
   t.like(await query('kafka_consumergroup_lag'), [
     { metric: { consumergroup: 'say "hi" \\ {é},=\\u000a' }, value: { 1: '2' } },
   ])
+  // One query, since a scrape between two could bring new series.
   t.is(
-    await valueOf('sum(scrape_samples_scraped)'),
-    await valueOf('count({__name__=~"(kafka|klamm|process)_.+"})'),
+    await valueOf('sum(scrape_samples_scraped) - count({__name__=~"(kafka|klamm|process)_.+"})'),
+    0,
   )
   const { groups } = await api('rules')
   t.false(groups.some((group) => group.rules.some(({ health }) => health === 'err')))
