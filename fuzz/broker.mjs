@@ -34,6 +34,6 @@ export async function fuzz(input) {
   try {
     await sendAll(broker, [Buffer.from(input)])
   } finally {
-    idleTimer = setTimeout(discardBroker, IDLE_MS)
+    idleTimer = setTimeout(() => void discardBroker(), IDLE_MS)
   }
 }
