@@ -1,10 +1,11 @@
 // These drive a Partition directly, through changes and orders that a socket cannot bring about.
 
+import { ACKS_ALL } from '#dist/protocol/field-values.js'
 import test from 'ava'
 import { BrokerConfig } from '#dist/config/broker-config.js'
 import { TopicConfig } from '#dist/config/topic-config.js'
 import { ErrorCode, errorName } from '#dist/protocol/errors.js'
-import { ACKS_ALL, DelayedProduce } from '#dist/replication/delayed-produce.js'
+import { DelayedProduce } from '#dist/replication/delayed-produce.js'
 import { Traffic } from '#dist/metrics/traffic.js'
 import { Partition } from '#dist/replication/partition.js'
 import { Purgatory } from '#dist/replication/purgatory.js'

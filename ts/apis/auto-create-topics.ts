@@ -1,4 +1,3 @@
-import { USE_DEFAULT } from '../controller/create-topics.js'
 import { MAX_PARTITIONS_PER_REQUEST } from '../controller/limits.js'
 import { isCoordinatorTopic, MAX_DEFAULT_INTERNAL_REPLICAS } from '../controller/internal-topics.js'
 import {
@@ -9,6 +8,7 @@ import {
   TRANSACTION_STATE_TOPIC,
 } from '../metadata/topic-name.js'
 import { ErrorCode } from '../protocol/errors.js'
+import { USE_DEFAULT } from '../protocol/field-values.js'
 import type { CreatableTopic } from '../protocol/generated/create-topics.js'
 import type { BrokerContext } from './handler.js'
 

@@ -1,5 +1,6 @@
 import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
+import { READ_COMMITTED, READ_UNCOMMITTED } from '../protocol/field-values.js'
 import { FetchApi } from '../protocol/generated/apis.js'
 import type {
   FetchableTopicResponse,
@@ -19,7 +20,6 @@ import { Caller } from './access/caller.js'
 import { reachTopic } from './access/reach-topic.js'
 import { isAlone, isCurrentEpoch, refreshImage } from './fresh-image.js'
 import type { ApiHandler, BrokerContext, Exchange } from './handler.js'
-import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
 import { LeaderHints } from './leader-hints.js'
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 6

@@ -4,6 +4,7 @@ import { type MetadataImage, NO_LEADER } from '../metadata/image.js'
 import { GROUP_METADATA_TOPIC, TRANSACTION_STATE_TOPIC } from '../metadata/topic-name.js'
 import { AclOperation, ResourceType } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
+import { CoordinatorType } from '../protocol/field-values.js'
 import { FindCoordinatorApi } from '../protocol/generated/apis.js'
 import type {
   Coordinator,
@@ -17,11 +18,9 @@ import { denialMessage } from './access/denial.js'
 import { autoCreateTopics } from './auto-create-topics.js'
 import type { ApiHandler } from './handler.js'
 
-const KeyType = { GROUP: 0, TRANSACTION: 1, SHARE: 2 }
-
-const TOPICS = new Map([
-  [KeyType.GROUP, GROUP_METADATA_TOPIC],
-  [KeyType.TRANSACTION, TRANSACTION_STATE_TOPIC],
+const TOPICS = new Map<number, string>([
+  [CoordinatorType.GROUP, GROUP_METADATA_TOPIC],
+  [CoordinatorType.TRANSACTION, TRANSACTION_STATE_TOPIC],
 ])
 
 /** Earlier versions ask for one key, and have its answer at the top of the response (KIP-699). */
@@ -76,14 +75,14 @@ function refusal(key: string, keyType: number, caller: Caller): Coordinator | un
   const unless = (isAllowed: boolean, errorCode: number) =>
     isAllowed ? undefined : failure(key, errorCode, denialMessage(errorCode))
   const mayDescribe = (type: ResourceType) => caller.may(AclOperation.DESCRIBE, type, key)
-  if (keyType === KeyType.GROUP) {
+  if (keyType === CoordinatorType.GROUP) {
     return unless(mayDescribe(ResourceType.GROUP), ErrorCode.GROUP_AUTHORIZATION_FAILED)
   }
-  if (keyType === KeyType.TRANSACTION) {
+  if (keyType === CoordinatorType.TRANSACTION) {
     const errorCode = ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
     return unless(mayDescribe(ResourceType.TRANSACTIONAL_ID), errorCode)
   }
-  if (keyType !== KeyType.SHARE || caller.version < FIRST_VERSION_WITH_SHARE_GROUPS)
+  if (keyType !== CoordinatorType.SHARE || caller.version < FIRST_VERSION_WITH_SHARE_GROUPS)
     return undefined
   return unless(
     caller.mayOnCluster(AclOperation.CLUSTER_ACTION),
@@ -112,7 +111,7 @@ function coordinatorOf(
 
 function unsupported(key: string, keyType: number): Coordinator {
   const reason =
-    keyType === KeyType.SHARE
+    keyType === CoordinatorType.SHARE
       ? 'This broker does not support share groups.'
       : `There is no coordinator type ${keyType}.`
   return failure(key, ErrorCode.INVALID_REQUEST, reason)

@@ -1,5 +1,5 @@
-import { within } from '../controller/runtime/waiting.js'
 import type { Partition } from '../replication/partition.js'
+import { within } from '../time/waiting.js'
 import type { BrokerContext, Exchange } from './handler.js'
 
 /** Many times a round trip to the controller, and short enough to pass while there is none. */

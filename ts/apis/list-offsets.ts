@@ -1,5 +1,12 @@
 import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode } from '../protocol/errors.js'
+import {
+  CONSUMER_REPLICA_ID,
+  EARLIEST,
+  LATEST,
+  READ_COMMITTED,
+  READ_UNCOMMITTED,
+} from '../protocol/field-values.js'
 import { ListOffsetsApi } from '../protocol/generated/apis.js'
 import type {
   ListOffsetsPartition,
@@ -11,13 +18,9 @@ import { NO_LEADER_EPOCH, type Partition } from '../replication/partition.js'
 import { itemByItem } from './access/checks.js'
 import type { ApiHandler } from './handler.js'
 import { answerInTurn } from './in-turn.js'
-import { READ_COMMITTED, READ_UNCOMMITTED } from './isolation.js'
 
-const CONSUMER_REPLICA_ID = -1
 const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5
 
-const LATEST = -1
-const EARLIEST = -2
 const MAX_TIMESTAMP = -3
 const EARLIEST_LOCAL = -4
 const LATEST_TIERED = -5

@@ -3,6 +3,7 @@ import type { AppendSource } from '../native/native-log.js'
 import type { Verification } from '../native/transactions.js'
 import { AclOperation } from '../protocol/acl.js'
 import { ErrorCode, errorName } from '../protocol/errors.js'
+import { ACKS_ALL } from '../protocol/field-values.js'
 import type {
   NodeEndpoint,
   PartitionProduceData,
@@ -14,7 +15,6 @@ import type {
 } from '../protocol/generated/produce.js'
 import type { RecordsRef } from '../protocol/records.js'
 import {
-  ACKS_ALL,
   DelayedProduce,
   isAcknowledgeable,
   type UnacknowledgedBatch,

@@ -4,6 +4,7 @@ import { formatAddress, type Address } from '../config/listener-address.js'
 import { didYouMean } from '../logging/did-you-mean.js'
 import { quoted } from '../logging/printable.js'
 import { GROUP_METADATA_TOPIC, TRANSACTION_STATE_TOPIC } from '../metadata/topic-name.js'
+import { CoordinatorType } from '../protocol/field-values.js'
 import { FindCoordinatorApi, MetadataApi } from '../protocol/generated/apis.js'
 import type { MetadataResponse } from '../protocol/generated/metadata.js'
 import { ErrorCode } from '../protocol/errors.js'
@@ -28,8 +29,8 @@ export const NO_TOPIC_CODES: ReadonlySet<number> = new Set([
 ])
 
 const COORDINATOR_TYPES = {
-  group: { keyType: 0, topic: GROUP_METADATA_TOPIC },
-  transaction: { keyType: 1, topic: TRANSACTION_STATE_TOPIC },
+  group: { keyType: CoordinatorType.GROUP, topic: GROUP_METADATA_TOPIC },
+  transaction: { keyType: CoordinatorType.TRANSACTION, topic: TRANSACTION_STATE_TOPIC },
 } as const
 
 /**

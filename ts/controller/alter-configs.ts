@@ -14,7 +14,7 @@ import { existingTopic } from '../metadata/existing-topic.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { MetadataRecord } from '../metadata/records.js'
 import { checkTopicName } from '../metadata/topic-name.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
 import type {
   AlterConfigsResource,
   IncrementalAlterConfigsResponse,
@@ -58,7 +58,7 @@ export function alterConfigs(
 
   const alter = (resource: AlterConfigsResource): MetadataRecord[] => {
     if (repeated.has(keyOf(resource)))
-      throw invalid('The request has this resource more than once.')
+      throw invalidRequest('The request has this resource more than once.')
     checkEdits(resource.configs)
     const { resourceType: type } = resource
     if (type === ResourceType.TOPIC) return alterTopic(image, resource, resetsOthers)
@@ -69,7 +69,7 @@ export function alterConfigs(
       if (isNew && changes.length > 0) checkGroupCount(++groupCount)
       return changes
     }
-    throw invalid(WITHOUT_SETTINGS.get(type) ?? `There is no resource type ${type}.`)
+    throw invalidRequest(WITHOUT_SETTINGS.get(type) ?? `There is no resource type ${type}.`)
   }
   const responses = resources.map((resource) => ({
     resourceType: resource.resourceType,
@@ -107,7 +107,8 @@ function alterTopic(
 ): MetadataRecord[] {
   const before = image.topicByName(name)?.configs ?? {}
   const after = applyEdits(resetsOthers ? {} : before, edits, TOPIC_SETTINGS_BY_NAME)
-  if (name === '') throw invalid('Name a topic. The defaults for topics are broker settings.')
+  if (name === '')
+    throw invalidRequest('Name a topic. The defaults for topics are broker settings.')
   const nameFault = checkTopicName(name)
   if (nameFault) throw new ApiError(ErrorCode.INVALID_TOPIC_EXCEPTION, nameFault)
   const fault = checkTopicOverrides(after)
@@ -126,11 +127,12 @@ function alterBroker(
   resetsOthers: boolean,
 ): MetadataRecord[] {
   const brokerId = name === '' ? null : image.brokerNamed(name)?.id
-  if (brokerId === undefined) throw invalid(`There is no broker with the id ${quoted(name)}.`)
+  if (brokerId === undefined)
+    throw invalidRequest(`There is no broker with the id ${quoted(name)}.`)
   const before = image.brokerConfigs.get(brokerId) ?? {}
   const after = applyEdits(resetsOthers ? {} : before, edits, TOPIC_SETTINGS_BY_BROKER_NAME)
   const fault = checkBrokerDefaults(after)
-  if (fault) throw invalid(fault)
+  if (fault) throw invalidRequest(fault)
   const configs = Object.fromEntries(after)
   return isDeepStrictEqual(before, configs) ? [] : [{ type: 'brokerConfigs', brokerId, configs }]
 }
@@ -141,9 +143,10 @@ function alterGroup(
   resetsOthers: boolean,
   ranges: GroupRanges,
 ): MetadataRecord[] {
-  if (groupId === '') throw invalid('Name a group. The defaults for groups are broker settings.')
+  if (groupId === '')
+    throw invalidRequest('Name a group. The defaults for groups are broker settings.')
   if (Buffer.byteLength(groupId) > MAX_CONFIGURED_GROUP_ID_BYTES) {
-    throw invalid(
+    throw invalidRequest(
       `A group with settings has an id of at most ${MAX_CONFIGURED_GROUP_ID_BYTES} bytes.`,
     )
   }
@@ -161,8 +164,4 @@ function checkGroupCount(count: number): void {
     ErrorCode.POLICY_VIOLATION,
     `At most ${MAX_CONFIGURED_GROUPS} groups have settings of their own. Delete those of another first.`,
   )
-}
-
-function invalid(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
 }

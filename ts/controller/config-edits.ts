@@ -1,20 +1,23 @@
 import type { Settings } from '../config/broker-values.js'
 import { ConfigOperation, type Setting } from '../config/setting.js'
 import { quoted } from '../logging/printable.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
 import type { AlterableConfig } from '../protocol/generated/incremental-alter-configs.js'
 import { repeatedIn } from './decision.js'
 
 /** Checks the form of one resource's edits, whatever they name. */
 export function checkEdits(edits: readonly AlterableConfig[]): void {
   const [repeated] = repeatedIn(edits.map(({ name }) => name))
-  if (repeated !== undefined) throw invalid(`The request has ${quoted(repeated)} more than once.`)
+  if (repeated !== undefined)
+    throw invalidRequest(`The request has ${quoted(repeated)} more than once.`)
   for (const { name, configOperation, value } of edits) {
     if (!Object.values<number>(ConfigOperation).includes(configOperation)) {
-      throw invalid(`There is no operation ${configOperation}, as given for ${quoted(name)}.`)
+      throw invalidRequest(
+        `There is no operation ${configOperation}, as given for ${quoted(name)}.`,
+      )
     }
     if (value === null && configOperation !== ConfigOperation.DELETE) {
-      throw invalid(`The value for ${quoted(name)} is null.`)
+      throw invalidRequest(`The value for ${quoted(name)} is null.`)
     }
   }
 }
@@ -56,8 +59,4 @@ export function itemsOf(list: string): string[] {
     .split(',')
     .map((item) => item.trim())
     .filter((item) => item !== '')
-}
-
-function invalid(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
 }

@@ -1,6 +1,7 @@
 import type { MetadataLoader } from '../metadata/loader.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { randomUuid } from '../protocol/uuid.js'
+import { shared } from '../time/waiting.js'
 import { failedTopic } from './create-topics.js'
 import { failedElections, failedReassignments } from './failed-requests.js'
 import type {
@@ -13,7 +14,6 @@ import type {
   RequestOf,
   ResponseOf,
 } from './messages.js'
-import { shared } from './runtime/waiting.js'
 
 /** How long a committed change may take to show in this broker's image. */
 const PUBLISH_TIMEOUT_MS = 60_000

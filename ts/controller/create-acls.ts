@@ -2,7 +2,7 @@ import { quoted } from '../logging/printable.js'
 import { type Acl, aclKey } from '../metadata/acls.js'
 import type { MetadataImage } from '../metadata/image.js'
 import { CLUSTER_NAME, nameOfCode, ResourceType, WILDCARD } from '../protocol/acl.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
 import { codesOf, filterFor } from '../security/acl/filter.js'
 import { aclHostOf, parseHostRange, parseIpAddress } from '../security/acl/hosts.js'
 import {
@@ -49,29 +49,31 @@ function refuseFilterCodes(acl: Acl): void {
   for (const { field, code, codes } of codesOf(filterFor(acl))) {
     const name = nameOfCode(codes, code)
     if (name === 'ANY' || name === 'MATCH') {
-      throw invalid(`The ${field} ${name} is for filters, and no ACL can have it.`)
+      throw invalidRequest(`The ${field} ${name} is for filters, and no ACL can have it.`)
     }
   }
 }
 
 export function checkCodes(codes: ReturnType<typeof codesOf>): void {
   const unknown = codes.find((each) => nameOfCode(each.codes, each.code) === 'UNKNOWN')
-  if (unknown) throw invalid(`There is no ${unknown.field} with the code ${unknown.code}.`)
+  if (unknown) throw invalidRequest(`There is no ${unknown.field} with the code ${unknown.code}.`)
 }
 
 function checkAcl(acl: Acl): void {
   const { resourceType, resourceName, principal, host } = acl
   checkCodes(codesOf(filterFor(acl)))
   if (resourceType === ResourceType.CLUSTER && resourceName !== CLUSTER_NAME) {
-    throw invalid(`The name of the cluster resource is ${CLUSTER_NAME}.`)
+    throw invalidRequest(`The name of the cluster resource is ${CLUSTER_NAME}.`)
   }
-  if (resourceName === '') throw invalid('The resource name is empty.')
+  if (resourceName === '') throw invalidRequest('The resource name is empty.')
   if (!principal.includes(':')) {
-    throw invalid(`The principal ${quoted(principal)} lacks a type, as in User:alice.`)
+    throw invalidRequest(`The principal ${quoted(principal)} lacks a type, as in User:alice.`)
   }
-  if (host === '') throw invalid(`The host is empty. ${WILDCARD} stands for every host.`)
+  if (host === '') throw invalidRequest(`The host is empty. ${WILDCARD} stands for every host.`)
   if (host.includes('/') && !parseHostRange(host)) {
-    throw invalid(`The host ${quoted(host)} is no range such as 10.0.0.0/8 or 2001:db8::/32.`)
+    throw invalidRequest(
+      `The host ${quoted(host)} is no range such as 10.0.0.0/8 or 2001:db8::/32.`,
+    )
   }
   if (Buffer.byteLength(resourceName + principal + host) > MAX_ACL_TEXT_BYTES) {
     throw new ApiError(
@@ -106,8 +108,4 @@ export function aclNotice(acls: readonly Acl[], message: string): Notice {
   const principals = sampleOf([...new Set(acls.map(({ principal }) => principal))])
   const resources = sampleOf([...new Set(acls.map(({ resourceName }) => resourceName))])
   return { level: 'info', fields: { count: acls.length, principals, resources }, message }
-}
-
-function invalid(message: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REQUEST, message)
 }

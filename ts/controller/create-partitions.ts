@@ -1,7 +1,7 @@
 import { existingTopic } from '../metadata/existing-topic.js'
 import type { MetadataImage, TopicImage } from '../metadata/image.js'
 import type { NewPartitionsRecord } from '../metadata/records.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
 import type {
   CreatePartitionsRequest,
   CreatePartitionsResponse,
@@ -34,7 +34,7 @@ export function createPartitions(
 
   const grow = (asked: CreatePartitionsTopic): void => {
     if (repeated.has(asked.name)) {
-      throw new ApiError(ErrorCode.INVALID_REQUEST, 'The request names this topic more than once.')
+      throw invalidRequest('The request names this topic more than once.')
     }
     const topic = existingTopic(image, asked.name)
     const count = checkGrowth(topic, asked)

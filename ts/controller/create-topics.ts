@@ -2,7 +2,8 @@ import { checkTopicOverrides } from '../config/topic-config.js'
 import { collisionKey, type MetadataImage, type TopicImage } from '../metadata/image.js'
 import type { TopicRecord } from '../metadata/records.js'
 import { checkTopicName, CLUSTER_METADATA_TOPIC } from '../metadata/topic-name.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
+import { USE_DEFAULT } from '../protocol/field-values.js'
 import type {
   CreatableTopic,
   CreatableTopicResult,
@@ -16,9 +17,6 @@ import { checkClusterSize, checkRequestSize } from './limits.js'
 import type { CreationRequest, NewTopic } from './messages.js'
 import { checkStaysCompacted, isCoordinatorTopic } from './internal-topics.js'
 import type { Placer, Replicas } from './placement.js'
-
-/** In place of a partition count or a replication factor. */
-export const USE_DEFAULT = -1
 
 /** Each topic succeeds or fails by itself. The results leave `configs` for the broker to fill. */
 export function createTopics(
@@ -171,8 +169,7 @@ class TopicPlan {
       if (numPartitions === USE_DEFAULT && replicationFactor === USE_DEFAULT) {
         return checkAssignments(this.#image, assignments)
       }
-      throw new ApiError(
-        ErrorCode.INVALID_REQUEST,
+      throw invalidRequest(
         'With a replica assignment, the partition count and the replication factor must be -1.',
       )
     }

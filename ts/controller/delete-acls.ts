@@ -1,7 +1,7 @@
 import type { Acl } from '../metadata/acls.js'
 import type { MetadataImage } from '../metadata/image.js'
 import { PatternType } from '../protocol/acl.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
 import type { DeleteAclsFilterResult } from '../protocol/generated/delete-acls.js'
 import { type AclFilter, codesOf, matchesFilter } from '../security/acl/filter.js'
 import { aclNotice, checkCodes } from './create-acls.js'
@@ -47,8 +47,7 @@ export function deleteAcls(
 
 function checkEffort(deletions: number, matchCount: number, comparisons: number): void {
   if (deletions > MAX_DELETIONS) {
-    throw new ApiError(
-      ErrorCode.INVALID_REQUEST,
+    throw invalidRequest(
       `One request deletes at most ${MAX_DELETIONS} ACLs, and these filters match more.`,
     )
   }

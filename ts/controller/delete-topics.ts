@@ -1,7 +1,7 @@
 import { existingTopic } from '../metadata/existing-topic.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { RemoveTopicRecord } from '../metadata/records.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
 import type { DeletableTopicResult, DeleteTopicState } from '../protocol/generated/delete-topics.js'
 import { ZERO_UUID } from '../protocol/uuid.js'
 import { checkChangeCount, type Decision, outcomeOf, repeatedIn } from './decision.js'
@@ -25,9 +25,9 @@ export function deleteTopics(
     if (byId && distinct.has(keyOf({ name: byId.name, topicId: ZERO_UUID }))) continue
     const outcome = outcomeOf(() => {
       if ((name === null) === (topicId === ZERO_UUID)) {
-        throw invalid('Give either the name of a topic or its id, and not both.')
+        throw invalidRequest('Give either the name of a topic or its id, and not both.')
       }
-      if (repeated.has(key)) throw invalid('The request has this topic more than once.')
+      if (repeated.has(key)) throw invalidRequest('The request has this topic more than once.')
       const topic = name === null ? byId : existingTopic(image, name)
       if (!topic) {
         throw new ApiError(ErrorCode.UNKNOWN_TOPIC_ID, `There is no topic with the id ${topicId}.`)
@@ -35,7 +35,7 @@ export function deleteTopics(
       name = topic.name
       topicId = topic.id
       if (asked.name !== null && distinct.has(keyOf({ name: null, topicId }))) {
-        throw invalid('The request has this topic both by name and by id.')
+        throw invalidRequest('The request has this topic both by name and by id.')
       }
       checkMayBeDeleted(name)
       records.push({ type: 'removeTopic', id: topicId })
@@ -47,8 +47,4 @@ export function deleteTopics(
 
 function keyOf({ name, topicId }: DeleteTopicState): string {
   return name === null ? topicId : `${topicId} ${name}`
-}
-
-function invalid(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
 }

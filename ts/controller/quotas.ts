@@ -4,7 +4,7 @@ import { quoted } from '../logging/printable.js'
 import { type QuotaEntity, quotaEntityKey } from '../metadata/client-quotas.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { MetadataRecord } from '../metadata/records.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../protocol/errors.js'
 import type {
   AlterClientQuotasRequest,
   AlterClientQuotasRequestEntityData as EntityPart,
@@ -40,7 +40,7 @@ export function alterClientQuotas(
   let entityCount = image.clientQuotas.size
 
   const alter = (key: string, { entity: parts, ops }: Alteration): void => {
-    if (repeated.has(key)) throw invalid('The request has this entity more than once.')
+    if (repeated.has(key)) throw invalidRequest('The request has this entity more than once.')
     const entity = entityOf(parts)
     const before = image.clientQuotas.get(quotaEntityKey(entity))?.quotas
     const quotas = applyOps(before ?? {}, ops)
@@ -66,20 +66,23 @@ function distinctParts(parts: readonly EntityPart[]): EntityPart[] {
 }
 
 function entityOf(parts: readonly EntityPart[]): QuotaEntity {
-  if (parts.length === 0) throw invalid('A quota entity needs a user, a client-id or both.')
+  if (parts.length === 0) throw invalidRequest('A quota entity needs a user, a client-id or both.')
   const entity: { user?: string | null; 'client-id'?: string | null } = {}
   for (const { entityType: type, entityName: name } of parts) {
     if (type === 'ip') {
-      throw invalid(
+      throw invalidRequest(
         'Klamm has no quotas by ip. To limit the connections of an address, set max.connections.per.ip.',
       )
     }
     if (type !== 'user' && type !== 'client-id') {
-      throw invalid(`There is no entity type ${quoted(type)}. Quotas are by user and client-id.`)
+      throw invalidRequest(
+        `There is no entity type ${quoted(type)}. Quotas are by user and client-id.`,
+      )
     }
-    if (name === '') throw invalid(`The ${type} is empty. Give a name, or ask for the default.`)
+    if (name === '')
+      throw invalidRequest(`The ${type} is empty. Give a name, or ask for the default.`)
     if (name !== null && Buffer.byteLength(name) > MAX_NAME_BYTES) {
-      throw invalid(`The ${type} of a quota has at most ${MAX_NAME_BYTES} bytes.`)
+      throw invalidRequest(`The ${type} of a quota has at most ${MAX_NAME_BYTES} bytes.`)
     }
     entity[type] = name
   }
@@ -92,7 +95,8 @@ function applyOps(
   ops: readonly OpData[],
 ): Record<string, number> {
   const [twice] = repeatedIn(ops.map(({ key }) => key))
-  if (twice !== undefined) throw invalid(`The entity has the key ${quoted(twice)} more than once.`)
+  if (twice !== undefined)
+    throw invalidRequest(`The entity has the key ${quoted(twice)} more than once.`)
   const after = new Map(Object.entries(before))
   for (const { key, value, remove } of ops) {
     if (remove) after.delete(key)
@@ -107,13 +111,14 @@ function checkedValue(key: string, value: number): number {
       key === 'controller_mutation_rate'
         ? `Klamm does not enforce ${key}, so it does not store it.`
         : `There is no quota ${quoted(key)}.`
-    throw invalid(`${fault} The quotas are ${QUOTA_KEYS.join(', ')}.`)
+    throw invalidRequest(`${fault} The quotas are ${QUOTA_KEYS.join(', ')}.`)
   }
-  if (!Number.isFinite(value)) throw invalid(`${key} must be a finite number.`)
-  if (value <= 0) throw invalid(`${key} must be greater than 0, and is ${value}.`)
+  if (!Number.isFinite(value)) throw invalidRequest(`${key} must be a finite number.`)
+  if (value <= 0) throw invalidRequest(`${key} must be greater than 0, and is ${value}.`)
   if (key === 'request_percentage') return value
-  if (value > MAX_BYTE_RATE) throw invalid(`${key} must fit a long, and is ${value}.`)
-  if (value % 1 > MAX_FRACTION) throw invalid(`${key} must be a whole number, and is ${value}.`)
+  if (value > MAX_BYTE_RATE) throw invalidRequest(`${key} must fit a long, and is ${value}.`)
+  if (value % 1 > MAX_FRACTION)
+    throw invalidRequest(`${key} must be a whole number, and is ${value}.`)
   return value
 }
 
@@ -123,8 +128,4 @@ function checkRoom(entityCount: number): void {
     ErrorCode.POLICY_VIOLATION,
     `At most ${MAX_QUOTA_ENTITIES} entities have quotas. Remove some, or set a default in their place.`,
   )
-}
-
-function invalid(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
 }

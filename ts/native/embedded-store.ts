@@ -1,4 +1,5 @@
 import { MetadataLog } from '#addon'
+import { Turns } from '../time/turns.js'
 import {
   type Candidate,
   closed,
@@ -12,7 +13,6 @@ import {
   StoreError,
   type StoreErrorCode,
 } from './metadata-store.js'
-import { Turns } from './turns.js'
 
 /** The codes that crates/binding/src/store.rs gives. */
 const NATIVE_CODES: readonly StoreErrorCode[] = [

@@ -1,5 +1,5 @@
 import type { NativeEngine, PeerClosure as NativeClosure } from '#addon'
-import type { Address } from '../config/listener-address.js'
+import { type Address, PORT_MAX } from '../config/listener-address.js'
 import { messageOf } from '../logging/error-message.js'
 import type { Api, DeepPartial } from '../protocol/api.js'
 import { decodeResponseHeader, encodeRequestHeader } from '../protocol/headers.js'
@@ -12,7 +12,6 @@ const SIZE_PREFIX_BYTES = 4
 /** A buffer that a large request has grown beyond this is let go. */
 const MAX_KEPT_WRITER_BYTES = 1024 * 1024
 const CORRELATION_ID_MASK = 2 ** 30 - 1
-const MAX_PORT = 65_535
 
 export interface PeerClosure extends NativeClosure {
   /** TLS or the login has failed, so a broker lives there. */
@@ -88,7 +87,7 @@ export class Peers {
   private dial(host: string, port: number, events: PeerEvents): Peer {
     this.batch ??= new Batch()
     // Nothing listens on port 0, so a number that is no port fails like any other bad address.
-    const id = this.native.connectPeer(host, port >= 0 && port <= MAX_PORT ? port : 0)
+    const id = this.native.connectPeer(host, port >= 0 && port <= PORT_MAX ? port : 0)
     const link: Link = { id, events, unanswered: [] }
     this.links.set(id, link)
     return {

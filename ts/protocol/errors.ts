@@ -25,6 +25,10 @@ export class ApiError extends Error {
   }
 }
 
+export function invalidRequest(reason: string): ApiError {
+  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
+}
+
 /** For a catch block: anything but an ApiError is a fault in the broker, and is thrown again. */
 export function asApiError(error: unknown): ApiError {
   if (error instanceof ApiError) return error

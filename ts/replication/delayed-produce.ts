@@ -1,8 +1,7 @@
 import { ErrorCode } from '../protocol/errors.js'
+import { ACKS_ALL } from '../protocol/field-values.js'
 import type { Partition } from './partition.js'
 import type { DelayedOperation, Purgatory } from './purgatory.js'
-
-export const ACKS_ALL = -1
 
 /** A batch that is in the leader's log, but not yet as safe as its producer asked. */
 export interface UnacknowledgedBatch {

@@ -3,8 +3,8 @@ import type { ControllerClient } from '../controller/controller-client.js'
 import { quoted } from '../logging/printable.js'
 import type { MetadataImage } from '../metadata/image.js'
 import { ErrorCode, errorName } from '../protocol/errors.js'
+import { USE_DEFAULT } from '../protocol/field-values.js'
 
-const BROKER_DEFAULT = -1
 const TIMEOUT_MS = 30_000
 
 export interface InitialTopic {
@@ -25,8 +25,8 @@ export async function createInitialTopics(
     .filter(([name]) => image.topicByName(name) === undefined)
     .map(([name, topic]) => ({
       name,
-      numPartitions: topic.partitions ?? BROKER_DEFAULT,
-      replicationFactor: topic.replicationFactor ?? BROKER_DEFAULT,
+      numPartitions: topic.partitions ?? USE_DEFAULT,
+      replicationFactor: topic.replicationFactor ?? USE_DEFAULT,
       assignments: [],
       configs: Object.entries(topic.config ?? {}).map(([key, value]) => ({ name: key, value })),
     }))

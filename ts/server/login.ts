@@ -14,6 +14,7 @@ import type { SaslRefusal } from '../security/sasl/mechanism-server.js'
 import type { SaslOffer } from '../security/sasl/offer.js'
 import { SaslSession, type Step } from '../security/sasl/session.js'
 import type { Clock } from '../time/clock.js'
+import { sleep } from '../time/waiting.js'
 import type { Connection, Gate } from './connection.js'
 import { closeConnection, type Transport } from './request-exchange.js'
 
@@ -115,7 +116,7 @@ export class Login implements Gate {
       // A copy, because the request's bytes last only for this batch.
       .authenticate(Buffer.from(message))
       // By way of the clock, which ends here a login that has outlived the broker.
-      .finally(() => new Promise<void>((resolve) => this.listener.clock.after(0, resolve)))
+      .finally(() => sleep(this.listener.clock, 0))
       .then((step) => this.take(slot, step, framing))
       .catch((error: unknown) => {
         transport.logger.error({ api: SaslAuthenticateApi.name, err: error }, 'A request failed')

@@ -1,6 +1,7 @@
 import { type ClientRegex, compileClientRegex } from '../coordinator/client-regex.js'
 import type { ListTransactionsRequest } from '../protocol/generated/list-transactions.js'
 import type { Clock } from '../time/clock.js'
+import { sleep } from '../time/waiting.js'
 import { STATUSES, type Transaction } from './transaction.js'
 
 export type ListFilter = (transaction: Transaction, wallMs: number) => boolean
@@ -47,7 +48,7 @@ export async function keepMatching<Item extends { readonly transactionalId: stri
     if (regex.matches(item.transactionalId)) kept.push(item)
     if (clock.monotonicMs() < turnEndMs) continue
     // On the broker's clock, so that the work ends with the broker.
-    await new Promise<void>((resolve) => clock.after(0, resolve))
+    await sleep(clock, 0)
     turnEndMs = clock.monotonicMs() + MAX_TURN_MS
   }
   return kept

@@ -1,5 +1,5 @@
-import { within } from '../../controller/runtime/waiting.js'
 import * as apis from '../../protocol/generated/apis.js'
+import { within } from '../../time/waiting.js'
 import type { BrokerContext } from '../handler.js'
 
 /** As long as a request itself may wait for a controller. */

@@ -5,7 +5,7 @@ import { quoted } from '../../logging/printable.js'
 import { existingTopic } from '../../metadata/existing-topic.js'
 import { checkTopicName } from '../../metadata/topic-name.js'
 import { AclOperation } from '../../protocol/acl.js'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../../protocol/errors.js'
 import { DescribeConfigsApi } from '../../protocol/generated/apis.js'
 import type {
   DescribeConfigsRequest,
@@ -67,7 +67,7 @@ function describeAll(
     const { resourceType, resourceName, configurationKeys } = resource
     try {
       // As in Kafka, this one fault fails every resource.
-      if (stranger) throw invalid(`There is no resource type ${stranger.resourceType}.`)
+      if (stranger) throw invalidRequest(`There is no resource type ${stranger.resourceType}.`)
       if (bytes > MAX_RESPONSE_BYTES) {
         throw new ApiError(
           ErrorCode.POLICY_VIOLATION,
@@ -105,13 +105,15 @@ function describe(
   }
   if (name === '') {
     if (type === ResourceType.BROKER) return settings.ofCluster()
-    throw invalid('A resource of this type needs a name.')
+    throw invalidRequest('A resource of this type needs a name.')
   }
   if (type === ResourceType.GROUP)
     return settings.ofGroup(image.groupConfigs.get(name)?.configs ?? {})
   const isOfBroker = type === ResourceType.BROKER || type === ResourceType.BROKER_LOGGER
   if (isOfBroker && image.brokerNamed(name)?.id !== config.nodeId) {
-    throw invalid(`This is broker ${config.nodeId}, and it cannot describe broker ${quoted(name)}.`)
+    throw invalidRequest(
+      `This is broker ${config.nodeId}, and it cannot describe broker ${quoted(name)}.`,
+    )
   }
   // Loggers and client metrics subscriptions have no settings of their own.
   return type === ResourceType.BROKER ? settings.ofBroker() : []
@@ -139,8 +141,4 @@ function sizeOf(description: SettingDescription, request: DescribeConfigsRequest
     (sum, { name, value }) => sum + ENTRY_OVERHEAD_BYTES + name.length + (value?.length ?? 0),
     request.includeDocumentation ? description.documentation.length : 0,
   )
-}
-
-function invalid(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
 }

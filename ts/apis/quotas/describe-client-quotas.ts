@@ -2,7 +2,8 @@ import { quoted } from '../../logging/printable.js'
 import type { EntityQuotas, QuotaEntity } from '../../metadata/client-quotas.js'
 import type { MetadataImage } from '../../metadata/image.js'
 import { AclOperation } from '../../protocol/acl.js'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../../protocol/errors.js'
+import { QuotaMatchType } from '../../protocol/field-values.js'
 import { DescribeClientQuotasApi } from '../../protocol/generated/apis.js'
 import type {
   ComponentData,
@@ -15,7 +16,6 @@ import { denialMessage } from '../access/denial.js'
 import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
 
-const MatchType = { EXACT: 0, DEFAULT: 1, ANY: 2 } as const
 const ANY = Symbol('any name, or the default')
 
 /** What an entity must have: for each type a name, null for the default, or ANY. */
@@ -58,29 +58,30 @@ function filterOf(components: readonly ComponentData[]): Filter {
   const filter: Filter = new Map()
   for (const component of components) {
     const { entityType: type } = component
-    if (type === '') throw invalid('The filter has an empty entity type.')
+    if (type === '') throw invalidRequest('The filter has an empty entity type.')
     if (type !== 'user' && type !== 'client-id' && type !== 'ip') {
       throw new ApiError(ErrorCode.UNSUPPORTED_VERSION, `There is no entity type ${quoted(type)}.`)
     }
-    if (filter.has(type)) throw invalid(`The filter has the entity type ${type} more than once.`)
+    if (filter.has(type))
+      throw invalidRequest(`The filter has the entity type ${type} more than once.`)
     filter.set(type, wantedName(component))
   }
   if (filter.has('ip') && filter.size > 1) {
-    throw invalid('A filter by ip cannot have a user or a client-id too.')
+    throw invalidRequest('A filter by ip cannot have a user or a client-id too.')
   }
   return filter
 }
 
 function wantedName({ matchType, match }: ComponentData): string | null | typeof ANY {
-  if (matchType === MatchType.EXACT) {
-    if (match === null) throw invalid('An exact match needs a name.')
+  if (matchType === QuotaMatchType.EXACT) {
+    if (match === null) throw invalidRequest('An exact match needs a name.')
     return match
   }
-  if (matchType !== MatchType.DEFAULT && matchType !== MatchType.ANY) {
-    throw invalid(`There is no match type ${matchType}.`)
+  if (matchType !== QuotaMatchType.DEFAULT && matchType !== QuotaMatchType.ANY) {
+    throw invalidRequest(`There is no match type ${matchType}.`)
   }
-  if (match !== null) throw invalid('Only an exact match takes a name.')
-  return matchType === MatchType.ANY ? ANY : null
+  if (match !== null) throw invalidRequest('Only an exact match takes a name.')
+  return matchType === QuotaMatchType.ANY ? ANY : null
 }
 
 function entryOf({ entity, quotas }: EntityQuotas): EntryData {
@@ -92,8 +93,4 @@ function entryOf({ entity, quotas }: EntityQuotas): EntryData {
 
 function refusal(errorCode: number, errorMessage: string | null): DescribeClientQuotasResponse {
   return { throttleTimeMs: 0, errorCode, errorMessage, entries: null }
-}
-
-function invalid(reason: string): ApiError {
-  return new ApiError(ErrorCode.INVALID_REQUEST, reason)
 }

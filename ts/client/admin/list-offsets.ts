@@ -1,19 +1,26 @@
 // Where partitions start and end, and where a time falls in them.
+import {
+  CONSUMER_REPLICA_ID,
+  EARLIEST,
+  LATEST,
+  READ_COMMITTED,
+  READ_UNCOMMITTED,
+} from '../../protocol/field-values.js'
 import { ListOffsetsApi } from '../../protocol/generated/apis.js'
 import { BROKER_TIMEOUT_MS, type ClusterClient } from '../cluster-client.js'
 import { checkLeader } from '../errors.js'
 import { byTopic, nameOf, type TopicPartition } from '../topic-partition.js'
 
-/** In place of a time. */
-export const LATEST = -1
-export const EARLIEST = -2
+export { EARLIEST, LATEST }
+
 /** The answer for a time after the last record. */
 export const NO_OFFSET = -1
 
-export const ISOLATION_LEVELS = { read_uncommitted: 0, read_committed: 1 } as const
+export const ISOLATION_LEVELS = {
+  read_uncommitted: READ_UNCOMMITTED,
+  read_committed: READ_COMMITTED,
+} as const
 export type Isolation = keyof typeof ISOLATION_LEVELS
-
-const CONSUMER_REPLICA_ID = -1
 
 /** Asks each leader, and gives the offsets by `nameOf`. Partitions without a leader are left out. */
 export function listOffsets(

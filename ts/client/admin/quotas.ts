@@ -1,11 +1,9 @@
+import { QuotaMatchType } from '../../protocol/field-values.js'
 import { AlterClientQuotasApi, DescribeClientQuotasApi } from '../../protocol/generated/apis.js'
 import type { ClusterClient } from '../cluster-client.js'
 import type { Connection } from '../connection.js'
 import { check } from '../errors.js'
 import { liveBrokerIds, untilKnown } from './changes.js'
-
-const MATCH_NAME = 0
-const MATCH_DEFAULT = 1
 
 /** Names by Kafka's entity types: `user`, `client-id` and `ip`. Null is the default of its type. */
 export type Entity = Readonly<Record<string, string | null>>
@@ -57,7 +55,11 @@ async function describe(
   strict: boolean,
 ): Promise<EntityQuotas[]> {
   const components = Object.entries(parts).map(([entityType, match]) => {
-    return { entityType, match, matchType: match === null ? MATCH_DEFAULT : MATCH_NAME }
+    return {
+      entityType,
+      match,
+      matchType: match === null ? QuotaMatchType.DEFAULT : QuotaMatchType.EXACT,
+    }
   })
   const response = await connection.send(DescribeClientQuotasApi, { components, strict })
   check(response, 'Cannot read the quotas', 'DescribeConfigs')

@@ -1,5 +1,6 @@
 import { quoted } from '../../logging/printable.js'
 import { ErrorCode } from '../../protocol/errors.js'
+import { USE_DEFAULT } from '../../protocol/field-values.js'
 import {
   CreatePartitionsApi,
   CreateTopicsApi,
@@ -15,9 +16,6 @@ import { changeOnce, isRefusal, liveBrokerIds, untilKnown } from './changes.js'
 import { readConfigs } from './configs.js'
 import { withOffsetRanges, type OffsetRange } from './list-offsets.js'
 import { checkTopicSettingNames } from './setting-names.js'
-
-/** Leaves a number to the broker's settings. */
-const BROKER_DEFAULT = -1
 
 export interface Topic {
   readonly name: string
@@ -115,8 +113,8 @@ export async function createTopic(
   if (existing) return { isCreated: false, topic: existing }
   const topic = {
     name,
-    numPartitions: partitionCount ?? BROKER_DEFAULT,
-    replicationFactor: replicationFactor ?? BROKER_DEFAULT,
+    numPartitions: partitionCount ?? USE_DEFAULT,
+    replicationFactor: replicationFactor ?? USE_DEFAULT,
     configs: Array.from(configs, ([setting, value]) => ({ name: setting, value })),
   }
   const request = { topics: [topic], timeoutMs: BROKER_TIMEOUT_MS }

@@ -1,4 +1,5 @@
 import { ApiError, ErrorCode, errorName } from '../../protocol/errors.js'
+import { ElectionType as WireType } from '../../protocol/field-values.js'
 import { ElectLeadersApi } from '../../protocol/generated/apis.js'
 import { BROKER_TIMEOUT_MS, type ClusterClient } from '../cluster-client.js'
 import { check, isPassing } from '../errors.js'
@@ -6,8 +7,7 @@ import { byTopic, nameOf, type TopicPartition } from '../topic-partition.js'
 import { chunksOf } from './chunks.js'
 import { settledStates, type PartitionState } from './partitions.js'
 
-/** By the numbers of Kafka's protocol (KIP-460). */
-const ELECTION_TYPES = { preferred: 0, unclean: 1 } as const
+const ELECTION_TYPES = { preferred: WireType.PREFERRED, unclean: WireType.UNCLEAN }
 const PARTITIONS_PER_REQUEST = 1000
 
 export type ElectionType = keyof typeof ELECTION_TYPES

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises'
 import { quoted } from '../../logging/printable.js'
 import { sizeOf, type Compression, type RecordContent } from '../../native/record-batches.js'
 import { ErrorCode } from '../../protocol/errors.js'
+import { ACKS_ALL } from '../../protocol/field-values.js'
 import { InitProducerIdApi, ProduceApi } from '../../protocol/generated/apis.js'
 import type { PartitionProduceResponse } from '../../protocol/generated/produce.js'
 import { BROKER_TIMEOUT_MS, RETRY_DELAY_MS, type ClusterClient } from '../cluster-client.js'
@@ -13,7 +14,6 @@ import { PartitionQueue, type Delivery, type Identity } from './partition-queue.
 import { Partitioner } from './partitioner.js'
 import { isTooLarge, refusalOf } from './refusals.js'
 
-const ACKS_ALL = -1
 /** Java's `buffer.memory`. */
 const QUEUED_BYTES_MAX = 32 * 1024 * 1024
 /** Small records cost far more memory than their bytes. */

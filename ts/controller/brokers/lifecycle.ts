@@ -1,6 +1,6 @@
 // A broker's life after its registration. Each step may be repeated, and then stores nothing.
 import type { BrokerRegistration, MetadataImage } from '../../metadata/image.js'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../../protocol/errors.js'
 import type { UnregisterBrokerRequest } from '../../protocol/generated/unregister-broker.js'
 import { type Decision, type Notice, UNCHANGED } from '../decision.js'
 import type { FenceBrokersRequest, Identity, ResponseOf } from '../messages.js'
@@ -48,7 +48,7 @@ export function unregisterBroker(
     throw new ApiError(ErrorCode.BROKER_ID_NOT_REGISTERED, `Broker ${id} is not registered.`)
   }
   if (image.isActive(id)) {
-    throw new ApiError(ErrorCode.INVALID_REQUEST, `Broker ${id} is running: stop it first.`)
+    throw invalidRequest(`Broker ${id} is running: stop it first.`)
   }
   return new PartitionChanges(image, [{ type: 'removeBroker', id }])
     .changeOn([id], (draft) => distrust(draft, id))

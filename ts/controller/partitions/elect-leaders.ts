@@ -1,6 +1,7 @@
 import { existingTopic } from '../../metadata/existing-topic.js'
 import { type MetadataImage, NO_LEADER } from '../../metadata/image.js'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../../protocol/errors.js'
+import { ElectionType } from '../../protocol/field-values.js'
 import type {
   ElectLeadersRequest,
   ElectLeadersResponse,
@@ -10,16 +11,13 @@ import { checkPartitionCount } from '../limits.js'
 import { PartitionChanges } from './changes.js'
 import type { PartitionDraft } from './draft.js'
 
-/** By the numbers of Kafka's protocol (KIP-460). */
-const ElectionType = { PREFERRED: 0, UNCLEAN: 1 } as const
-
 /** Without a list it covers every partition, and reports only those that needed an election. */
 export function electLeaders(
   image: MetadataImage,
   { electionType, topicPartitions }: ElectLeadersRequest,
 ): Decision<ElectLeadersResponse> {
   if (!Object.values<number>(ElectionType).includes(electionType)) {
-    throw new ApiError(ErrorCode.INVALID_REQUEST, `There is no election type ${electionType}.`)
+    throw invalidRequest(`There is no election type ${electionType}.`)
   }
   checkPartitionCount(topicPartitions ?? [])
   const changes = new PartitionChanges(image)

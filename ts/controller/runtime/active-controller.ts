@@ -2,6 +2,7 @@ import { BoundedLogger } from '../../logging/bounded-logger.js'
 import type { LoadedImage } from '../../metadata/catch-up.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import type { Timer } from '../../time/clock.js'
+import { coalesced, startTicking } from '../../time/waiting.js'
 import { Controller, decisionContextOf } from '../controller.js'
 import { localChannel } from '../local-channel.js'
 import type {
@@ -14,7 +15,6 @@ import type {
 import { type Heartbeat, type HeartbeatResponse, refusal } from './calls.js'
 import { Fencer } from './fencer.js'
 import type { Services } from './services.js'
-import { coalesced, startTicking } from './waiting.js'
 
 export interface Takeover {
   readonly controllerEpoch: number

@@ -1,6 +1,7 @@
 import { formatAddress } from '../../config/listener-address.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { CLUSTER_RIGHTS_CURE, DENIAL_CURE } from '../../security/peers/peer-errors.js'
+import { Sleepers, within } from '../../time/waiting.js'
 import type {
   ControllerChannel,
   ControllerReply,
@@ -20,7 +21,6 @@ import type { Election } from './election.js'
 import { decodeReply, encodeRequest, MAX_REQUEST_BYTES, tooLarge } from './envelope.js'
 import { Lane } from './lane.js'
 import type { Services } from './services.js'
-import { Alarm, within } from './waiting.js'
 
 /** Outlasts the failover of a frozen controller, and ends before a client's own 30 s. */
 const DEADLINE_MS = 15_000
@@ -61,7 +61,7 @@ export class ClusterChannel implements ControllerChannel {
   readonly #services: Services
   readonly #election: Pick<Election, 'controller' | 'active'>
   readonly #lanes: Readonly<Record<'heartbeats' | 'own' | 'forwarded', Lane>>
-  readonly #change: Alarm
+  readonly #change: Sleepers
   #closed = false
 
   constructor(services: Services, election: Pick<Election, 'controller' | 'active'>) {
@@ -72,7 +72,7 @@ export class ClusterChannel implements ControllerChannel {
       own: new Lane(services),
       forwarded: new Lane(services),
     }
-    this.#change = new Alarm(services.clock)
+    this.#change = new Sleepers(services.clock)
   }
 
   /** Waits for a controller, and follows it through a failover. */

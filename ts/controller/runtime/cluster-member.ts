@@ -3,6 +3,7 @@ import type { MetadataImage } from '../../metadata/image.js'
 import type { MetadataLoader } from '../../metadata/loader.js'
 import type { MetadataPublisher } from '../../metadata/publisher.js'
 import { isStoreError } from '../../native/metadata-store.js'
+import { Sleepers } from '../../time/waiting.js'
 import { ControllerClient } from '../controller-client.js'
 import type { Application, Member } from '../member.js'
 import { ActiveController } from './active-controller.js'
@@ -14,7 +15,6 @@ import { Heartbeats } from './heartbeats.js'
 import { endpointOf } from './listener-conflicts.js'
 import { Registration } from './registration.js'
 import type { Services } from './services.js'
-import { Alarm } from './waiting.js'
 
 /** A broker among others. */
 export class ClusterMember implements Member {
@@ -26,7 +26,7 @@ export class ClusterMember implements Member {
   readonly #channel: ClusterChannel
   readonly #registration: Registration
   readonly #heartbeats: Heartbeats
-  readonly #published: Alarm
+  readonly #published: Sleepers
   #phase: 'starting' | 'serving' | 'leaving' | 'closed' = 'starting'
 
   constructor(given: Services, loader: MetadataLoader, application: Application) {
@@ -38,7 +38,7 @@ export class ClusterMember implements Member {
     this.#services = services
     this.#loader = loader
     this.#application = application
-    this.#published = new Alarm(services.clock)
+    this.#published = new Sleepers(services.clock)
     this.#election = new Election(services, {
       takeOver: (controllerEpoch, brokerIds) => this.#takeOver(controllerEpoch, brokerIds),
       onControllerChange: () => {

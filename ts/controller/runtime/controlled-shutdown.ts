@@ -1,8 +1,8 @@
 import type { MetadataLoader } from '../../metadata/loader.js'
+import { sleep, within } from '../../time/waiting.js'
 import type { ControllerChannel, Identity } from '../messages.js'
 import type { Election } from './election.js'
 import type { Services } from './services.js'
-import { within } from './waiting.js'
 
 /**
  * How long the broker serves on after its leaders have moved. A client that asks meanwhile is told
@@ -47,7 +47,7 @@ async function moveRoles(
   await loader.waitFor(moved.offset, timeoutMs)
   const { image } = loader
   if ([...image.brokers.keys()].some((id) => image.isActive(id))) {
-    await new Promise<void>((resolve) => clock.after(LINGER_MS, resolve))
+    await sleep(clock, LINGER_MS)
   }
   await channel.send('fenceBrokers', { brokers: [identity] })
   await election.withdraw()

@@ -3,9 +3,9 @@ import {
   type ElectedController,
   isStoreError,
 } from '../../native/metadata-store.js'
+import { coalesced } from '../../time/waiting.js'
 import type { ActiveController } from './active-controller.js'
 import type { Services } from './services.js'
-import { coalesced } from './waiting.js'
 
 export interface ElectionEvents {
   /** This broker has won. `controller` still names the last one. */

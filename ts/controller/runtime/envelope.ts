@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { messageOf } from '../../logging/error-message.js'
 import { quoted } from '../../logging/printable.js'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../../protocol/errors.js'
 import type { ControllerReply } from '../messages.js'
 import { type Call, refusal } from './calls.js'
 
@@ -55,7 +55,7 @@ export function decodeReply(message: Buffer): ControllerReply<unknown> {
 
 export function tooLarge({ length }: Buffer): ApiError {
   const message = `A request to the controller has at most ${MAX_REQUEST_BYTES} bytes, and this has ${length}. Split it.`
-  return new ApiError(ErrorCode.INVALID_REQUEST, message)
+  return invalidRequest(message)
 }
 
 /** Gives only the fields that the shape names. Throws ApiError. */
@@ -65,7 +65,7 @@ export function checked<Value>(shape: v.GenericSchema<unknown, Value>, value: un
   const [issue] = result.issues
   const where = quoted(v.getDotPath(issue) ?? 'its top')
   const message = `The message is ill-shaped at ${where}: ${quoted(issue.message)}.`
-  throw new ApiError(ErrorCode.INVALID_REQUEST, message)
+  throw invalidRequest(message)
 }
 
 function encode(fields: object): Buffer {
@@ -81,7 +81,7 @@ function decode(message: Buffer): unknown {
     // A reviver slows parsing severalfold, and most messages need none.
     parsed = JSON.parse(message.toString(), message.includes('$bigint') ? revive : undefined)
   } catch {
-    throw new ApiError(ErrorCode.INVALID_REQUEST, 'The message is not JSON.')
+    throw invalidRequest('The message is not JSON.')
   }
   const { version } = checked(VERSIONED, parsed)
   if (version === MESSAGE_VERSION) return parsed

@@ -1,13 +1,13 @@
 import { formatAddress } from '../../config/listener-address.js'
 import type { BrokerRegistration } from '../../metadata/image.js'
 import { DENIAL_CURE } from '../../security/peers/peer-errors.js'
+import { coalesced } from '../../time/waiting.js'
 import type { Controller } from '../controller.js'
 import type { Identity } from '../messages.js'
 import { endpointOf, listenerConflict } from './listener-conflicts.js'
 import { type Life, Liveness } from './liveness.js'
 import { Probe } from './probe.js'
 import type { Services } from './services.js'
-import { coalesced } from './waiting.js'
 
 export interface Suspect {
   readonly life: Life

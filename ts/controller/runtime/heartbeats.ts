@@ -1,11 +1,11 @@
 import { ErrorCode } from '../../protocol/errors.js'
 import type { Timer } from '../../time/clock.js'
+import { coalesced, startTicking } from '../../time/waiting.js'
 import type { Heartbeat } from './calls.js'
 import type { ClusterChannel } from './cluster-channel.js'
 import type { Election } from './election.js'
 import { Probe } from './probe.js'
 import type { Services } from './services.js'
-import { coalesced, startTicking } from './waiting.js'
 
 export interface Beater {
   /** Undefined until the broker has registered. */

@@ -4,11 +4,11 @@ import type { MetadataImage } from '../../metadata/image.js'
 import type { MetadataLoader } from '../../metadata/loader.js'
 import { isStoreError } from '../../native/metadata-store.js'
 import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { Sleepers } from '../../time/waiting.js'
 import type { ControllerClient } from '../controller-client.js'
 import { type Application, registrationRequest } from '../member.js'
 import { type Advertiser, listenerConflict } from './listener-conflicts.js'
 import type { Services } from './services.js'
-import { Alarm } from './waiting.js'
 
 const RETRY_DELAY_MS = 250
 
@@ -31,7 +31,7 @@ export class Registration {
   readonly #client: ControllerClient
   readonly #loader: MetadataLoader
   readonly #application: Application
-  readonly #closing: Alarm
+  readonly #closing: Sleepers
   #isRenewing = false
   #closed = false
 
@@ -45,7 +45,7 @@ export class Registration {
     this.#client = client
     this.#loader = loader
     this.#application = application
-    this.#closing = new Alarm(services.clock)
+    this.#closing = new Sleepers(services.clock)
   }
 
   /** Rejects if a live broker has the id, or listeners that do not go with this one's. */

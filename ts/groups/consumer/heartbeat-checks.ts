@@ -1,6 +1,6 @@
 // What ConsumerGroupHeartbeat refuses.
 
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ApiError, ErrorCode, invalidRequest } from '../../protocol/errors.js'
 import type { ConsumerGroupHeartbeatRequest } from '../../protocol/generated/consumer-group-heartbeat.js'
 import type { GroupSettings } from '../group-settings.js'
 import {
@@ -17,7 +17,7 @@ export function checkRequest(
   { consumerAssignors }: GroupSettings,
 ): void {
   const flaw = flawOf(request, version)
-  if (flaw) throw new ApiError(ErrorCode.INVALID_REQUEST, flaw)
+  if (flaw) throw invalidRequest(flaw)
   const { serverAssignor } = request
   if (serverAssignor !== null && !consumerAssignors.includes(serverAssignor)) {
     throw new ApiError(

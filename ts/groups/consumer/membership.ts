@@ -2,7 +2,7 @@
 // records that build on each other, so they run inside `allOrNothing`.
 
 import { isDeepStrictEqual } from 'node:util'
-import { ApiError, ErrorCode } from '../../protocol/errors.js'
+import { ErrorCode, invalidRequest } from '../../protocol/errors.js'
 import { MAX_GROUP_PATTERNS } from '../limits.js'
 import { LimitError, type Operation } from '../operation.js'
 import { checkMetadataGrowth } from '../refusals.js'
@@ -60,8 +60,7 @@ export function succeedStaticMember(
 ): void {
   const { groupId } = group
   if (memberId !== oldId && group.members.has(memberId)) {
-    throw new ApiError(
-      ErrorCode.INVALID_REQUEST,
+    throw invalidRequest(
       `Member ${memberId} is in group ${groupId} already, and cannot take the place of ${oldId}.`,
     )
   }

@@ -1,5 +1,6 @@
 import { messageOf } from '../../logging/error-message.js'
 import type { Clock } from '../../time/clock.js'
+import { Sleepers } from '../../time/waiting.js'
 import { isStoreError, StoreError } from '../metadata-store.js'
 import { isDenial, type ZooKeeperAccess } from './access.js'
 import type { ZooKeeperAddress } from './address.js'
@@ -36,7 +37,8 @@ export interface LinkHooks {
 export class Link {
   readonly #client: Client
   readonly #clock: Clock
-  readonly #sleepers = new Set<() => void>()
+  /** Woken when a session is ready or the link has ended. */
+  readonly #sleepers: Sleepers
   #ready: Session | undefined
   #lostAtMs: number
   #trouble = 'no server has answered'
@@ -45,6 +47,7 @@ export class Link {
   constructor({ address, sessionTimeoutMs, clock, access }: LinkOptions, hooks: LinkHooks = {}) {
     this.#client = new Client(address, sessionTimeoutMs, access)
     this.#clock = clock
+    this.#sleepers = new Sleepers(clock)
     this.#lostAtMs = clock.monotonicMs()
     void this.#keepConnected(hooks)
   }
@@ -84,7 +87,7 @@ export class Link {
   /** Every later step rejects with the failure. A goodbye removes the ephemeral nodes at once. */
   end(failure: unknown, goodbye: boolean): Promise<void> {
     this.#failure ??= failure
-    this.#wakeSleepers()
+    this.#sleepers.ring()
     return this.#client.stop(goodbye)
   }
 
@@ -94,7 +97,7 @@ export class Link {
       if (this.#ready?.hasEnded === false) return this.#ready
       const lostForMs = this.#ready ? 0 : this.#clock.monotonicMs() - this.#lostAtMs
       if (lostForMs >= patienceMs) throw new StoreError('unavailable', this.#trouble)
-      await this.#sleep(patienceMs - lostForMs)
+      await this.#sleepers.rest(patienceMs - lostForMs)
     }
   }
 
@@ -106,7 +109,7 @@ export class Link {
         session = await this.#client.connect()
         await hooks.prepare?.(session)
         this.#ready = session
-        this.#wakeSleepers()
+        this.#sleepers.ring()
         hooks.onReady?.(session)
         throw await session.ended
       } catch (error) {
@@ -118,25 +121,8 @@ export class Link {
       this.#ready = undefined
       hooks.onLost?.(this.#trouble)
       const intervalMs = isDenial(this.#trouble) ? DENIED_INTERVAL_MS : RECONNECT_INTERVAL_MS
-      if (this.#failure === undefined)
-        await this.#sleep(startMs + intervalMs - this.#clock.monotonicMs())
+      const leftMs = startMs + intervalMs - this.#clock.monotonicMs()
+      if (this.#failure === undefined) await this.#sleepers.rest(Math.max(leftMs, 0))
     }
-  }
-
-  /** Ends early when a session is ready or the link has ended. */
-  #sleep(delayMs: number): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = () => {
-        timer.cancel()
-        this.#sleepers.delete(wake)
-        resolve()
-      }
-      const timer = this.#clock.after(Math.max(delayMs, 0), wake)
-      this.#sleepers.add(wake)
-    })
-  }
-
-  #wakeSleepers(): void {
-    for (const wake of this.#sleepers) wake()
   }
 }

@@ -1,6 +1,7 @@
 import type { Endpoint } from '../../config/listeners.js'
 import type { Logger } from '../../logging/logger.js'
 import { randomUuid } from '../../protocol/uuid.js'
+import { Turns } from '../../time/turns.js'
 import {
   type Candidate,
   closed,
@@ -11,7 +12,6 @@ import {
   type MetadataStore,
   type StoredSnapshot,
 } from '../metadata-store.js'
-import { Turns } from '../turns.js'
 import { ACCESS_CURE, isDenial, protectCluster } from './access.js'
 import { Election } from './election.js'
 import type { History } from './history.js'

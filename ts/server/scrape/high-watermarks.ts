@@ -1,8 +1,8 @@
-import { READ_UNCOMMITTED } from '../../apis/isolation.js'
 import { endpointOf } from '../../metadata/endpoints.js'
 import type { MetadataImage } from '../../metadata/image.js'
 import { slicesOf } from '../../metrics/slices.js'
 import { ErrorCode } from '../../protocol/errors.js'
+import { CONSUMER_REPLICA_ID, LATEST, READ_UNCOMMITTED } from '../../protocol/field-values.js'
 import { ListOffsetsApi } from '../../protocol/generated/apis.js'
 import type { ListOffsetsResponse } from '../../protocol/generated/list-offsets.js'
 import { NO_LEADER_EPOCH } from '../../replication/partition.js'
@@ -12,8 +12,6 @@ import type { Observed, Recovered } from './observed.js'
 const LEADER_TIMEOUT_MS = 3000
 const PARTITIONS_PER_REQUEST = 500
 const LIST_OFFSETS_VERSION = 7
-const CONSUMER_REPLICA_ID = -1
-const LATEST = -1
 
 type Wanted = readonly [topic: string, partitionIndex: number]
 

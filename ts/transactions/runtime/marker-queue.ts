@@ -1,10 +1,10 @@
-import { Alarm } from '../../coordinator/alarm.js'
 import { ApiError } from '../../protocol/errors.js'
 import { WriteTxnMarkersApi } from '../../protocol/generated/apis.js'
 import type {
   WritableTxnMarker,
   WritableTxnMarkerTopicResult,
 } from '../../protocol/generated/write-txn-markers.js'
+import { Alarm } from '../../time/alarm.js'
 import type { Clock } from '../../time/clock.js'
 import type { BrokerRequests } from './broker-requests.js'
 

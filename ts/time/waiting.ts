@@ -1,4 +1,8 @@
-import type { Clock, Timer } from '../../time/clock.js'
+import type { Clock, Timer } from './clock.js'
+
+export function sleep(clock: Clock, delayMs: number): Promise<void> {
+  return new Promise((resolve) => clock.after(delayMs, resolve))
+}
 
 /** The promise's result, or undefined if it takes longer. */
 export function within<Result>(
@@ -13,7 +17,7 @@ export function within<Result>(
 }
 
 /** Lets tasks rest until something changes. */
-export class Alarm {
+export class Sleepers {
   readonly #clock: Clock
   readonly #sleepers = new Set<() => void>()
 

@@ -1,4 +1,4 @@
-import type { Clock, Timer } from '../time/clock.js'
+import type { Clock, Timer } from './clock.js'
 
 /** One timer for any number of deadlines. Its owner looks at what is due, and sets it again. */
 export class Alarm {
