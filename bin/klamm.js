@@ -11,7 +11,8 @@ if (
 ) {
   // Signals are caught before anything else loads, so that an early one also ends with code 0.
   const stopSignal = require('../dist/cli/stop-signal.js').nextStopSignal()
-  void require('../dist/cli/program.js').runProgram(process.argv, stopSignal)
+  const { loadModule } = require('../dist/load-module.js')
+  void loadModule(path.join(root, 'dist', 'cli', 'program.js')).runProgram(process.argv, stopSignal)
 } else {
   console.error(
     `klamm: The package in ${root} has not been built. Run "npm run setup" in a clone of Klamm ` +

@@ -1,4 +1,5 @@
 import { Console } from 'node:console'
+import { join } from 'node:path'
 import type { Writable } from 'node:stream'
 import { MessagePort, Worker } from 'node:worker_threads'
 import { messageOf } from '../logging/error-message.js'
@@ -40,8 +41,9 @@ export class ServiceThread<Ready, Calls extends Methods<Calls>> {
   constructor({ title, entryFile, plan, ports = [], logOutput, stopDeadlineMs }: ThreadOptions) {
     this.#title = title
     this.#stopDeadlineMs = stopDeadlineMs ?? STOP_DEADLINE_MS
-    this.#worker = new Worker(entryFile, {
+    this.#worker = new Worker(join(__dirname, 'thread-entry.js'), {
       name: 'klamm',
+      argv: [entryFile],
       workerData: plan,
       transferList: ports,
       execArgv: [],

@@ -1,8 +1,10 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { ControllerClient } from '../controller/controller-client.js'
+import type * as InitialUsers from '../controller/initial-users.js'
 import { loneNode } from '../controller/lone-node.js'
 import type { Application, Member } from '../controller/member.js'
 import { ProducerIdPool } from '../controller/producer-id-pool.js'
+import type * as Cluster from '../controller/runtime/cluster-member.js'
 import type { Dialler, Services } from '../controller/runtime/services.js'
 import type { Logger } from '../logging/logger.js'
 import { catchUp, nothingLoaded } from '../metadata/catch-up.js'
@@ -124,7 +126,7 @@ export class ControlPlane {
 async function initialUsersIn(config: BrokerConfig): Promise<Application['initialUsers']> {
   const setting = config.get('klamm.initial.users')
   if (setting === null) return undefined
-  const { initialUsersOf } = await import('../controller/initial-users.js')
+  const { initialUsersOf }: typeof InitialUsers = require('../controller/initial-users.js')
   return initialUsersOf(setting.reveal())
 }
 
@@ -134,6 +136,6 @@ async function clusterMember(
   loader: MetadataLoader,
   application: Application,
 ): Promise<Member> {
-  const { ClusterMember } = await import('../controller/runtime/cluster-member.js')
+  const { ClusterMember }: typeof Cluster = require('../controller/runtime/cluster-member.js')
   return new ClusterMember(services, loader, application)
 }

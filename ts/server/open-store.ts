@@ -6,6 +6,7 @@ import type { MetadataStore } from '../native/metadata-store.js'
 import { openLoneStore, openSharedStore } from './store-embedded.js'
 import { IMPORTING_FILE, SNAPSHOT_FILE, STORE_FILE } from './store-files.js'
 import type { OpenedStore, StoreOptions } from './store-options.js'
+import type * as ZooKeeper from './store-zookeeper.js'
 
 export type { OpenedStore }
 
@@ -26,7 +27,7 @@ export async function openStore({ shared, ...options }: OpenStoreOptions): Promi
     return openLoneStore(options)
   }
   // A lone node starts sooner without it.
-  const { openZooKeeperStore } = await import('./store-zookeeper.js')
+  const { openZooKeeperStore }: typeof ZooKeeper = require('./store-zookeeper.js')
   return openZooKeeperStore(options, connect)
 }
 

@@ -1,11 +1,11 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import { usesSasl } from '../config/listener-address.js'
-import type { OfferSources } from '../security/sasl/offer.js'
+import type * as Offers from '../security/sasl/offer.js'
 import type { Connection, Gate } from './connection.js'
-import type { LoginTerms } from './login.js'
+import type * as Logins from './login.js'
 import type { Transport } from './request-exchange.js'
 
-export interface SaslListener extends LoginTerms {
+export interface SaslListener extends Logins.LoginTerms {
   loginOf(connection: Connection, transport: Transport): Gate
 }
 
@@ -13,15 +13,15 @@ export type SaslListeners = ReadonlyMap<string, SaslListener>
 
 /** Throws a StartError for SASL settings that cannot be honoured. */
 export async function openSaslListeners(
-  sources: OfferSources & { readonly config: BrokerConfig },
+  sources: Offers.OfferSources & { readonly config: BrokerConfig },
 ): Promise<SaslListeners> {
   const { config, clock } = sources
   const listeners = new Map<string, SaslListener>()
   for (const { name, securityProtocol } of config.listeners) {
     if (!usesSasl(securityProtocol)) continue
     // Loaded here, so that a broker without SASL starts sooner.
-    const { openOffer } = await import('../security/sasl/offer.js')
-    const { Login } = await import('./login.js')
+    const { openOffer }: typeof Offers = require('../security/sasl/offer.js')
+    const { Login }: typeof Logins = require('./login.js')
     const listener: SaslListener = {
       offer: await openOffer(name, sources),
       clock,
