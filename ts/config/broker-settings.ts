@@ -70,7 +70,7 @@ const NODE_SETTINGS = {
     default: '',
     meaning:
       'SCRAM users to create as the broker starts, as `SCRAM-SHA-256=[name=admin,password=secret]` with commas between. ' +
-      'A name counts once, so later changes to that user stay. See [the first user](commands-security.md#the-first-user).',
+      'A name counts once, so later changes to that user stay. See [the first user](security.md#scram).',
   },
   'klamm.log.level': {
     type: oneOf(...LOG_LEVELS),

@@ -147,7 +147,7 @@ export const SASL_SETTINGS = {
     perListener,
     meaning:
       'Some of `PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512` and `OAUTHBEARER`. A listener with ' +
-      "[SASL](sasl.md) needs it set: the default is Kafka's, and stops the start.",
+      "[SASL](security.md#sasl) needs it set: the default is Kafka's, and stops the start.",
   },
   'sasl.jaas.config': {
     type: password,

@@ -39,7 +39,7 @@ export const SSL_SETTINGS = {
     default: 'JKS',
     perListener: true,
     meaning:
-      '`PEM` or `PKCS12`. `JKS` opens a PKCS#12 file, as it does in Java. See [TLS](tls.md).',
+      '`PEM` or `PKCS12`. `JKS` opens a PKCS#12 file, as it does in Java. See [TLS](security.md#tls).',
   },
   'ssl.keystore.location': {
     type: optionalText,

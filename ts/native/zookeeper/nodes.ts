@@ -1,4 +1,4 @@
-// The nodes below the chroot, and what each holds. docs/zookeeper.md has the table.
+// The nodes below the chroot, and what each holds. docs/formats.md has the table.
 
 import { seal, splitHeader, unseal, withHeader } from '../sealed-value.js'
 import type { Node, Operation } from './session.js'
