@@ -14,7 +14,7 @@ import type {
 import type { Check } from './access/access.js'
 import type { Caller } from './access/caller.js'
 import { itemByItem } from './access/checks.js'
-import { denialMessage } from './access/denial.js'
+import { denial } from './access/denial.js'
 import { autoCreateTopics } from './auto-create-topics.js'
 import type { ApiHandler } from './handler.js'
 
@@ -73,7 +73,7 @@ export const findCoordinatorHandler: ApiHandler<FindCoordinatorRequest, FindCoor
 
 function refusal(key: string, keyType: number, caller: Caller): Coordinator | undefined {
   const unless = (isAllowed: boolean, errorCode: number) =>
-    isAllowed ? undefined : failure(key, errorCode, denialMessage(errorCode))
+    isAllowed ? undefined : failure(key, errorCode, denial(errorCode).errorMessage)
   const mayDescribe = (type: ResourceType) => caller.may(AclOperation.DESCRIBE, type, key)
   if (keyType === CoordinatorType.GROUP) {
     return unless(mayDescribe(ResourceType.GROUP), ErrorCode.GROUP_AUTHORIZATION_FAILED)

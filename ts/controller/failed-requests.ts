@@ -1,16 +1,12 @@
 // Answers to requests that fail as a whole, with the error on each of their parts.
 
+import type { Outcome } from './decision.js'
 import type { RequestOf, ResponseOf } from './messages.js'
-
-interface Failure {
-  readonly errorCode: number
-  readonly errorMessage: string | null
-}
 
 /** Version 0 has no error for the whole request. */
 export function failedElections(
   request: RequestOf<'electLeaders'>,
-  failure: Failure,
+  failure: Outcome,
 ): ResponseOf<'electLeaders'> {
   return {
     throttleTimeMs: 0,
@@ -24,7 +20,7 @@ export function failedElections(
 
 export function failedReassignments(
   request: RequestOf<'alterPartitionReassignments'>,
-  failure: Failure,
+  failure: Outcome,
 ): ResponseOf<'alterPartitionReassignments'> {
   return {
     throttleTimeMs: 0,

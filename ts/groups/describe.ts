@@ -11,7 +11,7 @@ import type { ConsumerGroup } from './consumer/consumer-group.js'
 import { forEachPartition } from './consumer/member-assignment.js'
 import { assignorName } from './consumer/target.js'
 import type { Operation } from './operation.js'
-import { checkGroupId, groupNotFound, messageOf, wrongGroupType } from './refusals.js'
+import { checkGroupId, existingGroup, messageOf, wrongGroupType } from './refusals.js'
 
 const MemberType = { CLASSIC: 0, CONSUMER: 1 }
 
@@ -28,8 +28,7 @@ export function listGroups(op: Operation, request: ListGroupsRequest): ListedGro
 }
 
 export function describeClassicGroup(op: Operation, groupId: string): Classic.DescribedGroup {
-  const group = op.state.groups.get(groupId)
-  if (!group) throw groupNotFound(groupId)
+  const group = existingGroup(op, groupId)
   if (group.type !== 'classic') throw wrongGroupType(groupId, 'classic')
   // During a rebalance the protocol is undecided, and with it each member's metadata.
   const isStable = group.state === 'Stable'
@@ -74,8 +73,7 @@ function deadGroup(groupId: string): Classic.DescribedGroup {
 
 export function describeConsumerGroup(op: Operation, groupId: string): Consumer.DescribedGroup {
   checkGroupId(groupId)
-  const group = op.state.groups.get(groupId)
-  if (!group) throw groupNotFound(groupId)
+  const group = existingGroup(op, groupId)
   if (group.type !== 'consumer') throw wrongGroupType(groupId, 'consumer')
   return {
     errorCode: ErrorCode.NONE,
@@ -92,11 +90,12 @@ export function describeConsumerGroup(op: Operation, groupId: string): Consumer.
 
 export function undescribedConsumerGroup(
   groupId: string,
-  error: ApiError,
+  errorCode: number,
+  errorMessage: string | null = null,
 ): Consumer.DescribedGroup {
   return {
-    errorCode: error.code,
-    errorMessage: messageOf(error),
+    errorCode,
+    errorMessage,
     groupId,
     groupState: '',
     groupEpoch: 0,

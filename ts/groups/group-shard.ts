@@ -30,7 +30,7 @@ import { heartbeat, joinGroup, syncGroup } from './classic-requests.js'
 import { resumeClassicGroup } from './classic/rebalance.js'
 import { joinRefusal, syncRefusal } from './classic/responses.js'
 import { resumeConsumerGroup } from './consumer/fencing.js'
-import { consumerGroupHeartbeat, EMPTY_RESPONSE } from './consumer/heartbeat.js'
+import { consumerGroupHeartbeat, heartbeatRefusal } from './consumer/heartbeat.js'
 import type { TopicViewer } from './consumer/topic-viewers.js'
 import { Deadlines } from '../coordinator/deadlines.js'
 import * as describe from './describe.js'
@@ -170,7 +170,7 @@ export class GroupShard {
     return this.#answer(
       call,
       (op) => consumerGroupHeartbeat(op, request, call, viewer),
-      (error) => ({ ...EMPTY_RESPONSE, errorCode: error.code, errorMessage: messageOf(error) }),
+      (error) => heartbeatRefusal(error.code, messageOf(error)),
     )
   }
 
@@ -232,7 +232,7 @@ export class GroupShard {
     return this.#answer(
       call,
       (op) => describe.describeConsumerGroup(op, groupId),
-      (error) => describe.undescribedConsumerGroup(groupId, error),
+      (error) => describe.undescribedConsumerGroup(groupId, error.code, messageOf(error)),
     )
   }
 

@@ -3,7 +3,7 @@
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { expiredOffsets } from './offsets/expiry.js'
 import type { Operation } from './operation.js'
-import { groupNotFound } from './refusals.js'
+import { existingGroup } from './refusals.js'
 import type { Group } from './shard-state.js'
 
 const SWEEP = 'sweep'
@@ -28,8 +28,7 @@ export function checkRoomForGroup(op: Operation, groupId: string): void {
 }
 
 export function deleteGroup(op: Operation, groupId: string): void {
-  const group = op.state.groups.get(groupId)
-  if (!group) throw groupNotFound(groupId)
+  const group = existingGroup(op, groupId)
   if (!group.isEmpty) {
     throw new ApiError(ErrorCode.NON_EMPTY_GROUP, `Group ${groupId} still has members.`)
   }

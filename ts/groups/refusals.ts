@@ -3,6 +3,7 @@
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { MAX_GROUP_METADATA_BYTES, MAX_MESSAGE_LENGTH } from './limits.js'
 import { LimitError, type Shard, TooLargeError } from './operation.js'
+import type { Group } from './shard-state.js'
 
 export function checkGroupId(groupId: string): void {
   if (groupId === '') throw new ApiError(ErrorCode.INVALID_GROUP_ID, 'The group id is empty.')
@@ -10,6 +11,12 @@ export function checkGroupId(groupId: string): void {
 
 export function groupNotFound(groupId: string): ApiError {
   return new ApiError(ErrorCode.GROUP_ID_NOT_FOUND, `Group ${groupId} not found.`)
+}
+
+export function existingGroup({ state }: Shard, groupId: string): Group {
+  const group = state.groups.get(groupId)
+  if (!group) throw groupNotFound(groupId)
+  return group
 }
 
 export function wrongGroupType(groupId: string, wanted: string): ApiError {

@@ -1,3 +1,4 @@
+import type { Outcome } from '../../controller/decision.js'
 import { ErrorCode } from '../../protocol/errors.js'
 
 const MESSAGES = new Map<number, string>([
@@ -8,10 +9,6 @@ const MESSAGES = new Map<number, string>([
 ])
 
 /** It names nothing, so it reveals nothing. The broker's log has the operation and the resource. */
-export function denialMessage(errorCode: number): string | null {
-  return MESSAGES.get(errorCode) ?? null
-}
-
-export function denial(errorCode: number): { errorCode: number; errorMessage: string | null } {
-  return { errorCode, errorMessage: denialMessage(errorCode) }
+export function denial(errorCode: number): Outcome {
+  return { errorCode, errorMessage: MESSAGES.get(errorCode) ?? null }
 }

@@ -1,4 +1,5 @@
 import { isResourceType, ResourceType as ConfigResource } from '../../config/setting.js'
+import type { Outcome } from '../../controller/decision.js'
 import { type AclOperation, ResourceType } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import type { Caller } from '../access/caller.js'
@@ -14,7 +15,7 @@ export function configRefusal(
   operation: AclOperation,
   { resourceType, resourceName }: Resource,
   caller: Caller,
-): (Resource & ReturnType<typeof denial>) | undefined {
+): (Resource & Outcome) | undefined {
   const unless = (isAllowed: boolean, errorCode: number) =>
     isAllowed ? undefined : { resourceType, resourceName, ...denial(errorCode) }
   // It has no settings, and gets the error for that.

@@ -37,7 +37,7 @@ const CONFIG_TYPES: Readonly<Record<ValueKind, number>> = {
   password: 9,
 }
 
-/** Version 3 adds types and documentation. No setting of Klamm's is a secret. */
+/** Version 3 adds types and documentation.   A password's value is never given. */
 export const describeConfigsHandler: ApiHandler<DescribeConfigsRequest, DescribeConfigsResponse> = {
   api: DescribeConfigsApi,
   access: itemByItem(

@@ -1,4 +1,5 @@
-import { AclOperation, OPERATIONS_OMITTED } from '../../protocol/acl.js'
+import { undescribedConsumerGroup } from '../../groups/describe.js'
+import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { ConsumerGroupDescribeApi } from '../../protocol/generated/apis.js'
 import type {
@@ -42,17 +43,7 @@ function describe(groupId: string): GroupQuestion<DescribedGroup> {
   return {
     groupId,
     ask: (shard, call) => shard.describeConsumerGroup(groupId, call),
-    refusal: (errorCode) => ({
-      errorCode,
-      errorMessage: null,
-      groupId,
-      groupState: '',
-      groupEpoch: 0,
-      assignmentEpoch: 0,
-      assignorName: '',
-      members: [],
-      authorizedOperations: OPERATIONS_OMITTED,
-    }),
+    refusal: (errorCode) => undescribedConsumerGroup(groupId, errorCode),
   }
 }
 
@@ -65,8 +56,6 @@ function visiblePart(group: DescribedGroup, caller: Caller): DescribedGroup {
     ])
     .every(({ topicName }) => caller.mayOnTopic(AclOperation.DESCRIBE, topicName))
   if (isVisible) return group
-  return {
-    ...describe(group.groupId).refusal(ErrorCode.TOPIC_AUTHORIZATION_FAILED),
-    errorMessage: 'The group is assigned a topic that this client may not describe.',
-  }
+  const reason = 'The group is assigned a topic that this client may not describe.'
+  return undescribedConsumerGroup(group.groupId, ErrorCode.TOPIC_AUTHORIZATION_FAILED, reason)
 }

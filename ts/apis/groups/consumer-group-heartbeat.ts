@@ -1,3 +1,4 @@
+import { heartbeatRefusal } from '../../groups/consumer/heartbeat.js'
 import type { TopicViewer } from '../../groups/consumer/topic-viewers.js'
 import { AclOperation, ResourceType } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
@@ -16,31 +17,22 @@ export const consumerGroupHeartbeatHandler: ApiHandler<
   ConsumerGroupHeartbeatResponse
 > = {
   api: ConsumerGroupHeartbeatApi,
-  access: inOrder(onGroup(AclOperation.READ, refusal), {
-    judge: ({ subscribedTopicNames }, caller) =>
-      (subscribedTopicNames ?? []).every((name) => caller.mayOnTopic(AclOperation.DESCRIBE, name))
-        ? undefined
-        : { refusal: refusal(ErrorCode.TOPIC_AUTHORIZATION_FAILED) },
-  }),
+  access: inOrder(
+    onGroup(AclOperation.READ, (errorCode) => heartbeatRefusal(errorCode)),
+    {
+      judge: ({ subscribedTopicNames }, caller) =>
+        (subscribedTopicNames ?? []).every((name) => caller.mayOnTopic(AclOperation.DESCRIBE, name))
+          ? undefined
+          : { refusal: heartbeatRefusal(ErrorCode.TOPIC_AUTHORIZATION_FAILED) },
+    },
+  ),
   handle: (request, exchange, broker) =>
     askGroup(exchange, broker, {
       groupId: request.groupId,
       ask: (shard, call) =>
         shard.consumerGroupHeartbeat(request, call, viewerOf(exchange.connection, broker)),
-      refusal,
+      refusal: heartbeatRefusal,
     }),
-}
-
-function refusal(errorCode: number): ConsumerGroupHeartbeatResponse {
-  return {
-    throttleTimeMs: 0,
-    errorCode,
-    errorMessage: null,
-    memberId: null,
-    memberEpoch: 0,
-    heartbeatIntervalMs: 0,
-    assignment: null,
-  }
 }
 
 function viewerOf(

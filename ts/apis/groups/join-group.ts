@@ -1,3 +1,4 @@
+import { joinRefusal } from '../../groups/classic/responses.js'
 import { AclOperation } from '../../protocol/acl.js'
 import { JoinGroupApi } from '../../protocol/generated/apis.js'
 import type { JoinGroupRequest, JoinGroupResponse } from '../../protocol/generated/join-group.js'
@@ -28,17 +29,7 @@ export const joinGroupHandler: ApiHandler<JoinGroupRequest, JoinGroupResponse> =
 }
 
 function refusal(errorCode: number, memberId: string, version: number): JoinGroupResponse {
-  return {
-    throttleTimeMs: 0,
-    errorCode,
-    generationId: -1,
-    protocolType: null,
-    protocolName: noProtocol(version),
-    leader: '',
-    skipAssignment: false,
-    memberId,
-    members: [],
-  }
+  return { ...joinRefusal(errorCode, memberId), protocolName: noProtocol(version) }
 }
 
 function noProtocol(version: number): string | null {

@@ -1,3 +1,4 @@
+import { syncRefusal } from '../../groups/classic/responses.js'
 import { AclOperation } from '../../protocol/acl.js'
 import { ErrorCode } from '../../protocol/errors.js'
 import { SyncGroupApi } from '../../protocol/generated/apis.js'
@@ -12,25 +13,22 @@ const FIRST_VERSION_WITH_PROTOCOL = 5
 export const syncGroupHandler: ApiHandler<SyncGroupRequest, SyncGroupResponse> = {
   api: SyncGroupApi,
   access: onGroup(AclOperation.READ, (errorCode, request, version) =>
-    refusal(lacksProtocol(request, version) ? ErrorCode.INCONSISTENT_GROUP_PROTOCOL : errorCode),
+    syncRefusal(
+      lacksProtocol(request, version) ? ErrorCode.INCONSISTENT_GROUP_PROTOCOL : errorCode,
+    ),
   ),
   handle(request, exchange, broker) {
     if (lacksProtocol(request, exchange.version)) {
-      return exchange.respond(refusal(ErrorCode.INCONSISTENT_GROUP_PROTOCOL))
+      return exchange.respond(syncRefusal(ErrorCode.INCONSISTENT_GROUP_PROTOCOL))
     }
     return askGroupAndWait(exchange, broker, {
       groupId: request.groupId,
       ask: (shard, call) => shard.syncGroup(request, call),
-      refusal,
+      refusal: syncRefusal,
     })
   },
 }
 
 function lacksProtocol({ protocolType, protocolName }: SyncGroupRequest, version: number): boolean {
   return version >= FIRST_VERSION_WITH_PROTOCOL && (protocolType === null || protocolName === null)
-}
-
-function refusal(errorCode: number): SyncGroupResponse {
-  const assignment = Buffer.alloc(0)
-  return { throttleTimeMs: 0, errorCode, protocolType: null, protocolName: null, assignment }
 }

@@ -1,3 +1,4 @@
+import type { Outcome } from '../../controller/decision.js'
 import type {
   AlterClientQuotasRequest,
   AlterClientQuotasResponse,
@@ -5,7 +6,7 @@ import type {
 import { AlterClientQuotasApi } from '../../protocol/generated/apis.js'
 import { AclOperation } from '../../protocol/acl.js'
 import { onCluster } from '../access/checks.js'
-import { denialMessage } from '../access/denial.js'
+import { denial } from '../access/denial.js'
 import type { ApiHandler } from '../handler.js'
 
 /** By the time of the answer, this broker enforces the change. */
@@ -15,7 +16,7 @@ export const alterClientQuotasHandler: ApiHandler<
 > = {
   api: AlterClientQuotasApi,
   access: onCluster(AclOperation.ALTER_CONFIGS, (errorCode, request) =>
-    refusal(request, { errorCode, errorMessage: denialMessage(errorCode) }),
+    refusal(request, denial(errorCode)),
   ),
   async handle(request, exchange, { controller }) {
     exchange.park()
@@ -29,7 +30,7 @@ export const alterClientQuotasHandler: ApiHandler<
 
 function refusal(
   { entries }: AlterClientQuotasRequest,
-  failure: { errorCode: number; errorMessage: string | null },
+  failure: Outcome,
 ): AlterClientQuotasResponse {
   return { throttleTimeMs: 0, entries: entries.map(({ entity }) => ({ entity, ...failure })) }
 }

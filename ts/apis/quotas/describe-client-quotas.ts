@@ -1,3 +1,4 @@
+import type { Outcome } from '../../controller/decision.js'
 import { quoted } from '../../logging/printable.js'
 import type { EntityQuotas, QuotaEntity } from '../../metadata/client-quotas.js'
 import type { MetadataImage } from '../../metadata/image.js'
@@ -12,7 +13,7 @@ import type {
   EntryData,
 } from '../../protocol/generated/describe-client-quotas.js'
 import { onCluster } from '../access/checks.js'
-import { denialMessage } from '../access/denial.js'
+import { denial } from '../access/denial.js'
 import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
 
@@ -26,9 +27,7 @@ export const describeClientQuotasHandler: ApiHandler<
   DescribeClientQuotasResponse
 > = {
   api: DescribeClientQuotasApi,
-  access: onCluster(AclOperation.DESCRIBE_CONFIGS, (errorCode) =>
-    refusal(errorCode, denialMessage(errorCode)),
-  ),
+  access: onCluster(AclOperation.DESCRIBE_CONFIGS, (errorCode) => refusal(denial(errorCode))),
   handle: (request, exchange, broker) =>
     respondWhenFresh(exchange, broker, () => describe(request, broker.metadata.image)),
 }
@@ -49,7 +48,7 @@ function describe(
     return { throttleTimeMs: 0, errorCode: ErrorCode.NONE, errorMessage: '', entries }
   } catch (error) {
     if (!(error instanceof ApiError)) throw error
-    return refusal(error.code, error.message)
+    return refusal({ errorCode: error.code, errorMessage: error.message })
   }
 }
 
@@ -91,6 +90,6 @@ function entryOf({ entity, quotas }: EntityQuotas): EntryData {
   }
 }
 
-function refusal(errorCode: number, errorMessage: string | null): DescribeClientQuotasResponse {
-  return { throttleTimeMs: 0, errorCode, errorMessage, entries: null }
+function refusal(failure: Outcome): DescribeClientQuotasResponse {
+  return { throttleTimeMs: 0, ...failure, entries: null }
 }

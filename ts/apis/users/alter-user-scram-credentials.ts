@@ -1,3 +1,4 @@
+import type { Outcome } from '../../controller/decision.js'
 import { storedCredentialOf } from '../../controller/stored-credential.js'
 import type { CredentialChange } from '../../controller/users.js'
 import { AclOperation } from '../../protocol/acl.js'
@@ -9,7 +10,7 @@ import type {
 import { AlterUserScramCredentialsApi } from '../../protocol/generated/apis.js'
 import { scramMechanismOfType } from '../../security/sasl/scram.js'
 import { onCluster } from '../access/checks.js'
-import { denialMessage } from '../access/denial.js'
+import { denial } from '../access/denial.js'
 import type { ApiHandler } from '../handler.js'
 
 /** Answers only once this broker takes the new passwords. Those who are logged in stay so. */
@@ -17,7 +18,7 @@ export const alterUserScramCredentialsHandler: ApiHandler<Request, Response> = {
   api: AlterUserScramCredentialsApi,
   access: onCluster(AclOperation.ALTER, (errorCode, request) => ({
     throttleTimeMs: 0,
-    results: failAll(request, { errorCode, errorMessage: denialMessage(errorCode) }),
+    results: failAll(request, denial(errorCode)),
   })),
   async handle(request, exchange, { controller }) {
     exchange.park()
@@ -43,10 +44,7 @@ function changeOf(upsertion: ScramCredentialUpsertion): CredentialChange {
   return { user: upsertion.name, mechanism: upsertion.mechanism, credential }
 }
 
-function failAll(
-  { deletions, upsertions }: Request,
-  failure: { errorCode: number; errorMessage: string | null },
-): Response['results'] {
+function failAll({ deletions, upsertions }: Request, failure: Outcome): Response['results'] {
   const users = new Set([...deletions, ...upsertions].map(({ name }) => name))
   return [...users].toSorted().map((user) => ({ user, ...failure }))
 }

@@ -10,7 +10,7 @@ import type {
 } from '../../protocol/generated/describe-user-scram-credentials.js'
 import { isScramMechanism, SCRAM_MECHANISMS } from '../../security/sasl/scram.js'
 import { onCluster } from '../access/checks.js'
-import { denialMessage } from '../access/denial.js'
+import { denial } from '../access/denial.js'
 import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
 
@@ -20,7 +20,7 @@ const MECHANISMS = Object.keys(SCRAM_MECHANISMS).filter(isScramMechanism)
 export const describeUserScramCredentialsHandler: ApiHandler<Request, Response> = {
   api: DescribeUserScramCredentialsApi,
   access: onCluster(AclOperation.DESCRIBE, (errorCode, { users }) => {
-    const failure = { errorCode, errorMessage: denialMessage(errorCode) }
+    const failure = denial(errorCode)
     // Kafka gives one result for each user, and names none of them.
     const results = (users ?? []).map(() => ({ user: '', ...failure, credentialInfos: [] }))
     return { throttleTimeMs: 0, ...failure, results }

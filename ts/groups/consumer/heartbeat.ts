@@ -10,7 +10,7 @@ import { checkRoomForGroup } from '../lifecycle.js'
 import { dismissClassicGroup, upgradeRecords } from '../migration/upgrade.js'
 import type { Operation } from '../operation.js'
 import type { Call } from '../../coordinator/outcome.js'
-import { checkMember, groupNotFound, wrongGroupType } from '../refusals.js'
+import { checkMember, existingGroup, wrongGroupType } from '../refusals.js'
 import { FIRST_EPOCH, type ConsumerGroup } from './consumer-group.js'
 import { excuseMember, fenceMembers, resumeConsumerGroup, watchMember } from './fencing.js'
 import { checkMemberEpoch, checkRequest } from './heartbeat-checks.js'
@@ -34,7 +34,7 @@ import { assignmentRecord, epochRecord, type MemberMetadata } from './records.js
 import { heartbeatIntervalMs } from './target.js'
 import type { TopicViewer } from './topic-viewers.js'
 
-export const EMPTY_RESPONSE: Response = {
+const EMPTY_RESPONSE: Response = {
   throttleTimeMs: 0,
   errorCode: ErrorCode.NONE,
   errorMessage: null,
@@ -42,6 +42,10 @@ export const EMPTY_RESPONSE: Response = {
   memberEpoch: 0,
   heartbeatIntervalMs: 0,
   assignment: null,
+}
+
+export function heartbeatRefusal(errorCode: number, errorMessage: string | null = null): Response {
+  return { ...EMPTY_RESPONSE, errorCode, errorMessage }
 }
 
 export function consumerGroupHeartbeat(
@@ -53,8 +57,7 @@ export function consumerGroupHeartbeat(
   checkRequest(request, call.version, op.settings)
   if (request.memberEpoch === JOIN_EPOCH) return join(op, request, call, viewer)
   const { groupId, memberId } = request
-  const group = op.state.groups.get(groupId)
-  if (!group) throw groupNotFound(groupId)
+  const group = existingGroup(op, groupId)
   if (group.type !== 'consumer') throw wrongGroupType(groupId, 'consumer')
   checkMember(group, memberId, request.instanceId)
   return request.memberEpoch < 0

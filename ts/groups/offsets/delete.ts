@@ -8,7 +8,7 @@ import type {
 import { ZERO_UUID } from '../../protocol/uuid.js'
 import type { Operation } from '../operation.js'
 import { CONSUMER_PROTOCOL_TYPE } from '../../protocol/consumer-protocol.js'
-import { checkGroupId, groupNotFound } from '../refusals.js'
+import { checkGroupId, existingGroup } from '../refusals.js'
 import { offsetTombstone } from './offset-store.js'
 import { PartitionErrors } from './partition-errors.js'
 import { subscriptionTest } from './subscribed.js'
@@ -18,8 +18,7 @@ export function deleteOffsets(
   { groupId, topics }: OffsetDeleteRequest,
 ): OffsetDeleteResponse {
   checkGroupId(groupId)
-  const group = op.state.groups.get(groupId)
-  if (!group) throw groupNotFound(groupId)
+  const group = existingGroup(op, groupId)
   if (!group.isEmpty && group.protocolType !== CONSUMER_PROTOCOL_TYPE) {
     throw new ApiError(ErrorCode.NON_EMPTY_GROUP)
   }
