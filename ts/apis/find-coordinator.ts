@@ -1,4 +1,3 @@
-import { coordinatorPartition } from '../metadata/coordinator-partition.js'
 import { endpointOf } from '../metadata/endpoints.js'
 import { type MetadataImage, NO_LEADER } from '../metadata/image.js'
 import { GROUP_METADATA_TOPIC, TRANSACTION_STATE_TOPIC } from '../metadata/topic-name.js'
@@ -96,11 +95,11 @@ function coordinatorOf(
   key: string,
   listenerName: string,
 ): Coordinator {
-  const partitions = image.topicByName(topic)?.partitions
-  const nodeId = partitions?.[coordinatorPartition(key, partitions.length)]?.leader ?? NO_LEADER
+  const partition = image.partitionHolding(topic, key)
+  const nodeId = partition?.leader ?? NO_LEADER
   const endpoint = endpointOf(image, nodeId, listenerName)
   if (!endpoint) {
-    const reason = partitions
+    const reason = partition
       ? `This key's partition of ${topic} has no leader on this listener.`
       : `${topic} could not be created; the broker's log has the cause.`
     return failure(key, ErrorCode.COORDINATOR_NOT_AVAILABLE, reason)

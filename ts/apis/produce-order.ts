@@ -4,10 +4,8 @@
 
 import type { BatchTransaction } from '../native/transactions.js'
 import type { Partition } from '../replication/partition.js'
+import { ProducerNotes } from '../replication/producer-notes.js'
 import type { ClientConnection } from './handler.js'
-
-/** Only a producer that never retries leaves one behind. Beyond this, the oldest is forgotten. */
-const MAX_REFUSALS_PER_PARTITION = 1000
 
 interface Refusal {
   readonly batch: BatchTransaction
@@ -18,7 +16,7 @@ interface Refusal {
 }
 
 /** By producer id, since the retry may come on any connection. */
-const refusals = new WeakMap<Partition, Map<bigint, Refusal>>()
+const refusals = new ProducerNotes<Refusal>()
 
 export function noteRefusal(
   connection: ClientConnection,
@@ -26,18 +24,13 @@ export function noteRefusal(
   batch: BatchTransaction,
 ): void {
   if (overtakesRefused(connection, partition, batch)) return
-  const byProducer = refusals.get(partition) ?? new Map<bigint, Refusal>()
-  refusals.set(partition, byProducer)
   const { leaderEpoch } = partition
-  byProducer.delete(batch.producerId)
-  byProducer.set(batch.producerId, { batch, connectionId: connection.id, leaderEpoch })
-  if (byProducer.size > MAX_REFUSALS_PER_PARTITION)
-    byProducer.delete(byProducer.keys().next().value!)
+  refusals.set(partition, batch.producerId, { batch, connectionId: connection.id, leaderEpoch })
 }
 
 /** For when a batch goes on to the log, which keeps the order from then on. */
 export function forgetRefusal(partition: Partition, batch: BatchTransaction): void {
-  refusals.get(partition)?.delete(batch.producerId)
+  refusals.delete(partition, batch.producerId)
 }
 
 export function overtakesRefused(
@@ -45,7 +38,7 @@ export function overtakesRefused(
   partition: Partition,
   batch: BatchTransaction,
 ): boolean {
-  const refused = refusals.get(partition)?.get(batch.producerId)
+  const refused = refusals.get(partition, batch.producerId)
   return (
     refused?.connectionId === connection.id &&
     refused.leaderEpoch === partition.leaderEpoch &&

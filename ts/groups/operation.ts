@@ -1,7 +1,8 @@
 import { BATCH_HEADER_BYTES, RECORD_OVERHEAD_BYTES } from '../coordinator/batch-size.js'
+import { LimitError } from '../coordinator/errors.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { Marker, VerifiedProducer } from '../native/transactions.js'
-import { ApiError, ErrorCode } from '../protocol/errors.js'
+import { ErrorCode } from '../protocol/errors.js'
 import type { Deadlines } from '../coordinator/deadlines.js'
 import type { GroupSettings } from './group-settings.js'
 import { MAX_MESSAGE_LENGTH } from './limits.js'
@@ -28,9 +29,6 @@ export interface Shard {
   readonly budget: MemberBudget
   readonly randomUuid: () => string
 }
-
-/** A refusal that the operator is told of, since most answers have no room for its message. */
-export class LimitError extends ApiError {}
 
 /** Kafka has no code for this but in OffsetCommit. */
 export class TooLargeError extends LimitError {

@@ -1,8 +1,9 @@
 // Refusals that both protocols share.
 
+import { LimitError } from '../coordinator/errors.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import { MAX_GROUP_METADATA_BYTES, MAX_MESSAGE_LENGTH } from './limits.js'
-import { LimitError, type Shard, TooLargeError } from './operation.js'
+import { type Shard, TooLargeError } from './operation.js'
 import type { Group } from './shard-state.js'
 
 export function checkGroupId(groupId: string): void {

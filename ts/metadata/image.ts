@@ -3,6 +3,7 @@ import type { Settings } from '../config/broker-values.js'
 import type { Endpoint } from '../config/listeners.js'
 import type { Acl } from './acls.js'
 import type { EntityQuotas } from './client-quotas.js'
+import { coordinatorPartition } from './coordinator-partition.js'
 import { PersistentMap } from './persistent-map.js'
 import type { ScramUser } from './scram-credentials.js'
 
@@ -198,6 +199,12 @@ export class MetadataImage {
    */
   wasDeleted(topicId: string): boolean {
     return this.deletedTopicIds.has(topicId)
+  }
+
+  /** The partition of a coordinator's topic that holds this group or transactional id. */
+  partitionHolding(topicName: string, key: string): PartitionImage | undefined {
+    const partitions = this.topicByName(topicName)?.partitions
+    return partitions?.[coordinatorPartition(key, partitions.length)]
   }
 
   /** The registered broker that the name of a config resource stands for. */

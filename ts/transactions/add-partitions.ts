@@ -1,8 +1,10 @@
+import { LimitError } from '../coordinator/errors.js'
+import { quoted } from '../logging/printable.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { MAX_SHARD_PARTITIONS } from './limits.js'
 import type { Operation } from './operation.js'
 import { AFTER_MARKERS } from './parked-requests.js'
-import { checkOwner, findOrRefuse, LimitError, quote } from './refusals.js'
+import { checkOwner, findOrRefuse } from './refusals.js'
 import type { ProducerRequest } from './requests.js'
 import { weightOf } from './shard-state.js'
 import { startTimeout } from './timeouts.js'
@@ -89,7 +91,7 @@ function checkRoom(op: Operation, before: Transaction, after: Transaction): void
   // Clients try again, and there is room once others end or time out.
   throw new LimitError(
     ErrorCode.COORDINATOR_NOT_AVAILABLE,
-    `The transaction of ${quote(after.transactionalId)} cannot grow: the open transactions of ` +
+    `The transaction of ${quoted(after.transactionalId)} cannot grow: the open transactions of ` +
       `its partition of __transaction_state would have over ${MAX_SHARD_PARTITIONS} partitions.`,
   )
 }

@@ -1,8 +1,8 @@
+import { LimitError } from '../coordinator/errors.js'
 import type { Call } from '../coordinator/outcome.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { Action, Operation } from './operation.js'
 import { AFTER_MARKERS } from './parked-requests.js'
-import { LimitError } from './refusals.js'
 
 /** How to answer one request of a producer. */
 export interface Question<Response> {

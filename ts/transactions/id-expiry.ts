@@ -1,7 +1,8 @@
+import { LimitError } from '../coordinator/errors.js'
+import { quoted } from '../logging/printable.js'
 import { ErrorCode } from '../protocol/errors.js'
 import { MIN_IDLE_BEFORE_EVICTION_MS } from './limits.js'
 import type { Operation } from './operation.js'
-import { LimitError, quote } from './refusals.js'
 import { bytesOfId } from './shard-state.js'
 import { isIdle } from './transaction.js'
 
@@ -29,12 +30,14 @@ export function makeRoomFor(op: Operation, transactionalId: string): void {
   for (const [idleId, sinceMs] of idleSinceMs) {
     if (op.now.monotonicMs - sinceMs < MIN_IDLE_BEFORE_EVICTION_MS) break
     op.forget(idleId)
-    op.note(`The idle transactional id ${quote(idleId)} expires early, to make room for a new one.`)
+    op.note(
+      `The idle transactional id ${quoted(idleId)} expires early, to make room for a new one.`,
+    )
     if (hasRoom()) return
   }
   throw new LimitError(
     ErrorCode.COORDINATOR_NOT_AVAILABLE,
-    `There is no room for the transactional id ${quote(transactionalId)}: its partition of ` +
+    `There is no room for the transactional id ${quoted(transactionalId)}: its partition of ` +
       `__transaction_state has ${state.transactions.size} ids that were used in the last hour, ` +
       'which fill klamm.transactional.ids.max.bytes.',
   )

@@ -1,3 +1,5 @@
+import { LimitError } from '../coordinator/errors.js'
+import { quoted } from '../logging/printable.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { InitProducerIdRequest } from '../protocol/generated/init-producer-id.js'
 import { abortAndFence } from './ending.js'
@@ -5,7 +7,7 @@ import { makeRoomFor } from './id-expiry.js'
 import { MAX_ID_BYTES } from './limits.js'
 import type { Operation } from './operation.js'
 import { AFTER_MARKERS } from './parked-requests.js'
-import { isOwner, LimitError, quote } from './refusals.js'
+import { isOwner } from './refusals.js'
 import {
   FIRST_GENERATION,
   isPrepared,
@@ -38,7 +40,7 @@ export function initProducer(
   if (known && isPrepared(known)) return AFTER_MARKERS
   if (known?.status === 'Ongoing') {
     abortAndFence(op, known, claimed !== undefined)
-    op.note(`The transaction of ${quote(transactionalId)} is aborted: its producer starts anew.`)
+    op.note(`The transaction of ${quoted(transactionalId)} is aborted: its producer starts anew.`)
     return initProducer(op, request)
   }
   if (!known) makeRoomFor(op, transactionalId)
@@ -67,7 +69,7 @@ function checkRequest(op: Operation, request: InitProducerIdRequest): string {
   if (Buffer.byteLength(transactionalId) > MAX_ID_BYTES) {
     throw new LimitError(
       ErrorCode.INVALID_REQUEST,
-      `The transactional id that starts ${quote(transactionalId)} has over ${MAX_ID_BYTES} bytes.`,
+      `The transactional id that starts ${quoted(transactionalId)} has over ${MAX_ID_BYTES} bytes.`,
     )
   }
   if (transactionTimeoutMs <= 0 || transactionTimeoutMs > op.shard.settings.maxTimeoutMs) {

@@ -25,6 +25,3 @@ export const MAX_CLIENT_PARK_MS = 2000
 
 /** A broker's request holds up other producers' requests, which share its connection. */
 export const MAX_BROKER_PARK_MS = 200
-
-/** Notes quote transactional ids, which are cut to this length. */
-export const MAX_QUOTED_ID_LENGTH = 200

@@ -1,11 +1,12 @@
 import { BATCH_HEADER_BYTES, RECORD_OVERHEAD_BYTES } from '../coordinator/batch-size.js'
 import type { Deadlines } from '../coordinator/deadlines.js'
+import { LimitError } from '../coordinator/errors.js'
 import type { Now, Outcome, RecordSet, Reply, ReplyToken } from '../coordinator/outcome.js'
+import { quoted } from '../logging/printable.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { MarkerOrder } from './marker-order.js'
 import type { ParkedRequests } from './parked-requests.js'
 import { encodeRecord, type TransactionRecord } from './record-codec.js'
-import { LimitError, quote } from './refusals.js'
 import type { ShardState } from './shard-state.js'
 import type { TransactionSettings } from './transaction-settings.js'
 import { isIdle, type Transaction } from './transaction.js'
@@ -80,7 +81,7 @@ export class Operation {
     if (BATCH_HEADER_BYTES + bytes + spareBytes > this.maxBatchBytes) {
       throw new LimitError(
         ErrorCode.UNKNOWN_SERVER_ERROR,
-        `The record of ${quote(record.transactionalId)} does not fit into a batch of ` +
+        `The record of ${quoted(record.transactionalId)} does not fit into a batch of ` +
           `${this.maxBatchBytes} bytes. Raise max.message.bytes of the topic __transaction_state.`,
       )
     }

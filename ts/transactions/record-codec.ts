@@ -1,5 +1,5 @@
+import { asUnreadable, fromNewerRelease, UnreadableRecordError } from '../coordinator/errors.js'
 import { StoredReader } from '../coordinator/stored-reader.js'
-import { UnreadableRecordError } from '../coordinator/unreadable-record-error.js'
 import {
   TransactionLogKeyFormat as KeyFormat,
   TransactionLogValueFormat as ValueFormat,
@@ -44,8 +44,7 @@ export function decodeRecord(key: Buffer | null, value: Buffer | null): Transact
     const stored = ValueFormat.decode(reader, value.readInt16BE(0))
     return { transactionalId, transaction: fromValue(transactionalId, stored) }
   } catch (cause) {
-    if (!(cause instanceof MalformedMessageError)) throw cause
-    throw new UnreadableRecordError(`a record is damaged: ${cause.message}`, { cause })
+    throw asUnreadable(cause)
   }
 }
 
@@ -55,9 +54,7 @@ function open(bytes: Buffer, what: 'type' | 'version', highestKnown: number): St
   const number = reader.int16()
   if (number < 0) throw new MalformedMessageError(`its ${what} is ${number}`)
   if (number <= highestKnown) return reader
-  throw new UnreadableRecordError(
-    `a record has the unknown ${what} ${number}; a newer release wrote it, so upgrade Klamm`,
-  )
+  throw fromNewerRelease(`a record has the unknown ${what} ${number}`)
 }
 
 function toValue(transaction: Transaction): TransactionLogValue {

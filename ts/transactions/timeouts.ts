@@ -1,6 +1,7 @@
+import { LimitError } from '../coordinator/errors.js'
+import { quoted } from '../logging/printable.js'
 import { abortAndFence, TIMEOUTS } from './ending.js'
 import type { Operation } from './operation.js'
-import { LimitError, quote } from './refusals.js'
 import { SECOND_GENERATION, type Transaction } from './transaction.js'
 
 /** On the monotonic clock, so that no step of the wall clock moves it. */
@@ -30,7 +31,7 @@ function timeOut(op: Operation, transactionalId: string): void {
   // As in Kafka: at the first generation's level, a producer that timed out is fenced for good.
   abortAndFence(op, transaction, op.shard.settings.transactionVersion >= SECOND_GENERATION)
   op.note(
-    `The transaction of ${quote(transactionalId)} is aborted: ` +
+    `The transaction of ${quoted(transactionalId)} is aborted: ` +
       `it was open for its whole timeout of ${transaction.timeoutMs} ms.`,
   )
 }

@@ -1,7 +1,7 @@
+import { UnreadableRecordError } from '#dist/coordinator/errors.js'
 import test from 'ava'
 import fc from 'fast-check'
 
-import { UnreadableRecordError } from '#dist/coordinator/unreadable-record-error.js'
 import { decodeRecord, encodeRecord } from '#dist/transactions/record-codec.js'
 
 const hex = (text) => Buffer.from(text, 'hex')

@@ -2,9 +2,10 @@
 // records that build on each other, so they run inside `allOrNothing`.
 
 import { isDeepStrictEqual } from 'node:util'
+import { LimitError } from '../../coordinator/errors.js'
 import { ErrorCode, invalidRequest } from '../../protocol/errors.js'
 import { MAX_GROUP_PATTERNS } from '../limits.js'
-import { LimitError, type Operation } from '../operation.js'
+import type { Operation } from '../operation.js'
 import { checkMetadataGrowth } from '../refusals.js'
 import type { ConsumerGroup } from './consumer-group.js'
 import { JOIN_EPOCH } from './member-assignment.js'

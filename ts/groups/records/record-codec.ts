@@ -1,8 +1,8 @@
+import { asUnreadable, fromNewerRelease, UnreadableRecordError } from '../../coordinator/errors.js'
 import * as Formats from '../../protocol/generated/group-records.js'
 import { MalformedMessageError } from '../../protocol/reader.js'
 import type { GroupRecord, GroupRecordType, GroupRecordTypes } from './group-record.js'
 import { StoredReader } from '../../coordinator/stored-reader.js'
-import { UnreadableRecordError } from '../../coordinator/unreadable-record-error.js'
 import { encodeToScratch, type Format } from '../../protocol/versioned.js'
 
 export interface EncodedRecord {
@@ -94,8 +94,7 @@ export function decodeRecord(key: Buffer | null, value: Buffer | null): GroupRec
     if (type === undefined) throw fromNewerRelease(`a record has the unknown type ${number}`)
     return decodeAs(type, keyReader, value)
   } catch (cause) {
-    if (!(cause instanceof MalformedMessageError)) throw cause
-    throw new UnreadableRecordError(`a record is damaged: ${cause.message}`, { cause })
+    throw asUnreadable(cause)
   }
 }
 
@@ -116,8 +115,4 @@ function decodeAs<Type extends GroupRecordType>(
     )
   }
   return { type, key, value: format.value.decode(reader, version) }
-}
-
-function fromNewerRelease(finding: string): UnreadableRecordError {
-  return new UnreadableRecordError(`${finding}; a newer release wrote it, so upgrade Klamm`)
 }

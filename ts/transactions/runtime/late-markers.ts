@@ -5,16 +5,14 @@
 
 import type { Marker } from '../../native/transactions.js'
 import type { Partition } from '../../replication/partition.js'
-
-/** Beyond this, the producer whose last marker is the oldest is forgotten. */
-const MAX_PRODUCERS_PER_PARTITION = 1000
+import { ProducerNotes } from '../../replication/producer-notes.js'
 
 export interface SentMarker extends Marker {
   /** Rises with each marker that a broker sends. An operator's has none, and decodes to -1. */
   readonly attempt?: number | undefined
 }
 
-const lastMarkers = new WeakMap<Partition, Map<bigint, SentMarker>>()
+const lastMarkers = new ProducerNotes<SentMarker>()
 
 /** Gives whether the marker may be written, and if so, turns away all earlier attempts from now on. */
 export function admitMarker(
@@ -25,16 +23,10 @@ export function admitMarker(
   const { producerId, coordinatorEpoch, attempt = -1, transactionVersion } = marker
   if (attempt < 0 || transactionVersion >= 2) return true
   if (leaderEpoch !== partition.leaderEpoch) return false
-  const byProducer = lastMarkers.get(partition) ?? new Map<bigint, SentMarker>()
-  lastMarkers.set(partition, byProducer)
-  const last = byProducer.get(producerId)
+  const last = lastMarkers.get(partition, producerId)
   if (last?.coordinatorEpoch === coordinatorEpoch && attempt <= last.attempt!) return false
   // The log fences an earlier coordinator, which must not displace what is known of the later.
   if (last !== undefined && coordinatorEpoch < last.coordinatorEpoch) return true
-  byProducer.delete(producerId)
-  byProducer.set(producerId, marker)
-  if (byProducer.size > MAX_PRODUCERS_PER_PARTITION) {
-    byProducer.delete(byProducer.keys().next().value!)
-  }
+  lastMarkers.set(partition, producerId, marker)
   return true
 }

@@ -5,7 +5,6 @@ import type { Operation } from '../../coordinator/operation.js'
 import type { Call, Outcome } from '../../coordinator/outcome.js'
 import type { CoordinatorServices } from '../../coordinator/partition-coordinator.js'
 import type { ShardKind } from '../../coordinator/shard.js'
-import { coordinatorPartition } from '../../metadata/coordinator-partition.js'
 import { MetadataImage } from '../../metadata/image.js'
 import type { MetadataPublisher } from '../../metadata/publisher.js'
 import { TRANSACTION_STATE_TOPIC } from '../../metadata/topic-name.js'
@@ -123,8 +122,7 @@ export class TransactionCoordinator implements MetadataPublisher {
 
   /** Whether the asker knows of a later coordinator, be it this broker once more. */
   private isBehind({ transactionalId, coordinatorEpoch = -1 }: AddPartitionsRequest): boolean {
-    const partitions = this.image.topicByName(TRANSACTION_STATE_TOPIC)?.partitions
-    const own = partitions?.[coordinatorPartition(transactionalId, partitions.length)]
+    const own = this.image.partitionHolding(TRANSACTION_STATE_TOPIC, transactionalId)
     return own !== undefined && own.leaderEpoch < coordinatorEpoch
   }
 

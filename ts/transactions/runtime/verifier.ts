@@ -1,5 +1,4 @@
 import type { BrokerConfig } from '../../config/broker-config.js'
-import { coordinatorPartition } from '../../metadata/coordinator-partition.js'
 import type { PartitionImage } from '../../metadata/image.js'
 import type { MetadataCache } from '../../metadata/metadata-cache.js'
 import { TRANSACTION_STATE_TOPIC } from '../../metadata/topic-name.js'
@@ -88,8 +87,7 @@ export class TransactionVerifier {
   }
 
   private statePartitionOf(transactionalId: string): PartitionImage | undefined {
-    const partitions = this.options.metadata.image.topicByName(TRANSACTION_STATE_TOPIC)?.partitions
-    return partitions?.[coordinatorPartition(transactionalId, partitions.length)]
+    return this.options.metadata.image.partitionHolding(TRANSACTION_STATE_TOPIC, transactionalId)
   }
 }
 
