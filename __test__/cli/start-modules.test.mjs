@@ -13,7 +13,7 @@ const NOT_NEEDED = [
   /dist\/apis\/(admin|groups|transactions)\/(?!index)/,
   /dist\/cli\/\w+\//,
   /dist\/client\//,
-  /dist\/controller\/runtime\/(?!channel-api|waiting)/,
+  /dist\/controller\/runtime\/(?!channel-api)/,
   /dist\/groups\/(?!runtime\/(group-coordinator|settings)|member-budget|limits)/,
   /dist\/replication\/follower\/(?!replica-fetchers)/,
   /dist\/replication\/leader\/follower-/,

@@ -1,7 +1,7 @@
 import test from 'ava'
 import fc from 'fast-check'
 
-import { Placer, raiseReplicationFactor } from '#dist/controller/placement.js'
+import { Placer } from '#dist/controller/placement.js'
 
 import { Cluster, registration, topic } from './fixtures.mjs'
 
@@ -81,7 +81,7 @@ test('raising a replication factor moves nothing, and fills racks and brokers ev
     const factor = 1 + (n % brokers.length)
     const [first, ...joined] = brokers
     const before = Array.from({ length: size }, () => [first.id])
-    const after = raiseReplicationFactor(brokers, before, factor)
+    const after = new Placer(brokers, before).raise(before, factor)
     const inRack = (rack) => joined.filter((broker) => broker.rack === rack)
     return (
       after.every((replicas) => replicas[0] === first.id && new Set(replicas).size === factor) &&
@@ -90,5 +90,7 @@ test('raising a replication factor moves nothing, and fills racks and brokers ev
     )
   })
   t.notThrows(() => fc.assert(property, { seed: 1 }))
-  t.throws(() => raiseReplicationFactor(inRacks([null]), [[100]], 2), { message: /cluster has 1/ })
+  t.throws(() => new Placer(inRacks([null]), [[100]]).raise([[100]], 2), {
+    message: /cluster has 1/,
+  })
 })

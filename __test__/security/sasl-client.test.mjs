@@ -87,7 +87,7 @@ test("an endpoint's failure is named without its body, and is not kept", async (
     [(response) => response.writeHead(401).end('{"error":"invalid_client"}'), /401 and invalid_c/],
     [(response) => response.end('hunter2'), /200 and no access token$/],
     [(response) => response.writeHead(307, { location: '/other' }).end(), /redirect/],
-    [(response) => response.end(Buffer.alloc(2 ** 20 + 1)), /sent over 1048576 bytes/],
+    [(response) => response.end(Buffer.alloc(2 ** 20 + 1)), /has more than 1048576 bytes/],
   ]
   const { client } = await tokenEndpoint(t, (response, count) => answers[count - 1][0](response))
   for (const [, message] of answers) {

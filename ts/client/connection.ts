@@ -7,12 +7,12 @@ import { messageOf, toError } from '../logging/error-message.js'
 import type { Api, DeepPartial } from '../protocol/api.js'
 import type { ApiVersion } from '../protocol/generated/api-versions.js'
 import { ApiVersionsApi } from '../protocol/generated/apis.js'
-import { decodeResponseHeader, encodeRequestHeader } from '../protocol/headers.js'
+import { decodeResponseHeader, encodeRequestFrame } from '../protocol/headers.js'
 import { Reader } from '../protocol/reader.js'
 import { Writer } from '../protocol/writer.js'
 import type { Call, SaslClient } from '../security/sasl/client.js'
 import { check, ConnectionError } from './errors.js'
-import { FrameSplitter, SIZE_BYTES } from './frame-splitter.js'
+import { FrameSplitter } from './frame-splitter.js'
 import type * as Login from './login.js'
 import { dial, tlsError, tlsListenerError } from './transport.js'
 
@@ -209,10 +209,8 @@ export class Connection {
     this.#closed.signal.throwIfAborted()
     const correlationId = this.#nextCorrelationId++
     const writer = new Writer()
-    writer.int32(0)
-    encodeRequestHeader(writer, api, version, correlationId, this.#options.clientId ?? CLIENT_ID)
-    api.codec.encodeRequest(writer, version, request)
-    writer.buffer.writeInt32BE(writer.offset - SIZE_BYTES)
+    const { clientId = CLIENT_ID } = this.#options
+    encodeRequestFrame(writer, api, version, correlationId, clientId, request)
     this.#socket.write(writer.buffer.subarray(0, writer.offset))
 
     return (this.#lastAnswer = new Promise<Response>((resolve, reject) => {

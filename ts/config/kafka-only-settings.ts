@@ -1,3 +1,5 @@
+import { hasListenerPrefix } from './listener-prefix.js'
+
 /**
  * The broker settings of Kafka 4.4 that Klamm does not read. They tell a variable that was meant for
  * a broker from an application's. A test compares them with Kafka's own.
@@ -93,5 +95,5 @@ transaction.two.phase.commit.enable
   .split(/\s/)
 
 export function isKafkaOnlySetting(name: string): boolean {
-  return name.startsWith('listener.name.') || KAFKA_ONLY_SETTINGS.includes(name)
+  return hasListenerPrefix(name) || KAFKA_ONLY_SETTINGS.includes(name)
 }

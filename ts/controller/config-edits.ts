@@ -54,7 +54,7 @@ export function applyEdits(
   return after
 }
 
-export function itemsOf(list: string): string[] {
+function itemsOf(list: string): string[] {
   return list
     .split(',')
     .map((item) => item.trim())

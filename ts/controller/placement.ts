@@ -152,19 +152,6 @@ export class Placer {
   }
 }
 
-/**
- * Gives one topic's partitions at least this many replicas, and moves none. `others` are the
- * partitions of the other topics. Throws ApiError if there are too few brokers.
- */
-export function raiseReplicationFactor(
-  brokers: readonly PlaceableBroker[],
-  partitions: readonly Replicas[],
-  replicationFactor: number,
-  others: readonly Replicas[] = [],
-): Replicas[] {
-  return new Placer(brokers, [...partitions, ...others]).raise(partitions, replicationFactor)
-}
-
 function tally(broker: Candidate, change: 1 | -1): void {
   broker.replicas += change
   broker.topicReplicas += change

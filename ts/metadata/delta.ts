@@ -20,7 +20,7 @@ import { isInternalTopic } from './topic-name.js'
  * Twice what one request may delete. A broker needs an id only until it has removed the folders;
  * one that falls further behind keeps them, which wastes space and loses nothing.
  */
-export const MAX_DELETED_TOPIC_IDS = 20_000
+const MAX_DELETED_TOPIC_IDS = 20_000
 
 interface TopicDraft extends TopicImage {
   configs: TopicImage['configs']

@@ -87,30 +87,11 @@ export interface GroupConfigs {
   readonly configs: Settings
 }
 
-interface ImageParts {
-  readonly offset: number
-  readonly clusterId: string
-  readonly controllerId: number
-  readonly brokers: ReadonlyMap<number, BrokerRegistration>
-  readonly nextProducerId: bigint
-  readonly partitionCount: number
-  readonly topicsById: PersistentMap<TopicImage>
-  /** Keyed by `collisionKey` of the name, which no two topics share. */
-  readonly topicsByKey: PersistentMap<TopicImage>
-  /** The latest deletions, oldest first. */
-  readonly deletedTopicIds: ReadonlySet<string>
-  /** What clients have set, by broker id. The key null holds what they set for every broker. */
-  readonly brokerConfigs: ReadonlyMap<number | null, Settings>
-  /** By group id. */
-  readonly groupConfigs: PersistentMap<GroupConfigs>
-  /** By `aclKey`. */
-  readonly acls: PersistentMap<Acl>
-  /** By user name. */
-  readonly scramCredentials: PersistentMap<ScramUser>
-  /** Every name that `klamm.initial.users` has had. */
-  readonly initialUserNames: ReadonlySet<string>
-  /** By `quotaEntityKey`. */
-  readonly clientQuotas: PersistentMap<EntityQuotas>
+/** An image's fields, without its methods. */
+type ImageParts = {
+  [
+    Name in keyof MetadataImage as MetadataImage[Name] extends Function ? never : Name
+  ]: MetadataImage[Name]
 }
 
 /** Kafka's metric names turn '.' into '_', so it refuses two topics that differ only in those. */
@@ -132,13 +113,21 @@ export class MetadataImage {
   readonly nextProducerId: bigint
   readonly partitionCount: number
   readonly topicsById: PersistentMap<TopicImage>
+  /** Keyed by `collisionKey` of the name, which no two topics share. */
   readonly topicsByKey: PersistentMap<TopicImage>
+  /** The latest deletions, oldest first. */
   readonly deletedTopicIds: ReadonlySet<string>
+  /** What clients have set, by broker id. The key null holds what they set for every broker. */
   readonly brokerConfigs: ReadonlyMap<number | null, Settings>
+  /** By group id. */
   readonly groupConfigs: PersistentMap<GroupConfigs>
+  /** By `aclKey`. */
   readonly acls: PersistentMap<Acl>
+  /** By user name. */
   readonly scramCredentials: PersistentMap<ScramUser>
+  /** Every name that `klamm.initial.users` has had. */
   readonly initialUserNames: ReadonlySet<string>
+  /** By `quotaEntityKey`. */
   readonly clientQuotas: PersistentMap<EntityQuotas>
 
   constructor(parts: ImageParts) {

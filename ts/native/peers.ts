@@ -2,13 +2,12 @@ import type { NativeEngine, PeerClosure as NativeClosure } from '#addon'
 import { type Address, PORT_MAX } from '../config/listener-address.js'
 import { messageOf } from '../logging/error-message.js'
 import type { Api, DeepPartial } from '../protocol/api.js'
-import { decodeResponseHeader, encodeRequestHeader } from '../protocol/headers.js'
+import { decodeResponseHeader, encodeRequestFrame } from '../protocol/headers.js'
 import type { Reader } from '../protocol/reader.js'
 import { Writer } from '../protocol/writer.js'
 import type { AppendQueue } from './append-queue.js'
 import { Batch, Entry, largeEnvelope } from './batch.js'
 
-const SIZE_PREFIX_BYTES = 4
 /** A buffer that a large request has grown beyond this is let go. */
 const MAX_KEPT_WRITER_BYTES = 1024 * 1024
 const CORRELATION_ID_MASK = 2 ** 30 - 1
@@ -122,12 +121,8 @@ export class Peers {
   ): void {
     const { writer } = this
     this.correlationId = (this.correlationId + 1) & CORRELATION_ID_MASK
-    writer.reset()
-    writer.int32(0)
-    encodeRequestHeader(writer, api, version, this.correlationId, this.clientId)
-    api.codec.encodeRequest(writer, version, request)
+    encodeRequestFrame(writer, api, version, this.correlationId, this.clientId, request)
     if (writer.splices.length > 0) throw new Error('a request to a peer cannot name a file range')
-    writer.buffer.writeInt32BE(writer.offset - SIZE_PREFIX_BYTES, 0)
     this.native.sendToPeer(id, writer.buffer, writer.offset)
     if (writer.buffer.length > MAX_KEPT_WRITER_BYTES) this.writer = new Writer()
   }

@@ -1,10 +1,10 @@
 import type { NativeEngine } from '#addon'
+import { SIZE_PREFIX_BYTES } from '../protocol/headers.js'
 import { Writer } from '../protocol/writer.js'
 
 const ARENA_BYTES = 64 * 1024
 /** An arena that a large response has grown beyond this is let go. */
 const MAX_KEPT_ARENA_BYTES = 1024 * 1024
-const SIZE_PREFIX_BYTES = 4
 /** Slot, action, start, end, count of file ranges: see crates/binding/src/engine/requests.rs. */
 const REPLY_FIELDS = 5
 

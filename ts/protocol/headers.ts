@@ -1,6 +1,9 @@
+import type { Api, DeepPartial } from './api.js'
 import type { Reader } from './reader.js'
 import type { Writer } from './writer.js'
 
+/** Before each request and each response. */
+export const SIZE_PREFIX_BYTES = 4
 const API_VERSIONS_KEY = 18
 
 interface HeaderRules {
@@ -37,6 +40,22 @@ export function encodeRequestHeader(
   writer.int32(correlationId)
   writer.string(clientId, false)
   if (version >= api.firstFlexibleVersion) writer.unsignedVarint(0)
+}
+
+/** A whole request with its size in front, in place of what the writer held. */
+export function encodeRequestFrame<Request>(
+  writer: Writer,
+  api: Api<Request, unknown>,
+  version: number,
+  correlationId: number,
+  clientId: string,
+  request: DeepPartial<Request>,
+): void {
+  writer.reset()
+  writer.int32(0)
+  encodeRequestHeader(writer, api, version, correlationId, clientId)
+  api.codec.encodeRequest(writer, version, request)
+  writer.buffer.writeInt32BE(writer.offset - SIZE_PREFIX_BYTES)
 }
 
 export function encodeResponseHeader(

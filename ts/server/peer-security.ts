@@ -5,7 +5,7 @@ import { messageOf } from '../logging/error-message.js'
 import type { PeerGuard } from '../native/peers.js'
 import { type GuardServices, SecuredPeers } from '../security/peers/peer-guard.js'
 import { type SaslClient, saslClientFrom } from '../security/sasl/client.js'
-import { loginModulesOf } from '../security/sasl/login-modules.js'
+import { loginModulesOf, mechanismSetting } from '../security/sasl/login-modules.js'
 import { isSaslMechanism } from '../security/sasl/mechanisms.js'
 
 const MECHANISM = 'sasl.mechanism.inter.broker.protocol'
@@ -31,7 +31,7 @@ function saslClientOf(config: BrokerConfig): SaslClient {
   try {
     return saslClientFrom(setting, mechanism, modules)
   } catch (error) {
-    const prefix = `listener.name.${listener}.${mechanism}.`.toLowerCase()
+    const prefix = mechanismSetting(listener, mechanism, '')
     throw new StartError(
       `This broker has no login for the other brokers. ${messageOf(error)} ` +
         `(Such a setting may have the prefix "${prefix}".)`,

@@ -231,7 +231,7 @@ test('a provider that is down stops neither the start nor logins with known keys
   t.deepEqual(server.warnings, [
     'the answer has status 503',
     'the answer has status 302',
-    'it is larger than 1048576 bytes',
+    'it has more than 1048576 bytes',
     'it is not a JSON Web Key Set',
     'the answer has status 500',
   ])

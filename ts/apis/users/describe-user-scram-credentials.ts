@@ -8,13 +8,11 @@ import type {
   DescribeUserScramCredentialsRequest as Request,
   DescribeUserScramCredentialsResponse as Response,
 } from '../../protocol/generated/describe-user-scram-credentials.js'
-import { isScramMechanism, SCRAM_MECHANISMS } from '../../security/sasl/scram.js'
+import { SCRAM_MECHANISM_NAMES, SCRAM_MECHANISMS } from '../../security/sasl/scram.js'
 import { onCluster } from '../access/checks.js'
 import { denial } from '../access/denial.js'
 import { respondWhenFresh } from '../fresh-image.js'
 import type { ApiHandler } from '../handler.js'
-
-const MECHANISMS = Object.keys(SCRAM_MECHANISMS).filter(isScramMechanism)
 
 /** Tells mechanisms and iterations, and nothing that a password could be guessed from. */
 export const describeUserScramCredentialsHandler: ApiHandler<Request, Response> = {
@@ -42,7 +40,7 @@ function describe({ scramCredentials }: MetadataImage, { users }: Request): Resp
       }
       const found = scramCredentials.get(user)
       if (!found) throw new ApiError(ErrorCode.RESOURCE_NOT_FOUND, 'There is no such SCRAM user.')
-      for (const name of MECHANISMS) {
+      for (const name of SCRAM_MECHANISM_NAMES) {
         const iterations = found.credentials[name]?.iterations
         if (iterations) credentialInfos.push({ mechanism: SCRAM_MECHANISMS[name].type, iterations })
       }

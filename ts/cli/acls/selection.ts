@@ -1,5 +1,4 @@
 // Which ACLs the flags speak of.
-import { isIPv6 } from 'node:net'
 import { inOrder, type Acl, type Pattern } from '../../client/admin/acls.js'
 import { quoted } from '../../logging/printable.js'
 import {
@@ -11,6 +10,7 @@ import {
   supportedOperations,
   WILDCARD,
 } from '../../protocol/acl.js'
+import { aclHostOf, parseIpAddress } from '../../security/acl/hosts.js'
 import { UsageError } from '../exit-code.js'
 import { spell } from './names.js'
 
@@ -162,10 +162,8 @@ function operationOf(text: string): number {
 
 /** Kafka compares the text, and spells an IPv6 address with all eight groups. */
 function hostOf(host: string): string {
-  if (!isIPv6(host) || /[.%]/.test(host)) return host
-  const [head = [], tail = []] = host.split('::').map((side) => side.split(':').filter(Boolean))
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail]
-  return groups.map((group) => Number.parseInt(group, 16).toString(16)).join(':')
+  const address = /[.%]/.test(host) ? undefined : parseIpAddress(host)
+  return address ? aclHostOf(address) : host
 }
 
 function listOf(operations: readonly number[]): string {

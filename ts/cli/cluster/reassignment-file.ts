@@ -1,5 +1,4 @@
 // The JSON file of kafka-reassign-partitions.sh.
-import { createReadStream } from 'node:fs'
 import * as v from 'valibot'
 import type { Assignment } from '../../client/cluster/plan.js'
 import { nameOf } from '../../client/topic-partition.js'
@@ -8,9 +7,10 @@ import { messageOf } from '../../logging/error-message.js'
 import { quoted } from '../../logging/printable.js'
 import { UsageError } from '../exit-code.js'
 import { STANDARD_INPUT } from '../flags.js'
+import { readInput } from '../input.js'
 
 /** Room for a million partitions. */
-const FILE_MIB_MAX = 256
+const FILE_BYTES_MAX = 256 * 1024 * 1024
 
 const NOT_AN_ID = `must be an integer from 0 to ${INT_MAX}, without quotes`
 const Id = v.pipe(
@@ -50,7 +50,7 @@ const File = v.object(
 
 export async function readReassignmentFile(path: string): Promise<Assignment[]> {
   try {
-    return parseReassignments(await readText(path))
+    return parseReassignments(new TextDecoder().decode(await readInput(path, FILE_BYTES_MAX)))
   } catch (cause) {
     const source = path === STANDARD_INPUT ? 'standard input' : quoted(path)
     throw new UsageError(`Cannot use ${source}: ${messageOf(cause)}.`, { cause })
@@ -82,17 +82,4 @@ function parseJson(text: string): unknown {
   } catch (cause) {
     throw new Error(`it is not JSON in UTF-8 (${messageOf(cause)})`, { cause })
   }
-}
-
-async function readText(path: string): Promise<string> {
-  const input: AsyncIterable<Buffer> =
-    path === STANDARD_INPUT ? process.stdin : createReadStream(path)
-  const chunks: Buffer[] = []
-  let bytes = 0
-  for await (const chunk of input) {
-    bytes += chunk.length
-    if (bytes > FILE_MIB_MAX * 2 ** 20) throw new Error(`it has over ${FILE_MIB_MAX} MiB`)
-    chunks.push(chunk)
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks))
 }

@@ -1,10 +1,10 @@
 // Where passwords come from. No flag takes one, since every user of a machine can see its flags.
-import { createReadStream } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { messageOf } from '../../logging/error-message.js'
 import { printable, quoted } from '../../logging/printable.js'
 import { UsageError } from '../exit-code.js'
 import { STANDARD_INPUT } from '../flags.js'
+import { readInput } from '../input.js'
 
 /** Several times a bundle of every public CA. */
 const FILE_BYTES_MAX = 4 * 1024 * 1024
@@ -38,17 +38,8 @@ export async function passwordFrom(source: PasswordSource): Promise<string> {
 
 /** `origin` is the flag or the setting that named it. */
 export async function textIn(file: string, origin: string): Promise<string> {
-  const chunks: Buffer[] = []
-  let sizeBytes = 0
   try {
-    const stream: AsyncIterable<Buffer> =
-      file === STANDARD_INPUT ? process.stdin : createReadStream(file)
-    for await (const chunk of stream) {
-      sizeBytes += chunk.length
-      if (sizeBytes > FILE_BYTES_MAX) throw new Error(`it has more than ${FILE_BYTES_MAX} bytes`)
-      chunks.push(chunk)
-    }
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks))
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readInput(file, FILE_BYTES_MAX))
   } catch (cause) {
     throw new UsageError(`Cannot read ${quoted(file)} for ${origin}: ${messageOf(cause)}`, {
       cause,

@@ -4,10 +4,9 @@ import { NotFoundError } from '../../client/errors.js'
 import { didYouMean } from '../../logging/did-you-mean.js'
 import { quoted } from '../../logging/printable.js'
 import {
-  isScramMechanism,
   MAX_SCRAM_ITERATIONS,
   MIN_SCRAM_ITERATIONS,
-  SCRAM_MECHANISMS,
+  SCRAM_MECHANISM_NAMES,
   type ScramMechanism,
 } from '../../security/sasl/scram.js'
 import type { ClientFlags } from '../client-command.js'
@@ -41,7 +40,7 @@ export function userOf(name: string, flags: SetFlags): Admin.User {
   if (iterations < MIN_SCRAM_ITERATIONS || iterations > MAX_SCRAM_ITERATIONS) {
     throw new UsageError(`--iterations must be ${MIN_SCRAM_ITERATIONS} to ${MAX_SCRAM_ITERATIONS}.`)
   }
-  const mechanisms = only ? [only] : Object.keys(SCRAM_MECHANISMS).filter(isScramMechanism)
+  const mechanisms = only ? [only] : SCRAM_MECHANISM_NAMES
   return { name, credentials: mechanisms.map((mechanism) => ({ mechanism, iterations })) }
 }
 

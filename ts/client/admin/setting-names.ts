@@ -1,12 +1,10 @@
 // Kafka stores any name that is set on a broker, and removes any name without complaint, so a
 // mistyped one has to be caught here.
 import { CLIENT_ONLY_SETTINGS } from '../../config/broker-defaults.js'
+import { hasListenerPrefix } from '../../config/listener-prefix.js'
 import { TOPIC_SETTINGS, type TopicSetting } from '../../config/topic-settings.js'
 import { didYouMean } from '../../logging/did-you-mean.js'
 import { quoted } from '../../logging/printable.js'
-
-/** Kafka has a set of these for each listener, and describes only those that are set. */
-const LISTENER_PREFIX = 'listener.name.'
 
 /** A topic's setting, and the broker's setting that gives its default. */
 const PAIRS = Object.entries<TopicSetting>(TOPIC_SETTINGS).map(([topic, { brokerName }]) => {
@@ -35,7 +33,8 @@ export function checkBrokerSettingNames(
   // Throttles and their like are described only while they are set.
   const known = [...described, ...CLIENT_ONLY_SETTINGS.keys()]
   for (const name of names) {
-    if (known.includes(name) || name.startsWith(LISTENER_PREFIX)) continue
+    // Kafka has a set of settings for each listener, and describes only those that are set.
+    if (known.includes(name) || hasListenerPrefix(name)) continue
     throw unknown(name, 'broker', known, PAIRS.find(({ topic }) => topic === name)?.broker)
   }
 }

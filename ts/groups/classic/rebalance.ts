@@ -16,7 +16,7 @@ const SYNC_PHASE = 'sync phase'
 const sessionOf = (memberId: string): string => `session ${memberId}`
 
 /** As in Kafka. A new member cannot heartbeat while its first join is parked, and may be gone. */
-export const NEW_MEMBER_JOIN_TIMEOUT_MS = 5 * 60_000
+const NEW_MEMBER_JOIN_TIMEOUT_MS = 5 * 60_000
 
 /**
  * With no initial delay, the first generation still waits this long for clients that have just been

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises'
 import * as v from 'valibot'
 import { messageOf } from '../../logging/error-message.js'
 import { quoted } from '../../logging/printable.js'
+import { readAtMost } from '../../protocol/read-at-most.js'
 import { LoginError } from './client-mechanisms.js'
 
 /** A broker takes a login of 512 KiB by default. */
@@ -91,12 +92,6 @@ async function post(endpoint: TokenEndpoint): Promise<[status: number, body: str
     redirect: 'error',
     signal: AbortSignal.timeout(timeoutMs),
   })
-  const chunks: Uint8Array[] = []
-  let bytes = 0
-  for await (const chunk of response.body ?? []) {
-    bytes += chunk.length
-    if (bytes > MAX_RESPONSE_BYTES) throw new Error(`it sent over ${MAX_RESPONSE_BYTES} bytes`)
-    chunks.push(chunk)
-  }
-  return [response.status, Buffer.concat(chunks).toString()]
+  const body = await readAtMost(response.body, MAX_RESPONSE_BYTES)
+  return [response.status, body.toString()]
 }

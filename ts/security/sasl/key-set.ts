@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises'
 import type { JSONWebKeySet } from 'jose' with { 'resolution-mode': 'import' }
 import { messageOf, toError } from '../../logging/error-message.js'
 import type { Logger } from '../../logging/logger.js'
+import { readAtMost } from '../../protocol/read-at-most.js'
 import type { Clock } from '../../time/clock.js'
 
 /** A provider's set has a few kilobytes. */
@@ -79,15 +80,9 @@ export class KeySet {
 async function download(url: URL): Promise<Buffer> {
   const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS)
   const response = await fetch(url, { signal, redirect: 'manual' })
-  const chunks: Uint8Array[] = []
-  let bytes = 0
-  for await (const chunk of response.body ?? []) {
-    bytes += chunk.length
-    if (bytes > KEY_SET_BYTES_MAX) throw new Error(`it is larger than ${KEY_SET_BYTES_MAX} bytes`)
-    chunks.push(chunk)
-  }
+  const body = await readAtMost(response.body, KEY_SET_BYTES_MAX)
   if (!response.ok) throw new Error(`the answer has status ${response.status}`)
-  return Buffer.concat(chunks)
+  return body
 }
 
 function parseKeySet(bytes: Buffer): JSONWebKeySet {

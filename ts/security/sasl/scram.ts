@@ -9,6 +9,8 @@ export const SCRAM_MECHANISMS = {
 
 export type ScramMechanism = keyof typeof SCRAM_MECHANISMS
 
+export const SCRAM_MECHANISM_NAMES = Object.keys(SCRAM_MECHANISMS).filter(isScramMechanism)
+
 /** Kafka's bounds. */
 export const MIN_SCRAM_ITERATIONS = 4096
 export const MAX_SCRAM_ITERATIONS = 16384
@@ -24,9 +26,7 @@ export function isScramMechanism(name: string): name is ScramMechanism {
 }
 
 export function scramMechanismOfType(type: number): ScramMechanism | undefined {
-  return Object.keys(SCRAM_MECHANISMS)
-    .filter(isScramMechanism)
-    .find((name) => SCRAM_MECHANISMS[name].type === type)
+  return SCRAM_MECHANISM_NAMES.find((name) => SCRAM_MECHANISMS[name].type === type)
 }
 
 /** As in Kafka, the password is taken as UTF-8, without the SASLprep of RFC 5802. */
