@@ -10,11 +10,11 @@ const INHERITED = Object.fromEntries(
 )
 
 /**
- * Runs Node in a child process, which is killed if it outlives the test. `ended` gives
+ * Runs a program in a child process, which is killed if it outlives the test. `ended` gives
  * `{ code, signal, stdout, stderr }`, and `line(pattern)` the first such line of standard output.
  */
-export function spawnNode(t, args, { cwd, env } = {}) {
-  const child = spawn(process.execPath, args, { cwd, env: { ...INHERITED, ...env } })
+export function spawnProgram(t, program, args, { cwd, env } = {}) {
+  const child = spawn(program, args, { cwd, env: { ...INHERITED, ...env } })
   const output = { stdout: '', stderr: '' }
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text))
@@ -39,6 +39,8 @@ export function spawnNode(t, args, { cwd, env } = {}) {
   }
   return { child, ended, line }
 }
+
+export const spawnNode = (t, args, options) => spawnProgram(t, process.execPath, args, options)
 
 /** Runs the `klamm` command. `ready()` gives the fields of the log line that says so. */
 export function spawnKlamm(t, args, { nodeArgs = [], ...options } = {}) {

@@ -24,11 +24,8 @@ Examples:
   klamm start server.properties --override num.partitions=3
   klamm start --brokers 3                 a cluster in one process, on ports 9092 to 9094`
 
-/** Runs the command line to its end and sets the exit code. */
-export async function runProgram(
-  argv: readonly string[],
-  stopSignal: Promise<NodeJS.Signals>,
-): Promise<void> {
+/** Declares `klamm start`. The other commands are added only when one of them is asked for. */
+export function createProgram(stopSignal: Promise<NodeJS.Signals>): Command {
   const {
     version,
     description,
@@ -56,6 +53,15 @@ export async function runProgram(
     .option('--brokers <count>', 'run a cluster in this process', integerFrom(1, BROKERS_MAX))
     .addHelpText('after', EXAMPLES)
     .action((file: string | undefined, flags: StartFlags) => start(file, flags, stopSignal))
+  return program
+}
+
+/** Runs the command line to its end and sets the exit code. */
+export async function runProgram(
+  argv: readonly string[],
+  stopSignal: Promise<NodeJS.Signals>,
+): Promise<void> {
+  const program = createProgram(stopSignal)
   const args = argv.slice(2)
   const [first = 'start'] = args
   if (first !== 'start') {

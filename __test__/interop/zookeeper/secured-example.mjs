@@ -1,18 +1,17 @@
 // The worked example of docs/security.md, with this machine's addresses and folders put in.
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { copyFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Kafka, logLevel, Partitioners } from 'kafkajs'
 
 import { reservePort } from '#dist/embed/reserve-port.js'
 import { Authority } from '#scripts/certificates.js'
-import { ROOT } from '../../support/node-process.mjs'
+import { readPage } from '../../docs/pages.mjs'
 import { scratchFolder } from '../../support/scratch-folder.mjs'
 import { until } from '../../support/until.mjs'
 
-const PAGE = readFileSync(join(ROOT, 'docs/security.md'), 'utf8')
-const [zookeeperJaas, serverFile, adminFile, commands] = [
-  ...PAGE.matchAll(/```\w+\n(.*?)```/gs),
-].map(([, block]) => block)
+const [zookeeperJaas, serverFile, adminFile, commands] = readPage('docs/security.md')
+  .blocks.filter(({ marks }) => 'run by' in marks)
+  .map(({ text }) => `${text}\n`)
 
 export { zookeeperJaas }
 
