@@ -138,6 +138,16 @@ test('only a login lifts the limits on time and on the size of a request', async
   t.is((await produce(member, 't', batchOf([Buffer.alloc(5000)]))).error, 'NONE')
 })
 
+test("a listener's own limit on the size of a login wins over the broker's", async (t) => {
+  const broker = await start(t, {
+    ...SASL,
+    'sasl.server.max.receive.size': 5,
+    'listener.name.sasl_plaintext.sasl.server.max.receive.size': 1000,
+  })
+  const member = await logIn(await broker.connect())
+  t.is((await produce(member, 't', batchOf([Buffer.alloc(1)]))).error, 'NONE')
+})
+
 const HOARD_BYTES = 1_000_000
 const HOARDERS = {
   'dribbles a large request': (t, address) =>

@@ -26,7 +26,7 @@ export async function openSaslListeners(
       offer: await openOffer(name, sources),
       clock,
       failureDelayMs: config.get('connection.failed.authentication.delay.ms'),
-      messageBytesMax: config.get('sasl.server.max.receive.size'),
+      messageBytesMax: config.ofListener(name, 'sasl.server.max.receive.size'),
       counts: { succeeded: 0, failed: 0, renewed: 0, failedToRenew: 0, expired: 0 },
       loginOf: (connection, transport) => new Login(listener, connection, transport),
     }
