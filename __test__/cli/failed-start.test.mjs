@@ -61,9 +61,11 @@ test.serial('a port in use is named in one line', async (t) => {
   await failsInOneLine(t, klamm, new RegExp(`${port}.*in use`))
 })
 
-test.serial('a TLS listener without a certificate is named in one line', async (t) => {
-  const args = ['--override', 'listeners=SSL://localhost:0']
-  await failsInOneLine(t, spawnKlamm(t, args, { cwd: scratchFolder(t) }), /no certificate for TLS/)
+test.serial('a TLS listener without a certificate leaves no folder behind', async (t) => {
+  const cwd = scratchFolder(t)
+  const klamm = spawnKlamm(t, ['--override', 'listeners=SSL://localhost:0'], { cwd })
+  await failsInOneLine(t, klamm, /no certificate for TLS/)
+  t.deepEqual(readdirSync(cwd), [])
 })
 
 test.serial('a locked folder is named in one line, and its broker goes on', async (t) => {

@@ -5,6 +5,7 @@ import type * as Local from '../embed/local-cluster.js'
 import type { CheckedClusterOptions } from '../embed/options.js'
 import type { Logger } from '../logging/logger.js'
 import { createLogger, logFormatFor } from '../logging/stream-logger.js'
+import { requireCertificates } from '../security/tls/broker-tls.js'
 import type * as Server from '../server/broker-server.js'
 import { type Addresses, type ListenerSummary, showBanner } from './start-banner.js'
 import type * as Http from './start-http.js'
@@ -45,6 +46,7 @@ export async function start(
     return undefined
   })
   try {
+    requireCertificates(config)
     running = await (brokers === undefined
       ? runBroker(config, logger, starting.signal)
       : runCluster({ settings, port, dataDir, brokers, topics: {} }, starting.signal))

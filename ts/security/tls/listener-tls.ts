@@ -10,7 +10,7 @@ import { checkTls, subjectOf, type TlsOptions } from '../../native/tls.js'
 import type { Clock } from '../../time/clock.js'
 import { cipherSuitesOf } from './cipher-suites.js'
 import { faultOfRenewal, isValidAt, type Stores, trustsItself } from './renewal.js'
-import { listenerSource, type SslSource } from './source.js'
+import { listenerSource, NO_CERTIFICATE, type SslSource } from './source.js'
 import { loadKeyStore, loadTrustStore } from './stores.js'
 
 /** How often the files are looked at. A watch would miss the swapped links of a mounted secret. */
@@ -104,11 +104,7 @@ export class ListenerTls {
 
   private load(): Stores {
     const [identity, trusted] = [loadKeyStore(this.source), loadTrustStore(this.source)]
-    if (identity === undefined) {
-      throw new Error(
-        'it has no certificate for TLS. Set ssl.keystore.location and ssl.keystore.type.',
-      )
-    }
+    if (identity === undefined) throw new Error(NO_CERTIFICATE)
     // Java would fall back on the public authorities, which certify anyone.
     if (trusted === undefined && this.clientAuth !== 'none') {
       throw new Error('ssl.client.auth needs a trust store. Set ssl.truststore.location.')

@@ -10,6 +10,9 @@ export interface SslSource {
   nameOf(name: SslSettingName): string
 }
 
+export const NO_CERTIFICATE =
+  'it has no certificate for TLS. Set ssl.keystore.location and ssl.keystore.type.'
+
 export function listenerSource(values: BrokerValues, listenerName: string): SslSource {
   return {
     get: (name) => values.ofListener(listenerName, name),
