@@ -3,8 +3,10 @@ import { once } from 'node:events'
 import { createServer } from 'node:net'
 import test from 'ava'
 import { didYouMean } from '#dist/logging/did-you-mean.js'
+import { StoreError } from '#dist/native/metadata-store.js'
 import { startTestBroker } from '../support/broker.mjs'
 import { cliAt } from '../support/cli.mjs'
+import { startTestCluster } from '../support/cluster.mjs'
 import { spawnKlamm } from '../support/node-process.mjs'
 import { reservePorts } from '../support/ports.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
@@ -31,6 +33,14 @@ test('addresses that refuse, are silent or are not Kafka get one line together',
 test('one address that answers is enough', async (t) => {
   const { address } = await startTestBroker(t)
   await cliAt(t, `${await serverThat(t, () => {})},${address}`).ok('cluster health')
+})
+
+test('a cluster whose metadata store is down is not healthy', async (t) => {
+  const { address, server } = (await startTestCluster(t, { brokers: 1 })).broker(1)
+  server.store.read = () => Promise.reject(new StoreError('unavailable', 'The store is down'))
+  const { code, stdout } = await cliAt(t, address).run('cluster health')
+  t.is(code, 5)
+  t.regex(stdout, /metadata store/)
 })
 
 test('a name that no topic can have counts as a missing topic', async (t) => {

@@ -36,5 +36,5 @@ test.serial('health tells that Kafka has lost its controller', async (t) => {
   await kafka.broker(1).kill()
   const { code, stdout } = await cliAt(t, kafka.broker(2).address).run('cluster health')
   t.is(code, 6)
-  t.regex(stdout, /^No controller answers\.\nBroker 1 is unreachable: .*ECONNREFUSED/m)
+  t.regex(stdout, /^No controller answers.*\nBroker 1 is unreachable: .*ECONNREFUSED/m)
 })

@@ -1,5 +1,6 @@
 import { failedElections } from '../../controller/failed-requests.js'
 import { AclOperation } from '../../protocol/acl.js'
+import { ErrorCode } from '../../protocol/errors.js'
 import { ElectLeadersApi } from '../../protocol/generated/apis.js'
 import type {
   ElectLeadersRequest,
@@ -15,6 +16,12 @@ export const electLeadersHandler: ApiHandler<ElectLeadersRequest, ElectLeadersRe
   access: onCluster(AclOperation.ALTER, (code, request) => failedElections(request, denial(code))),
   async handle(request, exchange, { controller }) {
     exchange.park()
+    // An election among no partitions asks whether one could be held. It writes nothing, so the
+    // controller would answer it without its store.
+    if (request.topicPartitions?.length === 0 && !(await controller.catchUpWithStore())) {
+      const failure = { errorCode: ErrorCode.REQUEST_TIMED_OUT, errorMessage: null }
+      return exchange.respond(failedElections(request, failure))
+    }
     exchange.respond(await controller.electLeaders(request))
   },
 }

@@ -61,7 +61,7 @@ function summaryOf({ status, brokers, partitions }: Health): string {
 
 function faultsOf(found: Health): string[] {
   return [
-    ...(found.hasController ? [] : ['No controller answers.']),
+    ...(found.hasController ? [] : ['No controller answers, or the metadata store does not.']),
     ...found.downBrokers.map((id) => `Broker ${id} is down.`),
     ...found.unreachableBrokers.map(({ id, error }) => `Broker ${id} is unreachable: ${error}`),
     ...found.failedFolders.map(({ id, folder }) => `Broker ${id} cannot use ${quoted(folder)}.`),

@@ -60,7 +60,7 @@ export async function checkHealth(client: ClusterClient): Promise<Health> {
 
 /**
  * Metadata names a controller even where there is none. An election among no partitions changes
- * nothing, and only a controller answers it.
+ * nothing, and only a controller that has its store answers it.
  */
 async function movesIfControlled(client: ClusterClient): Promise<Move[] | undefined> {
   try {
