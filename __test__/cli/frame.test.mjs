@@ -43,6 +43,12 @@ test('a cluster whose metadata store is down is not healthy', async (t) => {
   t.regex(stdout, /metadata store/)
 })
 
+test('a group is not waited for when its offsets topic cannot be made', async (t) => {
+  const config = { 'offsets.topic.replication.factor': 3 }
+  const { address } = await startTestBroker(t, { topics: { t: {} }, config })
+  await cliAt(t, address).fails('consume t --group g', 1, /cannot create __consumer_offsets/)
+})
+
 test('a name that no topic can have counts as a missing topic', async (t) => {
   const { address } = await startTestBroker(t)
   await cliAt(t, address).fails('consume a/b', 4, /no topic "a\/b"/)
