@@ -64,7 +64,7 @@ test('a full cache declines with a full answer, until a session has gone unused'
   const { broker, fetch } = await start(t, { 'max.incremental.fetch.session.cache.slots': 1 })
   const { id } = await fetch(0, 0, ALL)
   t.deepEqual(await fetch(0, 0, ALL), { id: 0, error: 'NONE', news: { 0: [], 1: [], 2: [] } })
-  broker.server.advanceClock(120_000)
+  broker.server.advanceTimers(120_000)
   t.not((await fetch(0, 0, ALL)).id, 0)
   t.is((await fetch(id, 1, {})).error, 'FETCH_SESSION_ID_NOT_FOUND')
 })

@@ -109,7 +109,7 @@ test('when its time is up, a fetch returns what there is', async (t) => {
   await produce(producer, 't', batchOf(['short']))
   const fetched = fetch(client, 't', 0, { maxWaitMs: HOUR_MS, minBytes: 1000 })
   await parked()
-  broker.server.advanceClock(HOUR_MS)
+  broker.server.advanceTimers(HOUR_MS)
   t.deepEqual(valuesOf(await fetched), ['short'])
 })
 

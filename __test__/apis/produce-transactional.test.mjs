@@ -244,7 +244,7 @@ test('a silent coordinator is given up on, and its late word writes nothing', as
   const verdicts = holdVerdicts(broker, { expires: true })
   const answer = write('a')
   const verdict = await verdicts.next()
-  broker.server.advanceClock(5000)
+  broker.server.advanceTimers(5000)
   t.deepEqual(outcome(await answer), ['NOT_ENOUGH_REPLICAS', -1])
   await until(() => broker.stats().heldRequestBytes === 0)
   verdict.deliver()

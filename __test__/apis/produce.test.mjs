@@ -156,7 +156,7 @@ for (const codec of ['uncompressed', 'gzip', 'snappy', 'lz4', 'zstd']) {
 test("LogAppendTime stamps a batch by the broker's clock", async (t) => {
   const { broker, client } = await start(t, { 'message.timestamp.type': 'LogAppendTime' })
   const dayMs = 86_400_000
-  broker.server.advanceClock(dayMs)
+  broker.server.advanceTimers(dayMs)
   const beforeMs = Date.now() + dayMs
   const { logAppendTimeMs } = await produce(
     client,

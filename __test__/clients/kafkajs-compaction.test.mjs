@@ -37,7 +37,7 @@ const readsToTheEnd = test.macro(async (t, consumerOptions) => {
   }
   await send('newest', ['b'])
   // The next record starts a segment, which lets the cleaner at the first.
-  broker.server.advanceClock(2 * HOUR_MS)
+  broker.server.advanceTimers(2 * HOUR_MS)
   const timestamp = String(Date.now() + 2 * HOUR_MS)
   await producer.send({ topic: TOPIC, messages: [{ key: 'end', value: 'end', timestamp }] })
 

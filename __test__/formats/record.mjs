@@ -26,7 +26,7 @@ const TIMEOUT_MS = 60_000
  * second life, so the path holds a snapshot and a log.
  */
 export async function recordFixtures(t, path) {
-  // The broker's `advanceClock` would also run its timers, which expire what the first life left.
+  // The broker's `advanceTimers` would also run its timers, which expire what the first life left.
   const { now } = Date
   const aheadMs = MADE_AT_MS - now()
   Date.now = () => now() + aheadMs

@@ -23,7 +23,7 @@ async function start(t, { config, ...options } = {}) {
 }
 
 function passSeconds(broker, seconds) {
-  for (let second = 0; second < seconds; second++) broker.server.advanceClock(1000)
+  for (let second = 0; second < seconds; second++) broker.server.advanceTimers(1000)
 }
 
 test.serial('records and bytes are counted by topic, and totals outlive a topic', async (t) => {

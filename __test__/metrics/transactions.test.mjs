@@ -20,7 +20,7 @@ test('an open transaction shows with its age, and is late well past the longest 
 
   const producer = await transactionalProducer(client, 'writer', { timeoutMs: 15 * MINUTE_MS })
   await producer.send('t', ['a', 'b'])
-  broker.server.advanceClock(MINUTE_MS)
+  broker.server.advanceTimers(MINUTE_MS)
   const open = await read()
   t.like(open, { [LATE]: 0, [LAG]: 2 })
   t.true(open[OLDEST] >= 60 && open[OLDEST] < 300)
@@ -28,9 +28,9 @@ test('an open transaction shows with its age, and is late well past the longest 
   // The coordinator keeps the timeout that it granted.
   await broker.stop()
   await broker.start({ 'transaction.max.timeout.ms': MINUTE_MS })
-  broker.server.advanceClock(5 * MINUTE_MS)
+  broker.server.advanceTimers(5 * MINUTE_MS)
   t.like(await read(), { [LATE]: 0, [LAG]: 2 })
-  broker.server.advanceClock(2 * MINUTE_MS)
+  broker.server.advanceTimers(2 * MINUTE_MS)
   t.like(await read(), { [LATE]: 1, [LAG]: 2 })
 
   producer.client = await broker.connect()

@@ -57,7 +57,7 @@ async function start(t, entity, quotas, config = {}) {
   const letOthersWork = async () => {
     for (let count = 0; count < 20; count++) await logEnd()
   }
-  const advance = (ms) => broker.server.advanceClock(ms)
+  const advance = (ms) => broker.server.advanceTimers(ms)
   return { broker, admin, connect, logEnd, letOthersWork, advance }
 }
 

@@ -26,7 +26,7 @@ async function start(t, config) {
   }
   const becomes = (expected, stepMs = BACKOFF_MS) =>
     until(async () => {
-      broker.server.advanceClock(stepMs)
+      broker.server.advanceTimers(stepMs)
       return (await contents(client)) === expected
     })
   return { broker, client, write, becomes }
@@ -96,13 +96,13 @@ test('merging does not keep expired records alive on a topic that is written slo
   const config = { 'cleanup.policy': 'compact,delete', 'retention.ms': String(1000 * HOUR_MS) }
   const { broker, client, write, becomes } = await start(t, config)
   await write('old=1 old=2')
-  broker.server.advanceClock(600 * HOUR_MS)
+  broker.server.advanceTimers(600 * HOUR_MS)
   for (const [step, key] of ['a', 'a', 'b'].entries()) {
     const records = [{ key, value: `${step}`, timestamp: Date.now() + 600 * HOUR_MS + step * 10 }]
     await produce(client, 't', buildBatch({ records }))
   }
   await becomes('1:old=2 3:a=1 4:b=2')
-  broker.server.advanceClock(500 * HOUR_MS)
+  broker.server.advanceTimers(500 * HOUR_MS)
   await becomes('3:a=1 4:b=2')
   t.pass()
 })

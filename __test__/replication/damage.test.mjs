@@ -74,7 +74,7 @@ for (const [part, at] of [
   test(`a running leader hands over when a consumer meets a decayed ${part}`, async (t) => {
     const set = await startFilled(t)
     flipBit(set.segments(2)[0], at)
-    set.broker(2).server.advanceClock(TEN_MINUTES_MS)
+    set.broker(2).server.advanceTimers(TEN_MINUTES_MS)
     t.is((await fetch(await set.broker(2).connect(), TOPIC, 0)).error, 'KAFKA_STORAGE_ERROR')
     await set.untilLeader(3)
     await assertHealed(t, set)
@@ -86,7 +86,7 @@ test('a running leader hands over when a new copy meets its decay', async (t) =>
   await set.broker(1).stop()
   rmSync(set.folder(1), { recursive: true })
   flipBit(set.segments(2)[0], A_BYTE_OF_A_VALUE)
-  set.broker(2).server.advanceClock(TEN_MINUTES_MS)
+  set.broker(2).server.advanceTimers(TEN_MINUTES_MS)
   await set.broker(1).start()
   await set.untilLeader(3)
   await assertHealed(t, set)

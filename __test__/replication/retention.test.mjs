@@ -18,7 +18,7 @@ async function start(t, config, options) {
   const client = await broker.connect()
   const startsAt = (offset) =>
     until(async () => {
-      broker.server.advanceClock(CHECK_INTERVAL_MS)
+      broker.server.advanceTimers(CHECK_INTERVAL_MS)
       return (await listOffset(client, 't', -2)).offset === offset
     })
   const segments = async () =>
@@ -37,7 +37,7 @@ async function deleteRecords(client, offset) {
 test("unread data expires by time, an idle topic's active segment included", async (t) => {
   const { broker, client, startsAt, segments } = await start(t, { 'retention.ms': String(HOUR_MS) })
   for (const batch of [large('a'), large('b'), batchOf(['c'])]) await produce(client, 't', batch)
-  broker.server.advanceClock(HOUR_MS)
+  broker.server.advanceTimers(HOUR_MS)
   await startsAt(3)
   t.deepEqual(await segments(), [3])
   t.is((await fetch(client, 't', 2)).error, 'OFFSET_OUT_OF_RANGE')
@@ -63,7 +63,7 @@ test('unread data expires by size, in whole segments and never below the limit',
 test('the first check comes soon after the start', async (t) => {
   const { broker, client } = await start(t, { 'retention.ms': '1' })
   await produce(client, 't', batchOf(['a']))
-  broker.server.advanceClock(30_000)
+  broker.server.advanceTimers(30_000)
   await until(async () => (await listOffset(client, 't', -2)).offset === 1)
   t.pass()
 })
@@ -107,7 +107,7 @@ test('DeleteRecords moves the start at once and for good, and retention frees th
   await broker.restart()
   t.is((await listOffset(await broker.connect(), 't', -2)).offset, 3)
   await until(async () => {
-    broker.server.advanceClock(CHECK_INTERVAL_MS)
+    broker.server.advanceTimers(CHECK_INTERVAL_MS)
     return !(await segments()).includes(0)
   })
   t.deepEqual(await segments(), [1])

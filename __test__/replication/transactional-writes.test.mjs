@@ -91,7 +91,7 @@ test.serial('a silent remote coordinator is given up on, and asked again', async
   const verdicts = holdVerdicts(coordinator)
   const answer = write(leader, producer, 'a')
   await verdicts.next()
-  leader.server.advanceClock(5000)
+  leader.server.advanceTimers(5000)
   t.like(await answer, { error: 'NOT_ENOUGH_REPLICAS', baseOffset: -1 })
   await until(() => leader.stats().heldRequestBytes === 0)
   verdicts.stop()

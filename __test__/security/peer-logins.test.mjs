@@ -134,7 +134,7 @@ test('the requests behind a parked one outlive the session, on the same connecti
     const request = fetchRequest('orders', 0, { minBytes: 1, maxWaitMs: lifetimeMs })
     const answers = [send(FetchApi, 12, request), send(MetadataApi, 12, { topics: null })]
     await until(() => purgatory.parkedFetchTargets > 0)
-    server.advanceClock(2 * lifetimeMs)
+    server.advanceTimers(2 * lifetimeMs)
     t.like(await Promise.all(answers), [{ errorCode: 0 }, { topics: [{ name: 'orders' }] }])
   }
 })

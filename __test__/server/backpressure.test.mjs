@@ -156,7 +156,7 @@ test('a cold read holds up no other connection', async (t) => {
   await broker.restart()
   const [reader, other] = [await broker.connect(), await broker.connect()]
   await produce(other, 'hot', batchOf(['first']))
-  broker.setDiskFaults({ readDelayMs: 1000 })
+  broker.setDiskFaults({ readDelayMs: 120_000 })
   const cold = fetch(reader, 'cold', 0)
   await until(() => broker.stats().outstandingJobs === 1)
   await produce(other, 'hot', batchOf(['second']))

@@ -115,7 +115,7 @@ test('an idle connection is closed, and one that waits for the broker is not', a
   const fetched = fetch(waiting, 't', 0, { maxWaitMs: 500 * HOUR_MS })
   await until(() => broker.stats().requestsInProgress === 1)
   await until(() => {
-    broker.server.advanceClock(60_000)
+    broker.server.advanceTimers(60_000)
     return idle.socket.destroyed
   })
   await produce(await broker.connect(), 't', batchOf(['a']))
@@ -128,7 +128,7 @@ test('a request that stops arriving is given up, with its memory', async (t) => 
   client.socket.write(Buffer.concat([Buffer.from('05000000', 'hex'), Buffer.alloc(200_000)]))
   await until(() => broker.stats().heldRequestBytes === 512 * 1024)
   await until(() => {
-    broker.server.advanceClock(10_000)
+    broker.server.advanceTimers(10_000)
     return broker.logs.some(({ cause }) => /receive\.timeout\.ms/.test(cause))
   })
   await client.closed

@@ -30,7 +30,8 @@ test('with flush.messages=1 a record is neither acknowledged nor read before it 
   const broker = await startTestBroker(t, { topics: durable, faultyDisk: true })
   const [producer, retrier, consumer] = await Promise.all([1, 2, 3].map(() => broker.connect()))
   await produce(producer, 't', fromProducer('first', 0))
-  broker.setDiskFaults({ syncDelayMs: 1500 })
+  // The sync lasts until the fault is lifted, or the test has failed.
+  broker.setDiskFaults({ syncDelayMs: 120_000 })
   const answers = [produce(producer, 't', fromProducer('second', 1), { acks: 1 })]
   const logEnd = async () => (await listOffset(consumer, 't', -1, { replicaId: -2 })).offset
   await until(async () => (await logEnd()) === 2)
@@ -92,7 +93,7 @@ test('flush.ms syncs a record when its time has come, and not before it is ackno
   // A sync shows by failing.
   broker.setDiskFaults({ failSyncs: true })
   t.is((await produce(client, 't', batchOf(['second']))).error, 'NONE')
-  broker.server.advanceClock(3_600_000)
+  broker.server.advanceTimers(3_600_000)
   t.regex((await broker.server.failure).message, /offline/)
 })
 

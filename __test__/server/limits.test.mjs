@@ -28,7 +28,7 @@ const logged = (broker, setting) => until(() => linesNaming(broker, setting)[0])
 /** Moves the clock until a line names the setting. */
 const outwait = (broker, setting) =>
   until(() => {
-    broker.server.advanceClock(1000)
+    broker.server.advanceTimers(1000)
     return linesNaming(broker, setting)[0]
   }, 20)
 
@@ -83,7 +83,7 @@ test('beyond max.connection.creation.rate clients wait, and are served in the en
   await logged(broker, 'max.connection.creation.rate')
   t.true(served < 10)
   await until(() => {
-    broker.server.advanceClock(1000)
+    broker.server.advanceTimers(1000)
     return served === 10
   })
   await all
@@ -101,7 +101,7 @@ test('a flood of refusals is counted in the log, and hides no other line', async
   await logged(broker, 'too short')
   const lines = () => linesNaming(broker, 'socket.request.max.bytes')
   t.is(lines().length, 20)
-  broker.server.advanceClock(10_000)
+  broker.server.advanceTimers(10_000)
   t.is((await until(() => lines()[20])).times, 40)
 })
 
@@ -221,7 +221,7 @@ test('the controller logs the limits that requests meet, and counts most of a fl
   const client = await broker.connect()
   await times(100, () => client.send(apis.CreateTopicsApi, 7, creation(topic('a'))))
   const lines = () => linesNaming(broker, 'klamm.cluster.max.partitions')
-  broker.server.advanceClock(10_000)
+  broker.server.advanceTimers(10_000)
   await until(() => lines().reduce((sum, line) => sum + (line.times ?? 1), 0) === 100)
   t.true(lines().length < 100)
   const topicNames = Array.from({ length: 10_001 }, (_, at) => `t${at}`)

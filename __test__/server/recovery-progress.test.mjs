@@ -22,6 +22,6 @@ test('a long recovery reports its partitions and bytes, and falls silent at its 
   t.like(reports().at(-1), { level: 'info', opened: 2, partitions: 3, scannedBytes: batch.length })
 
   const count = reports().length
-  broker.server.advanceClock(60_000)
+  broker.server.advanceTimers(60_000)
   t.is(reports().length, count)
 })

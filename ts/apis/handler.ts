@@ -1,6 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { ControllerClient } from '../controller/controller-client.js'
 import type { ProducerIdPool } from '../controller/producer-id-pool.js'
+import type { Line } from '../groups/presence.js'
 import type { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataCache } from '../metadata/metadata-cache.js'
@@ -40,7 +41,7 @@ export interface BrokerContext {
   readonly serveChannel?: ((message: Buffer) => Promise<Buffer>) | undefined
 }
 
-export interface ClientConnection {
+export interface ClientConnection extends Line {
   /** Never reused while the broker runs. */
   readonly id: number
   readonly listenerName: string
@@ -71,7 +72,7 @@ export interface Exchange<Response> {
    * has run with the value of `wait`. Call it from `handle`, with a wait that has a time limit.
    * If held requests take too much of the queue, `proceed` runs early, with `ifCutShort`.
    */
-  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void, ifCutShort: Value): void
+  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void | Promise<void>, ifCutShort: Value): void
   /**
    * Marks the connection as another broker's: its later requests have room of their own, and are
    * taken first. Call it before the request ends, and only if `isFromBroker`. Repeating it is free.

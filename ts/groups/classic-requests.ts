@@ -38,6 +38,19 @@ export function joinGroup(
     : joinClassicGroup(op, request, call)
 }
 
+/** The id of the member whose join is parked, which the member itself may not know yet. */
+export function joinerOf(
+  op: Operation,
+  { groupId }: JoinGroupRequest,
+  { token }: Call<JoinGroupResponse>,
+): string {
+  const group = op.state.groups.get(groupId)
+  for (const [memberId, parked] of group?.type === 'classic' ? group.parkedJoins : []) {
+    if (parked === token) return memberId
+  }
+  return ''
+}
+
 /** Gives undefined if the request is parked. */
 export function syncGroup(
   op: Operation,

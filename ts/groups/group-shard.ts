@@ -27,7 +27,7 @@ import type {
   TxnOffsetCommitRequest,
   TxnOffsetCommitResponse,
 } from '../protocol/generated/txn-offset-commit.js'
-import { heartbeat, joinGroup, syncGroup } from './classic-requests.js'
+import { heartbeat, joinerOf, joinGroup, syncGroup } from './classic-requests.js'
 import { resumeClassicGroup } from './classic/rebalance.js'
 import { joinRefusal, syncRefusal } from './classic/responses.js'
 import { resumeConsumerGroup } from './consumer/fencing.js'
@@ -44,9 +44,11 @@ import { deleteOffsets } from './offsets/delete.js'
 import { fetchOffsets, type GroupOffsetFetch } from './offsets/fetch.js'
 import { Operation, type Shard } from './operation.js'
 import type { Call, Now, Outcome } from '../coordinator/outcome.js'
+import type { Line } from './presence.js'
 import type { GroupRecord } from './records/group-record.js'
 import { messageOf } from './refusals.js'
 import { ShardState } from './shard-state.js'
+import { skipTime } from './time-skip.js'
 import { dropOffsetsOfDeletedTopics, followMetadata } from './topic-changes.js'
 
 export interface ShardOptions {
@@ -131,15 +133,32 @@ export class GroupShard {
     return op.outcome
   }
 
-  joinGroup(request: JoinGroupRequest, call: Call<JoinGroupResponse>): Outcome {
+  /** Call it just before the clock jumps by `ms`. */
+  skipTime(ms: number, { now, token }: Call<boolean>): Outcome {
+    const outcomes = skipTime((at) => this.#begin(at), now, ms)
+    return {
+      recordSets: outcomes.flatMap(({ recordSets }) => recordSets),
+      replies: [...outcomes.flatMap(({ replies }) => replies), { token, response: true }],
+      notes: outcomes.flatMap(({ notes }) => notes),
+    }
+  }
+
+  /** `line`, here and below, is the request's connection. */
+  joinGroup(request: JoinGroupRequest, call: Call<JoinGroupResponse>, line?: Line): Outcome {
     return this.#answer(
       call,
-      (op) => joinGroup(op, request, call),
+      (op) => {
+        const response = joinGroup(op, request, call)
+        const memberId = request.memberId || (response?.memberId ?? joinerOf(op, request, call))
+        this.#hear({ groupId: request.groupId, memberId }, line)
+        return response
+      },
       ({ code }) => joinRefusal(code),
     )
   }
 
-  syncGroup(request: SyncGroupRequest, call: Call<SyncGroupResponse>): Outcome {
+  syncGroup(request: SyncGroupRequest, call: Call<SyncGroupResponse>, line?: Line): Outcome {
+    this.#hear(request, line)
     return this.#answer(
       call,
       (op) => syncGroup(op, request, call),
@@ -147,7 +166,8 @@ export class GroupShard {
     )
   }
 
-  heartbeat(request: HeartbeatRequest, call: Call<HeartbeatResponse>): Outcome {
+  heartbeat(request: HeartbeatRequest, call: Call<HeartbeatResponse>, line?: Line): Outcome {
+    this.#hear(request, line)
     return this.#answer(
       call,
       (op) => ({ throttleTimeMs: 0, errorCode: heartbeat(op, request) }),
@@ -167,10 +187,15 @@ export class GroupShard {
     request: ConsumerGroupHeartbeatRequest,
     call: Call<ConsumerGroupHeartbeatResponse>,
     viewer?: TopicViewer,
+    line?: Line,
   ): Outcome {
     return this.#answer(
       call,
-      (op) => consumerGroupHeartbeat(op, request, call, viewer),
+      (op) => {
+        const response = consumerGroupHeartbeat(op, request, call, viewer)
+        this.#hear({ groupId: request.groupId, memberId: response.memberId ?? '' }, line)
+        return response
+      },
       (error) => heartbeatRefusal(error.code, messageOf(error)),
     )
   }
@@ -249,6 +274,10 @@ export class GroupShard {
         return { groupId, errorCode: error.code, errorMessage }
       },
     )
+  }
+
+  #hear({ groupId, memberId }: { groupId: string; memberId: string }, line?: Line): void {
+    if (line) this.state.presence.note(groupId, memberId, line)
   }
 
   #begin(now: Now): Operation {

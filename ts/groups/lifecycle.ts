@@ -63,8 +63,14 @@ function sweep(op: Operation): void {
   }
 }
 
-function sweepSlice(op: Operation, groups: Iterator<Group, unknown>): void {
-  for (let work = 0; work < SWEEP_SLICE; work++) {
+/** However long that takes. */
+export function sweepAtOnce(op: Operation): void {
+  scheduleSweep(op)
+  sweepSlice(op, op.state.groups.values(), Infinity)
+}
+
+function sweepSlice(op: Operation, groups: Iterator<Group, unknown>, maxWork = SWEEP_SLICE): void {
+  for (let work = 0; work < maxWork; work++) {
     const next = groups.next()
     if (next.done) return
     const group = next.value

@@ -2,6 +2,7 @@ import { MetadataImage } from '../metadata/image.js'
 import { ClassicGroup } from './classic/classic-group.js'
 import { ConsumerGroup } from './consumer/consumer-group.js'
 import { OffsetStore } from './offsets/offset-store.js'
+import { Presence } from './presence.js'
 import type { GroupRecord } from './records/group-record.js'
 
 export type Group = ClassicGroup | ConsumerGroup
@@ -17,6 +18,7 @@ export class ShardState {
   readonly offsets = new OffsetStore()
   /** The groups of the member ids that await their first use, oldest first. Not durable. */
   readonly pendingMembers = new Map<string, ClassicGroup>()
+  readonly presence = new Presence(this.groups)
   image = MetadataImage.empty('')
 
   /** `producerId` is that of the record's transaction, and only offsets are written in one. */

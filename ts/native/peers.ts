@@ -12,6 +12,9 @@ import { Batch, Entry, largeEnvelope } from './batch.js'
 const MAX_KEPT_WRITER_BYTES = 1024 * 1024
 const CORRELATION_ID_MASK = 2 ** 30 - 1
 
+/** By this a broker knows another's first request: see crates/net/src/lane.rs. */
+export const BROKER_CLIENT_ID_PREFIX = 'klamm-broker-'
+
 export interface PeerClosure extends NativeClosure {
   /** TLS or the login has failed, so a broker lives there. */
   readonly denied?: boolean
@@ -61,8 +64,9 @@ interface Unanswered {
 /** The connections that this broker opens. They need no listener, and end with the engine. */
 export class Peers {
   guard: PeerGuard | undefined
+  /** Takes the place of every dial, while a test isolates this broker. */
+  detour: ((events: PeerEvents) => Peer) | undefined
   private readonly links = new Map<number, Link>()
-  /** By its beginning a broker knows another's first request: see crates/net/src/lane.rs. */
   private readonly clientId: string
   /** Made by the first dial. */
   private batch: Batch | undefined
@@ -74,13 +78,21 @@ export class Peers {
     private readonly appends: AppendQueue,
     nodeId: number,
   ) {
-    this.clientId = `klamm-broker-${nodeId}`
+    this.clientId = `${BROKER_CLIENT_ID_PREFIX}${nodeId}`
   }
 
   /** Does not block. Every failure comes later, through `events.onClose`. */
   connect(host: string, port: number, events: PeerEvents): Peer {
-    const dial = (inner: PeerEvents) => this.dial(host, port, inner)
+    const dial = (inner: PeerEvents) => this.detour?.(inner) ?? this.dial(host, port, inner)
     return this.guard ? this.guard.connect({ host, port }, dial, events) : dial(events)
+  }
+
+  /** As if each connection had broken. */
+  closeAll(closure: PeerClosure): void {
+    for (const link of this.links.values()) {
+      this.close(link)
+      link.events.onClose(closure)
+    }
   }
 
   private dial(host: string, port: number, events: PeerEvents): Peer {

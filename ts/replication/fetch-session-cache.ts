@@ -4,7 +4,7 @@ import { ErrorCode } from '../protocol/errors.js'
 import type { FetchRequest } from '../protocol/generated/fetch.js'
 import { MAX_MESSAGE_ELEMENTS } from '../protocol/limits.js'
 import type { Clock } from '../time/clock.js'
-import { FetchSession, type FetchTarget, targetsOf } from './fetch-session.js'
+import { FetchSession, type FetchTarget, forgetTargets, targetsOf } from './fetch-session.js'
 
 export const NO_SESSION = 0
 const INITIAL_EPOCH = 0
@@ -55,6 +55,16 @@ export class FetchSessionCache {
     if (known.targets.size === 0) return { targets: [], session: undefined, incremental: false }
     if (!isCacheable || !this.admit(known)) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND
     return { targets: [...known.targets.values()], session: known, incremental: true }
+  }
+
+  /** The names or ids that a request or its session has. Changes nothing. */
+  topicsOf(request: FetchRequest, usesTopicIds: boolean): string[] {
+    const isIncremental = request.sessionEpoch > INITIAL_EPOCH
+    const session = isIncremental ? this.sessions.get(request.sessionId) : undefined
+    const targets = new Map(session?.targets)
+    forgetTargets(targets, request, usesTopicIds)
+    const all = [...targets.values(), ...targetsOf(request, usesTopicIds).values()]
+    return all.map(({ topic }) => topic)
   }
 
   /** For a new session whose client will not be told of it. */

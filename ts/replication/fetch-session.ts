@@ -41,6 +41,18 @@ function addTargets(
   return targets
 }
 
+export function forgetTargets(
+  targets: Map<string, FetchTarget>,
+  { forgottenTopicsData }: FetchRequest,
+  usesTopicIds: boolean,
+): void {
+  for (const { topic, topicId, partitions } of forgottenTopicsData) {
+    for (const partition of partitions) {
+      targets.delete(keyOf(usesTopicIds ? topicId : topic, partition))
+    }
+  }
+}
+
 /** A longer name is no topic's, and must not be copied for each partition. */
 function keyOf(topic: string, partition: number): string {
   return `${partition} ${topic.slice(0, MAX_TOPIC_NAME_LENGTH + 1)}`
@@ -62,11 +74,7 @@ export class FetchSession {
   advance(request: FetchRequest): void {
     this.epoch = nextSessionEpoch(this.epoch)
     addTargets(this.targets, request, this.usesTopicIds)
-    for (const { topic, topicId, partitions } of request.forgottenTopicsData) {
-      for (const partition of partitions) {
-        this.targets.delete(keyOf(this.usesTopicIds ? topicId : topic, partition))
-      }
-    }
+    forgetTargets(this.targets, request, this.usesTopicIds)
   }
 
   /** Notes what the client is told, and gives whether any of it is news. */

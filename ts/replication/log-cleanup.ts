@@ -27,9 +27,11 @@ export class LogCleanup {
     const { config } = this
     const intervalMs = config.get('log.retention.check.interval.ms')
     this.repeat(intervalMs, () => this.enforceRetention(), Math.min(intervalMs, FIRST_CHECK_MS))
-    if (config.get('log.cleaner.enable') && config.get('log.cleaner.threads') > 0) {
-      this.repeat(config.get('log.cleaner.backoff.ms'), () => this.compact())
-    }
+    if (this.compacts) this.repeat(config.get('log.cleaner.backoff.ms'), () => this.compact())
+  }
+
+  private get compacts(): boolean {
+    return this.config.get('log.cleaner.enable') && this.config.get('log.cleaner.threads') > 0
   }
 
   private repeat(pauseMs: number, round: () => Promise<void>, delayMs = pauseMs): void {
@@ -38,7 +40,7 @@ export class LogCleanup {
     })
   }
 
-  private async enforceRetention(): Promise<void> {
+  async enforceRetention(): Promise<void> {
     for (const partition of this.all().filter(({ log }) => log.isRetentionDue)) {
       await this.attempt('Retention failed', partition, async () => {
         await partition.trim(partition.log.enforceRetention())
@@ -49,7 +51,8 @@ export class LogCleanup {
   }
 
   /** Gives each log that is due one pass, the dirtiest first, for as long as that frees space. */
-  private async compact(): Promise<void> {
+  async compact(): Promise<void> {
+    if (!this.compacts) return
     const threads = this.config.get('log.cleaner.threads')
     const mapBytes = Math.floor(this.config.get('log.cleaner.dedupe.buffer.size') / threads)
     const due = this.all()

@@ -24,6 +24,8 @@ import { accessControlOf } from './access-control.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
+import type * as FaultsModule from './faults/faults.js'
+import type * as TimeSkip from './faults/time-skip.js'
 import type * as Http from './http/listener.js'
 import { routesOf } from './http/routes.js'
 import { createInitialTopics, type InitialTopics } from './initial-topics.js'
@@ -43,6 +45,8 @@ export interface BrokerServerOptions {
   readonly topics?: InitialTopics | undefined
   /** Allows `engine.control.setDiskFaults`. */
   readonly faultyDisk?: boolean
+  /** The sum of what `advanceClock` got in earlier lives. */
+  readonly clockAheadMs?: number | undefined
   /** Makes the broker a member of a cluster in this process. It closes this session when it ends. */
   readonly store?: MetadataStore | undefined
   /** Ends a start that has not finished, which then rejects with the signal's reason. */
@@ -65,6 +69,8 @@ export class BrokerServer {
   private readonly config: BrokerConfig
   private readonly logger: Logger
   private readonly clock = new SystemClock((error) => this.fail(error))
+  /** Ahead of `clock` by what `advanceClock` got. */
+  private readonly coordinatorClock = new SystemClock((error) => this.fail(error))
   private readonly purgatory = new Purgatory(this.clock, () => this.loop.settleSoon())
   private readonly loop: RequestLoop
   private readonly store: MetadataStore | undefined
@@ -77,6 +83,9 @@ export class BrokerServer {
   private replicas: ReplicaManager | undefined
   private groups: GroupCoordinator | undefined
   private transactions: TransactionCoordinator | undefined
+  private ageing: TimeSkip.Ageing | undefined
+  private lastSkip: Promise<unknown> = Promise.resolve()
+  private loadedFaults: FaultsModule.Faults | undefined
   private recovered: Recovered | undefined
   private tls: BrokerTls = new Map()
   private hasStarted = false
@@ -108,7 +117,7 @@ export class BrokerServer {
     throw signal?.aborted === true ? signal.reason : server.fault
   }
 
-  private constructor({ config, logger, store, faultyDisk = false }: BrokerServerOptions) {
+  private constructor({ config, logger, store, faultyDisk = false, clockAheadMs = 0 }: BrokerServerOptions) {
     this.store = store
     this.config = config
     this.logger = logger
@@ -121,6 +130,10 @@ export class BrokerServer {
         this.engine.control.isOffline() ? this.fail(offlineError(cause)) : logDiskError(cause),
     }
     this.engine = orStartError(() => new Engine(config, events, faultyDisk))
+    if (clockAheadMs > 0) {
+      this.engine.control.skipTime(clockAheadMs)
+      this.coordinatorClock.advance(clockAheadMs)
+    }
     this.previousBrokerEpoch = this.engine.control.cleanShutdownEpoch()
     this.loop = new RequestLoop(this.engine, this.purgatory, (error) => this.fail(error))
     this.meters = new RequestMeters(this.engine.control, this.clock, config.get('num.io.threads'))
@@ -150,10 +163,31 @@ export class BrokerServer {
     return this.stop({ controlled: false })
   }
 
-  /** Moves the broker's time forward, in Rust and in TypeScript. */
-  advanceClock(ms: number): void {
+  /** For tests. Until it is first read, no request pays for it. */
+  get faults(): FaultsModule.Faults {
+    const { sink } = this.loop
+    if (sink === undefined) throw new Error('The broker is not running')
+    const { Faults }: typeof FaultsModule = require('./faults/faults.js')
+    return (this.loadedFaults ??= new Faults(this.engine, sink, this.clock))
+  }
+
+  /** Ages records, groups and transactions, and resolves once what became due has happened. */
+  advanceClock(ms: number): Promise<void> {
+    const { skipTime }: typeof TimeSkip = require('./faults/time-skip.js')
+    const skipped = this.lastSkip.then(() => {
+      const { ageing, stopping } = this
+      if (ageing === undefined || stopping) throw new Error('The broker is not running')
+      return skipTime(ageing, ms)
+    })
+    this.lastSkip = skipped.catch(() => undefined)
+    return skipped
+  }
+
+  /** Moves every clock, so that connections, requests and other brokers time out too. */
+  advanceTimers(ms: number): void {
     this.engine.control.advanceClock(ms)
     this.clock.advance(ms)
+    this.coordinatorClock.advance(ms)
   }
 
   private get plane(): ControlPlane {
@@ -168,7 +202,7 @@ export class BrokerServer {
   }
 
   private async serve(topics: InitialTopics): Promise<void> {
-    const { config, logger, clock, engine, purgatory, previousBrokerEpoch } = this
+    const { config, logger, clock, coordinatorClock, engine, purgatory, previousBrokerEpoch } = this
     const { control } = engine
     const { signal } = this.ending
     // First, because a port in use is the commonest reason not to start.
@@ -218,10 +252,10 @@ export class BrokerServer {
     const services = { config, clock, logger, purgatory, onFailure }
     const replicas = (this.replicas = new ReplicaManager({ ...services, engine, controller }))
     const bounded = { ...services, logger: new BoundedLogger(logger, clock, COORDINATOR_LINES) }
-    const groups = new GroupCoordinator({ ...bounded, replicas })
+    const groups = new GroupCoordinator({ ...bounded, clock: coordinatorClock, replicas })
     this.groups = groups
     const parts = { metadata, controller, producerIds, replicas, groups }
-    const transactionParts = transactionPartsOf({ ...bounded, ...parts, peers: engine.peers })
+    const transactionParts = transactionPartsOf({ ...bounded, ...parts, coordinatorClock, peers: engine.peers })
     const { transactions } = transactionParts
     this.transactions = transactions
     const { authorizer, aclPublisher } = accessControlOf(config, clock, logger)
@@ -239,7 +273,10 @@ export class BrokerServer {
     if (plane.isLone) await this.createTopics(topics)
     signal.throwIfAborted()
 
-    new LogCleanup(config, replicas, services, logger).start()
+    const cleanup = new LogCleanup(config, replicas, services, logger)
+    cleanup.start()
+    const isStopping = () => this.stopping !== undefined
+    this.ageing = { engine, clock: coordinatorClock, cleanup, groups, transactions, isStopping }
     reportEvictedProducers(engine, clock, logger)
 
     const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
@@ -266,7 +303,7 @@ export class BrokerServer {
   private openHttp(address: Address): Promise<Http.HttpListener> {
     // Loaded here, so that a broker without the listener does not wait for node:http.
     const { HttpListener }: typeof Http = require('./http/listener.js')
-    const { config, clock, engine, meters } = this
+    const { config, coordinatorClock: clock, engine, meters } = this
     const now = { state: () => this.state, recovered: () => this.recovered }
     const routes = routesOf({ config, clock, engine, meters, tls: () => this.tls, ...now })
     return HttpListener.open(address, routes, this.logger)
@@ -312,6 +349,7 @@ export class BrokerServer {
     } finally {
       this.loop.stop()
       this.clock.stop()
+      this.coordinatorClock.stop()
       // A scrape needs the engine, so the listener ends first.
       await this.http?.then(
         (listener) => listener.close(),

@@ -32,7 +32,10 @@ export class Connection implements ClientConnection {
   isPrioritized = false
   /** While a request is held, those that have come behind it. Pipelining limits their number. */
   heldBack: WaitingRequest[] | undefined = undefined
-  private isGone = false
+  isOpen = true
+  isAbandoned = false
+  /** A test has had it closed, so its end says nothing about its client. */
+  isDropped = false
   /** Only a request that runs alone waits for its client, so there is at most one. */
   private onDisconnect: (() => void) | undefined
 
@@ -50,11 +53,11 @@ export class Connection implements ClientConnection {
   watch(onDisconnect: (() => void) | undefined): void {
     this.onDisconnect = onDisconnect
     // Later, so that the caller has finished parking.
-    if (this.isGone && onDisconnect !== undefined) queueMicrotask(() => this.onDisconnect?.())
+    if (!this.isOpen && onDisconnect !== undefined) queueMicrotask(() => this.onDisconnect?.())
   }
 
   noteDisconnect(): void {
-    this.isGone = true
+    this.isOpen = false
     this.onDisconnect?.()
   }
 }

@@ -9,6 +9,7 @@ import { ApiVersionsApi } from '../protocol/generated/apis.js'
 import { decodeRequestHeader, type RequestHeader } from '../protocol/headers.js'
 import { MalformedMessageError, type Reader } from '../protocol/reader.js'
 import { Connection } from './connection.js'
+import type { Interceptor } from './faults/interceptor.js'
 import { HeldRequests } from './held-requests.js'
 import { closeConnection, RequestExchange, type Transport } from './request-exchange.js'
 import type { SaslListeners } from './sasl-listeners.js'
@@ -16,6 +17,8 @@ import type { SaslListeners } from './sasl-listeners.js'
 /** Decodes each request and gives it to its handler. */
 export class Dispatcher implements RequestSink {
   readonly held: HeldRequests
+  /** Only once a test has asked for faults. */
+  interceptor: Interceptor | undefined = undefined
   private readonly connections = new Map<number, Connection>()
   private readonly transport: Transport
 
@@ -44,6 +47,11 @@ export class Dispatcher implements RequestSink {
   onDisconnect(connectionId: number): void {
     this.onHangUp(connectionId)
     this.connections.delete(connectionId)
+  }
+
+  /** Call it before the engine closes the clients' connections. */
+  noteDropped(): void {
+    for (const connection of this.connections.values()) connection.isDropped = true
   }
 
   onNotice({ listener: index, peer, cause }: NetworkNotice): void {
@@ -100,9 +108,11 @@ export class Dispatcher implements RequestSink {
     const exchange = new RequestExchange(this.transport, slot, connection, handler.api, header)
     try {
       if (startMs !== undefined) exchange.meter(quotas, startMs, reader.messageBytes)
-      handler
-        .handle(request, exchange, this.broker)
-        ?.catch((error: unknown) => exchange.abort(error))
+      const handled =
+        this.interceptor === undefined
+          ? handler.handle(request, exchange, this.broker)
+          : this.interceptor.handle(handler, request, exchange, this.broker)
+      handled?.catch((error: unknown) => exchange.abort(error))
     } catch (error) {
       exchange.abort(error)
     }

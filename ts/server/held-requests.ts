@@ -45,8 +45,11 @@ export class HeldRequests {
       this.heldBytes -= hold.bytes
       this.holds.delete(connection)
       this.ready.push(() => {
+        // Taken first, since `proceed` may hold the request again.
+        const waiting = connection.heldBack ?? []
+        connection.heldBack = undefined
         this.requests.resume(slot, proceed)
-        this.serveHeldBack(connection)
+        for (const request of waiting) this.offer(connection, request)
       })
       this.onReady()
     }
@@ -82,12 +85,6 @@ export class HeldRequests {
     const cause = 'waiting requests have taken half of queued.max.request.bytes'
     this.broker.logger.warn({ peer, cause }, 'Told a transactional producer to try again')
     hold.cutShort()
-  }
-
-  private serveHeldBack(connection: Connection): void {
-    const waiting = connection.heldBack ?? []
-    connection.heldBack = undefined
-    for (const request of waiting) this.offer(connection, request)
   }
 
   /** As a batch of its own, so that the next one sees the transaction that this one has opened. */

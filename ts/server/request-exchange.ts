@@ -100,12 +100,12 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     this.connection.watch(onDisconnect)
   }
 
-  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void, ifCutShort: Value): void {
+  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void | Promise<void>, ifCutShort: Value): void {
     this.park()
     const proceedWith = (value: Value) => {
       try {
         this.usage?.startWork()
-        if (!this.ended) proceed(value)
+        if (!this.ended) proceed(value)?.catch((error: unknown) => this.abort(error))
       } catch (error) {
         this.abort(error)
       }

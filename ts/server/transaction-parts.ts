@@ -1,6 +1,7 @@
 import type { BrokerContext } from '../apis/handler.js'
 import type { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import type { ReplicaManager } from '../replication/replica-manager.js'
+import type { Clock } from '../time/clock.js'
 import {
   BrokerRequests,
   type BrokerRequestsOptions,
@@ -14,6 +15,8 @@ import { TransactionVerifier } from '../transactions/runtime/verifier.js'
 
 interface Options
   extends BrokerRequestsOptions, Omit<TransactionCoordinatorOptions, 'writer' | 'brokers'> {
+  /** By which transactions time out. Requests to other brokers do so by `clock`. */
+  readonly coordinatorClock: Clock
   readonly replicas: ReplicaManager
   readonly groups: GroupCoordinator
 }
@@ -23,7 +26,8 @@ export function transactionPartsOf(
 ): Pick<BrokerContext, 'transactions' | 'verifier' | 'markers'> {
   const brokers = new BrokerRequests(options)
   const markers = new MarkerWriter(options.replicas, options.groups)
-  const transactions = new TransactionCoordinator({ ...options, brokers, writer: markers })
+  const { coordinatorClock: clock } = options
+  const transactions = new TransactionCoordinator({ ...options, clock, brokers, writer: markers })
   const verifier = new TransactionVerifier({ ...options, transactions, brokers })
   return { transactions, markers, verifier }
 }

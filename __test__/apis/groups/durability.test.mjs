@@ -62,7 +62,7 @@ test('a loaded member that never returns is removed', async (t) => {
   await broker.restart()
   const client = await broker.connect()
   t.is((await describe(client)).groupState, 'Stable')
-  broker.server.advanceClock(SESSION_MS)
+  broker.server.advanceTimers(SESSION_MS)
   t.is((await describe(client)).groupState, 'Empty')
 })
 

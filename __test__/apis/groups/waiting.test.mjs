@@ -38,7 +38,7 @@ test('a group settles without 100 members that took an id and never used it', as
   // Only after the join has been handled does the group show it.
   const observer = await broker.connect()
   await until(async () => (await describe(observer)).groupState === 'PreparingRebalance')
-  broker.server.advanceClock(ABANDONED_SESSION_MS)
+  broker.server.advanceTimers(ABANDONED_SESSION_MS)
   t.like(await rejoined, { error: 'NONE', members: { length: 1 } })
 })
 
@@ -55,7 +55,7 @@ test('100 clients that leave a parked join free their requests, and the group ou
   const { generationId, members } = await join(client, { memberId })
   t.is(members.length, 101)
   t.is((await ask(client, SyncGroupApi, 3, { memberId, generationId })).error, 'NONE')
-  broker.server.advanceClock(ABANDONED_SESSION_MS)
+  broker.server.advanceTimers(ABANDONED_SESSION_MS)
   t.is(await heartbeat(client, { memberId, generationId }), 'REBALANCE_IN_PROGRESS')
   t.like(await join(client, { memberId }), { error: 'NONE', members: { length: 1 } })
 })
@@ -81,7 +81,7 @@ test('parked joins do not fill the request queue, and end at the rebalance timeo
   const joins = others.map((other) => join(other, { rebalanceTimeoutMs: 1000 }))
   await until(async () => (await describe(client)).members.length === 31)
   t.is(await commit(client, 1, { groupId: 'other' }), 'NONE')
-  broker.server.advanceClock(SESSION_MS)
+  broker.server.advanceTimers(SESSION_MS)
   t.is((await Promise.all(joins)).length, 30)
   await inProgress(broker, 0)
 })

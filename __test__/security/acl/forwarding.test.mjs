@@ -53,7 +53,7 @@ test('a broker that cannot read the metadata gives no revoked right back', async
   let errors
   const answered = regrant().then((names) => (errors = names))
   await until(() => {
-    broker.server.advanceClock(1000)
+    broker.server.advanceTimers(1000)
     return errors
   })
   t.deepEqual(await answered, ['REQUEST_TIMED_OUT'])

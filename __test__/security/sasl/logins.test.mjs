@@ -53,7 +53,7 @@ const broker = new TestBroker(join(folder, 'data'), {
 function world() {
   const { endpoints } = broker.server
   const addresses = names.map((name, at) => [name, `127.0.0.1:${endpoints[at].port}`])
-  const letPass = (ms) => broker.server.advanceClock(ms)
+  const letPass = (ms) => broker.server.advanceTimers(ms)
   return { addresses: Object.fromEntries(addresses), provider, letPass }
 }
 

@@ -124,7 +124,7 @@ test('a handshake has a deadline, which ends with it', async (t) => {
   const [stalled, good] = [await broker.connect(), await greet(broker)]
   stalled.socket.write(Buffer.from('1603010200', 'hex'))
   await until(() => {
-    broker.server.advanceClock(2000)
+    broker.server.advanceTimers(2000)
     return stalled.socket.destroyed
   }, 100)
   await loggedCause(broker, /klamm\.connection\.setup\.timeout\.ms/)

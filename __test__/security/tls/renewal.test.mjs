@@ -38,7 +38,7 @@ async function startRenewable(t, config = {}) {
   }
   const untilLogged = (message) =>
     until(() => {
-      broker.server.advanceClock(5000)
+      broker.server.advanceTimers(5000)
       return broker.logs.find(({ msg }) => msg === message)
     }, 20)
   return { broker, admin, keyStore, trustStore, alter, serves, untilLogged }

@@ -153,7 +153,7 @@ test('after a crash an open transaction times out, though nobody asks for it', a
   await broker.start()
   const partition = broker.server.replicas.topicByName('t').partitions[0]
   t.is(partition.lastStableOffset, 0)
-  await until(() => (broker.server.advanceClock(100_000), partition.lastStableOffset === 2))
+  await until(() => (broker.server.advanceTimers(100_000), partition.lastStableOffset === 2))
   const { abortedTransactions } = await untilStable(await broker.connect(), 't')
   t.deepEqual(abortedTransactions, [{ producerId: producer.producerId, firstOffset: 0 }])
 })

@@ -172,6 +172,12 @@ impl Engine {
         self.requests.discard_queued();
     }
 
+    pub fn close_connections(&self, of_brokers: bool) {
+        if let Some(server) = &self.server {
+            server.close_connections(of_brokers);
+        }
+    }
+
     /// How many clients' requests the handlers may take now.
     pub fn room(&mut self) -> usize {
         (self.config.io_threads * JOBS_PER_IO_THREAD)

@@ -95,6 +95,12 @@ pub(crate) struct Session {
 }
 
 impl Connection {
+    /// As far as its requests have shown. Only its processor may ask.
+    pub(crate) fn is_from_broker(&self) -> bool {
+        self.is_prioritized.load(Relaxed)
+            || self.session.lock().as_ref().is_some_and(|it| it.claimed_lane == Some(Lane::Brokers))
+    }
+
     /// Writes `replies` on the caller's thread, or takes none of them if that needs waiting.
     /// Returns false if it has left the connection with work for its processor.
     pub(crate) fn try_reply_directly(

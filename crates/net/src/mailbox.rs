@@ -2,6 +2,7 @@ use std::mem;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::mpsc::Sender;
 
 use klamm_runtime::Doorbell;
 use mio::Waker;
@@ -19,6 +20,11 @@ pub(crate) enum Command {
     /// Another thread wrote to this connection and left work for its processor.
     Resume(Arc<Connection>),
     RoomInQueue(Lane),
+    /// Closes the brokers' connections, or all others. The sender is dropped once that is done.
+    Close {
+        of_brokers: bool,
+        done: Sender<()>,
+    },
     Stop,
 }
 

@@ -111,6 +111,10 @@ impl Processor {
                     }
                     Command::Resume(connection) => self.update(&connection, |_| {}),
                     Command::RoomInQueue(lane) => self.starved[lane as usize].awaits_room = false,
+                    Command::Close { of_brokers, done } => {
+                        self.close_all(of_brokers);
+                        drop(done);
+                    }
                     Command::Stop => return,
                 }
             }
@@ -324,6 +328,14 @@ impl Processor {
                 entry.unsent_bytes
             );
             self.close_for(key, cause);
+        }
+    }
+
+    fn close_all(&mut self, of_brokers: bool) {
+        let meant =
+            self.entries.iter().filter(|(_, it)| it.connection.is_from_broker() == of_brokers);
+        for key in meant.map(|(key, _)| key).collect::<Vec<_>>() {
+            self.close(key);
         }
     }
 

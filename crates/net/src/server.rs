@@ -1,6 +1,6 @@
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -61,6 +61,17 @@ impl SocketServer {
 
     pub fn open_connections(&self) -> usize {
         self.shared.admission.open_connections()
+    }
+
+    /// Closes the connections known to be other brokers', or all others, and waits until that is done.
+    pub fn close_connections(&self, of_brokers: bool) {
+        let (done, all_done) = mpsc::channel();
+        for processor in &self.processors {
+            processor.send(Command::Close { of_brokers, done: done.clone() });
+        }
+        drop(done);
+        // Nothing is sent: it fails when the last sender is gone.
+        let _ = all_done.recv();
     }
 
     /// Answers that wait for a processor to take them.

@@ -30,7 +30,7 @@ export const consumerGroupHeartbeatHandler: ApiHandler<
     askGroup(exchange, broker, {
       groupId: request.groupId,
       ask: (shard, call) =>
-        shard.consumerGroupHeartbeat(request, call, viewerOf(exchange.connection, broker)),
+        shard.consumerGroupHeartbeat(request, call, viewerOf(exchange.connection, broker), exchange.connection),
       refusal: heartbeatRefusal,
     }),
 }

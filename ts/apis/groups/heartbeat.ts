@@ -12,7 +12,7 @@ export const heartbeatHandler: ApiHandler<HeartbeatRequest, HeartbeatResponse> =
   handle: (request, exchange, broker) =>
     askGroup(exchange, broker, {
       groupId: request.groupId,
-      ask: (shard, call) => shard.heartbeat(request, call),
+      ask: (shard, call) => shard.heartbeat(request, call, exchange.connection),
       refusal,
     }),
 }

@@ -18,7 +18,7 @@ export const joinGroupHandler: ApiHandler<JoinGroupRequest, JoinGroupResponse> =
     const { version } = exchange
     return askGroupAndWait(exchange, broker, {
       groupId: request.groupId,
-      ask: (shard, call) => shard.joinGroup(request, call),
+      ask: (shard, call) => shard.joinGroup(request, call, exchange.connection),
       adapt: (response) => ({
         ...response,
         protocolName: response.protocolName || noProtocol(version),

@@ -23,7 +23,7 @@ export const syncGroupHandler: ApiHandler<SyncGroupRequest, SyncGroupResponse> =
     }
     return askGroupAndWait(exchange, broker, {
       groupId: request.groupId,
-      ask: (shard, call) => shard.syncGroup(request, call),
+      ask: (shard, call) => shard.syncGroup(request, call, exchange.connection),
       refusal: syncRefusal,
     })
   },

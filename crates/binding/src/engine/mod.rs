@@ -113,6 +113,15 @@ impl NativeEngine {
         })
     }
 
+    /// Closes the connections that other brokers have opened, or all others, before it returns.
+    #[napi(catch_unwind)]
+    pub fn close_connections(&self, of_brokers: bool) -> Result<()> {
+        self.with(|engine| {
+            engine.close_connections(of_brokers);
+            Ok(())
+        })
+    }
+
     /// Asks for a call of `wake`. Gives false, and asks for none, if work is waiting already.
     #[napi(catch_unwind)]
     pub fn sleep(&self) -> Result<bool> {
@@ -123,6 +132,15 @@ impl NativeEngine {
     pub fn advance_clock(&self, ms: f64) -> Result<()> {
         self.with(|engine| {
             engine.clock.advance(ms as u64);
+            Ok(())
+        })
+    }
+
+    /// Moves only the clock by which records age.
+    #[napi(catch_unwind)]
+    pub fn skip_time(&self, ms: f64) -> Result<()> {
+        self.with(|engine| {
+            engine.clock.skip(ms as u64);
             Ok(())
         })
     }

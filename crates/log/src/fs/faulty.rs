@@ -3,12 +3,15 @@ use std::ops::Range;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use parking_lot::Mutex;
 
 use super::{File, FileSystem, OpenMode};
+
+/// How soon a delay that is under way ends once it is lifted.
+const DELAY_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
 /// How a `FaultyFileSystem` misbehaves. The default is not at all.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -34,7 +37,7 @@ impl FaultyFileSystem {
         Self { inner, faults: Arc::default() }
     }
 
-    /// Takes effect at once, also on files that are open.
+    /// Takes effect at once, also on files that are open and on calls that are being delayed.
     pub fn set_faults(&self, faults: Faults) {
         *self.faults.lock() = faults;
     }
@@ -78,8 +81,12 @@ struct FaultyFile {
 
 impl FaultyFile {
     fn delay(&self, pick_ms: fn(&Faults) -> u64) {
-        let delay_ms = pick_ms(&self.faults.lock());
-        std::thread::sleep(Duration::from_millis(delay_ms));
+        let started = Instant::now();
+        loop {
+            let delay = Duration::from_millis(pick_ms(&self.faults.lock()));
+            let Some(left) = delay.checked_sub(started.elapsed()) else { return };
+            std::thread::sleep(left.min(DELAY_CHECK_INTERVAL));
+        }
     }
 
     /// Takes up to `wanted` bytes of the free space.

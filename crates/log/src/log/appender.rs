@@ -198,6 +198,9 @@ impl Log {
             state.segments.last().map(|it| u64::from(it.summary.size) / WRITE_BACK_STEP_BYTES)
         };
         let step = step_of(&state);
+        if let Some(active) = state.segments.last_mut() {
+            active.note_skipped(self.disk.clock.skipped_ms());
+        }
         batches().for_each(|(header, marker)| state.extend(&header, marker, now_ms));
         if is_sweep_due || step_of(&state) != step {
             state.need_maintenance();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::marks::Marks;
-use super::state::{IndexPlace, SegmentEntry};
+use super::state::{IndexPlace, SegmentEntry, Skipped};
 use super::truncate::TRUNCATING_FILE;
 use super::{Log, NO_EPOCH, Offsets};
 use crate::checkpoint::{Checkpoint, SavedSegment};
@@ -127,6 +127,8 @@ impl Log {
         };
         checkpoint.segments.retain(|it| it.summary.next_offset > log_start || it.summary == active);
         let first = checkpoint.segments[0].summary;
+        let skipped_ms = self.disk.clock.skipped_ms();
+        let skipped = Skipped { first_ms: skipped_ms, last_ms: skipped_ms };
         let state = self.state.get_mut();
         for SavedSegment { summary, stamp, written_ms } in checkpoint.segments {
             let segment = Segment::new(&self.dir, summary.base_offset, summary.size);
@@ -137,7 +139,13 @@ impl Log {
                 }
                 Some(_) => {
                     let index = IndexPlace::Disk(stamp);
-                    state.segments.push(SegmentEntry { segment, summary, index, written_ms });
+                    state.segments.push(SegmentEntry {
+                        segment,
+                        summary,
+                        index,
+                        written_ms,
+                        skipped,
+                    });
                     continue;
                 }
             };
@@ -234,6 +242,7 @@ impl Log {
                 appender.producers.record_gap();
             }
             let aborted = state.transactions.record(&header, marker, now_ms);
+            active.note_skipped(self.disk.clock.skipped_ms());
             active.extend(&header, aborted, state.config.index_interval_bytes, now_ms);
             state.epochs.assign(epoch, log_end);
             state.offsets.log_end = header.last_offset() + 1;

@@ -29,6 +29,14 @@ impl State {
         };
         &self.segments[..self.segments.iter().take_while(is_deletable).count()]
     }
+
+    /// Whether the clock has skipped `segment.ms` since the active segment began. No client's
+    /// timestamp will show that, so no append would roll it.
+    fn has_skipped_roll(&self, skipped_ms: i64) -> bool {
+        self.segments.last().is_some_and(|active| {
+            active.summary.size > 0 && skipped_ms - active.skipped.first_ms > self.config.segment_ms
+        })
+    }
 }
 
 impl Log {
@@ -57,10 +65,12 @@ impl Log {
         Ok(())
     }
 
-    /// Whether `enforce_retention` has a segment to delete. Does not block.
+    /// Whether `enforce_retention` has a segment to delete or to roll. Does not block.
     pub fn is_retention_due(&self) -> bool {
-        let now_ms = self.disk.clock.wall_ms();
-        self.live_state().is_ok_and(|state| !state.deletable(now_ms).is_empty())
+        let (now_ms, skipped_ms) = (self.disk.clock.wall_ms(), self.disk.clock.skipped_ms());
+        self.live_state().is_ok_and(|state| {
+            !state.deletable(now_ms).is_empty() || state.has_skipped_roll(skipped_ms)
+        })
     }
 
     /// Deletes the segments that are too old, too many or below the log start, as far as the high
@@ -72,8 +82,11 @@ impl Log {
     }
 
     fn delete_segments(&self, maintainer: &mut Maintainer, attempt: Attempt) -> Result<()> {
-        let now_ms = self.disk.clock.wall_ms();
-        self.roll_if(now_ms, |state| state.deletable(now_ms).len() == state.segments.len())?;
+        let (now_ms, skipped_ms) = (self.disk.clock.wall_ms(), self.disk.clock.skipped_ms());
+        self.roll_if(now_ms, |state| {
+            state.deletable(now_ms).len() == state.segments.len()
+                || state.has_skipped_roll(skipped_ms)
+        })?;
         let state = self.live_state()?;
         let last = state.deletable(now_ms).iter().rfind(|entry| !state.is_active(entry));
         let Some(end) = last.map(|entry| entry.summary.next_offset) else { return Ok(()) };

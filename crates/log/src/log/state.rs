@@ -42,6 +42,15 @@ pub(super) struct SegmentEntry {
     pub(super) index: IndexPlace,
     /// The broker's time at the last append, which stands in where records have no timestamps.
     pub(super) written_ms: i64,
+    pub(super) skipped: Skipped,
+}
+
+/// `Clock::skipped_ms` at a segment's first and last append. A client's clock skips nothing, so its
+/// timestamps are behind by this much. Outside tests both are 0.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Skipped {
+    pub(super) first_ms: i64,
+    pub(super) last_ms: i64,
 }
 
 #[derive(Clone)]
@@ -62,7 +71,16 @@ pub(super) enum Maintenance {
 impl SegmentEntry {
     pub(super) fn empty(segment: Arc<Segment>, base_offset: i64) -> Self {
         let index = IndexPlace::Memory(Arc::default());
-        Self { segment, summary: Summary::empty(base_offset), index, written_ms: 0 }
+        let (summary, skipped) = (Summary::empty(base_offset), Skipped::default());
+        Self { segment, summary, index, written_ms: 0, skipped }
+    }
+
+    /// Call it before `extend`.
+    pub(super) fn note_skipped(&mut self, skipped_ms: i64) {
+        self.skipped.last_ms = skipped_ms;
+        if self.summary.size == 0 {
+            self.skipped.first_ms = skipped_ms;
+        }
     }
 
     /// Accounts for a batch at the end of the active segment.
@@ -92,11 +110,19 @@ impl SegmentEntry {
     }
 
     pub(super) fn oldest_ms(&self) -> i64 {
-        Some(self.summary.first_timestamp_ms).filter(|ms| *ms >= 0).unwrap_or(self.written_ms)
+        self.on_own_clock(self.summary.first_timestamp_ms, self.skipped.first_ms)
     }
 
     pub(super) fn newest_ms(&self) -> i64 {
-        Some(self.summary.max_timestamp_ms).filter(|ms| *ms >= 0).unwrap_or(self.written_ms)
+        self.on_own_clock(self.summary.max_timestamp_ms, self.skipped.last_ms)
+    }
+
+    /// What the broker has stamped is not behind, so nothing is moved beyond the last append.
+    fn on_own_clock(&self, timestamp_ms: i64, skipped_ms: i64) -> i64 {
+        match timestamp_ms {
+            0.. => timestamp_ms.saturating_add(skipped_ms).min(self.written_ms).max(timestamp_ms),
+            _ => self.written_ms,
+        }
     }
 
     pub(super) fn index_file_bytes(&self) -> u64 {

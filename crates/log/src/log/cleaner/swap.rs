@@ -14,7 +14,7 @@ use super::draft::Draft;
 use crate::checkpoint::SavedSegment;
 use crate::error::{Context, Result, unless_disk_full};
 use crate::log::Log;
-use crate::log::state::{IndexPlace, SegmentEntry, State};
+use crate::log::state::{IndexPlace, SegmentEntry, Skipped, State};
 use crate::segment::Segment;
 
 const DRAFT_SUFFIX: &str = ".cleaned";
@@ -79,7 +79,12 @@ impl Log {
         let segment = Segment::new(&self.dir, summary.base_offset, 0);
         segment.adopt(&self.disk, Arc::clone(&draft.file));
         let index = IndexPlace::Memory(Arc::clone(&draft.index));
-        let entry = SegmentEntry { segment: Arc::clone(&segment), summary, index, written_ms };
+        let skipped = Skipped {
+            first_ms: sources.first().map_or(0, |entry| entry.skipped.first_ms),
+            last_ms: sources.last().map_or(0, |entry| entry.skipped.last_ms),
+        };
+        let entry =
+            SegmentEntry { segment: Arc::clone(&segment), summary, index, written_ms, skipped };
         let replaced = self.state.lock().replace_segments(place, Some(entry));
         // Only recovery can finish what is left of a committed swap.
         self.move_files(&draft.path, &replaced).map_err(|error| self.stop(error))?;
