@@ -104,6 +104,7 @@ test('a terminal gets the banner as a block, with no control character', (t) => 
       { name: 'HOST', address: 'localhost:9092', advertised: 'localhost:9092' },
       { name: 'PEERS', address: '*:19092', advertised: 'kafka:19092' },
     ],
+    profile: 'development',
     dataDir: '/data',
     environment: { KAFKA_NODE_ID: '1', KAFKA_BROKER_RACK: '\x1b[2J\n' },
   }
@@ -118,6 +119,7 @@ test('a terminal gets the banner as a block, with no control character', (t) => 
 Klamm is ready
 
   Version      N
+  Profile      development (klamm.profile=production turns it off)
   Node         1 of cluster ${CLUSTER_ID}
   Clients      localhost:9092 (HOST)
                kafka:19092 (PEERS, listening on *:19092)

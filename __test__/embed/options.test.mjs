@@ -24,18 +24,18 @@ test('a wrong option is refused by name', async (t) => {
   }
 })
 
-const REBALANCE_DELAY = 'group.initial.rebalance.delay.ms'
+const PROFILE = 'klamm.profile'
 
 test('settings become text, and undefined means unset', (t) => {
   const config = { a: 1, b: true, c: 2n ** 63n - 1n, d: undefined }
   const checked = checkOptions({ port: undefined, config, topics: { orders: { config } } })
   const texts = { a: '1', b: 'true', c: '9223372036854775807' }
-  t.deepEqual(checked.settings, { ...texts, 'klamm.log.level': 'silent', [REBALANCE_DELAY]: '0' })
+  t.deepEqual(checked.settings, { ...texts, 'klamm.log.level': 'silent', [PROFILE]: 'development' })
   t.deepEqual(checked.topics, { orders: { config: texts } })
 })
 
-test('a rebalance delay that is given is kept', (t) => {
-  t.is(checkOptions({ config: { [REBALANCE_DELAY]: 500 } }).settings[REBALANCE_DELAY], '500')
+test('a profile that is given is kept', (t) => {
+  t.is(checkOptions({ config: { [PROFILE]: 'production' } }).settings[PROFILE], 'production')
 })
 
 test('the port is a free one unless it or the listeners are given', (t) => {

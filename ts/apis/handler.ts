@@ -72,7 +72,11 @@ export interface Exchange<Response> {
    * has run with the value of `wait`. Call it from `handle`, with a wait that has a time limit.
    * If held requests take too much of the queue, `proceed` runs early, with `ifCutShort`.
    */
-  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void | Promise<void>, ifCutShort: Value): void
+  hold<Value>(
+    wait: Promise<Value>,
+    proceed: (value: Value) => void | Promise<void>,
+    ifCutShort: Value,
+  ): void
   /**
    * Marks the connection as another broker's: its later requests have room of their own, and are
    * taken first. Call it before the request ends, and only if `isFromBroker`. Repeating it is free.

@@ -1,11 +1,15 @@
 // What a start says once it serves.
 import type { WriteStream } from 'node:tty'
-import type { Settings } from '../config/broker-values.js'
+import type { BrokerValue, Settings } from '../config/broker-values.js'
 import type { LogLevel } from '../logging/log-level.js'
 import type { Logger } from '../logging/logger.js'
 import { table } from './output.js'
 
 const READY = 'Klamm is ready'
+const PROFILE_TEXTS = {
+  development: 'development (klamm.profile=production turns it off)',
+  production: 'production',
+}
 
 export interface ListenerSummary {
   readonly name: string
@@ -24,6 +28,7 @@ export interface Addresses {
 }
 
 export interface Banner extends Addresses {
+  readonly profile: BrokerValue<'klamm.profile'>
   readonly dataDir: string
   /** With every secret hidden. */
   readonly environment: Settings
@@ -45,6 +50,7 @@ function bannerText(version: string, banner: Banner): string {
   const { nodeId, clusterId, listeners, httpAddress, environment } = banner
   const sections = {
     Version: [version],
+    Profile: [PROFILE_TEXTS[banner.profile]],
     Node: nodeId === undefined ? [] : [`${nodeId} of cluster ${clusterId}`],
     Clients: listeners?.map(listenerText) ?? [banner.bootstrapServers.join(',')],
     Metrics: httpAddress === null ? [] : [`http://${httpAddress}/metrics`],

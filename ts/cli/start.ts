@@ -28,7 +28,9 @@ export async function start(
 ): Promise<void> {
   const { port, dataDir, brokers } = flags
   const given = new StartSettings(file, flags, process.env)
-  const settings = given.isBare ? await defaultHttpListener(brokers) : given.settings
+  const settings = given.isBare
+    ? { ...(await defaultHttpListener(brokers)), 'klamm.profile': 'development' }
+    : given.settings
   const config = given.config(settings)
   const level = config.get('klamm.log.level')
   const logger = createLogger(level, process.stdout, logFormatFor(process.stdout))
@@ -55,7 +57,12 @@ export async function start(
   }
   if (running !== undefined) {
     const { environment } = given
-    showBanner({ ...running.addresses, dataDir: config.dataDir, environment }, logger, level)
+    const profile = config.get('klamm.profile')
+    showBanner(
+      { ...running.addresses, profile, dataDir: config.dataDir, environment },
+      logger,
+      level,
+    )
     const failure = await Promise.race([stopAsked, running.failure])
     if (failure !== undefined) throw failure
     await running.stop()

@@ -4,6 +4,7 @@ import type { BrokerSettingName, Settings } from './broker-values.js'
 import { checkClusterSettings, warnOfLoopback } from './cluster-checks.js'
 import { advertise, planListeners } from './listeners.js'
 import type { BoundListener, Endpoint, Listener, ListenerPlan } from './listeners.js'
+import { DEVELOPMENT_DEFAULTS } from './profile.js'
 import { refuseKraftCluster, refuseMissingProtection } from './refusals.js'
 import { refuseUnreadProtection, warnOfOpenAccess } from './security-checks.js'
 import { StartError } from './start-error.js'
@@ -46,6 +47,10 @@ export class BrokerConfig extends BrokerValues {
     }
     refuseUnreadProtection(this, settings)
     refuseKraftCluster(this)
+    if (this.get('klamm.profile') === 'development') {
+      for (const [name, value] of DEVELOPMENT_DEFAULTS)
+        if (!this.isSet(name)) this.replace(name, value)
+    }
     checkGroupSettings(this)
     checkAddressLimits(this)
     this.replace('broker.heartbeat.interval.ms', this.#heartbeatIntervalMs())

@@ -72,6 +72,13 @@ const NODE_SETTINGS = {
       'SCRAM users to create as the broker starts, as `SCRAM-SHA-256=[name=admin,password=secret]` with commas between. ' +
       'A name counts once, so later changes to that user stay. See [the first user](security.md#scram).',
   },
+  'klamm.profile': {
+    type: oneOf('development', 'production'),
+    default: 'production',
+    meaning:
+      'In [the development profile](development.md) a restarted consumer waits for no timeout. ' +
+      'That is the default under `startBroker()` and `startCluster()`, and for `klamm start` without settings.',
+  },
   'klamm.log.level': {
     type: oneOf(...LOG_LEVELS),
     default: 'info',

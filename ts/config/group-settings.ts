@@ -9,7 +9,7 @@ export const GROUP_SETTINGS = {
     default: '3000',
     meaning:
       'How long an empty classic group waits for more members before its first rebalance. ' +
-      'Under `startBroker()` the default is 0.',
+      'In the development profile the default is 0.',
   },
   'group.min.session.timeout.ms': {
     type: int(0),
@@ -30,7 +30,9 @@ export const GROUP_SETTINGS = {
   'group.consumer.heartbeat.interval.ms': {
     type: int(1),
     default: '5000',
-    meaning: 'How often such a member is told to send one. It must be below the session timeout.',
+    meaning:
+      'How often such a member is told to send one. It must be below the session timeout. ' +
+      'In the development profile the default is 250.',
   },
   'group.consumer.min.session.timeout.ms': {
     type: int(1),

@@ -50,6 +50,14 @@ export class Coordinator<S extends Shard> implements MetadataPublisher {
     this.partitions.get(index)?.notify(shard, event)
   }
 
+  /** Likewise for every shard that is loaded. */
+  notifyAll(event: (shard: S, now: Now) => Outcome): void {
+    for (const partition of this.partitions.values()) {
+      const { shard } = partition
+      if (shard) partition.notify(shard, (now) => event(shard, now))
+    }
+  }
+
   /** Does not wait for loads: a large log must hold up neither the start nor other topics. */
   async publish(image: MetadataImage, changedTopicIds: ReadonlySet<string>): Promise<void> {
     if (this.isClosed) return

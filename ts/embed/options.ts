@@ -86,8 +86,7 @@ function checkCommon(path: string, options: Record<string, unknown>): CheckedOpt
 
   const settings = asText(`${path}.config`, config)
   settings['klamm.log.level'] = level ?? settings['klamm.log.level'] ?? 'silent'
-  // The delay spares a fleet that starts together some rebalances. It only slows a test down.
-  settings['group.initial.rebalance.delay.ms'] ??= '0'
+  settings['klamm.profile'] ??= 'development'
   const defaultPort = settings['listeners'] === undefined ? 0 : undefined
   return {
     port: port === undefined ? defaultPort : integer(`${path}.port`, port, 0, PORT_MAX),

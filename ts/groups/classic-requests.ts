@@ -7,6 +7,7 @@ import type { SyncGroupRequest, SyncGroupResponse } from '../protocol/generated/
 import { joinClassicGroup } from './classic/join.js'
 import { joinRefusal } from './classic/responses.js'
 import { heartbeatInClassicGroup, syncClassicGroup } from './classic/sync.js'
+import { makeWayFor } from './departures.js'
 import { joinConsumerGroup } from './migration/classic-join.js'
 import { heartbeatInConsumerGroup, syncConsumerGroup } from './migration/classic-sync.js'
 import type { Operation } from './operation.js'
@@ -29,6 +30,7 @@ export function joinGroup(
   ) {
     return joinRefusal(ErrorCode.INVALID_SESSION_TIMEOUT, memberId)
   }
+  if (memberId === '') makeWayFor(op, groupId, memberId)
   // Version 0 has only the one timeout.
   const request =
     asked.rebalanceTimeoutMs === -1 ? { ...asked, rebalanceTimeoutMs: sessionTimeoutMs } : asked

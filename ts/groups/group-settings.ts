@@ -5,6 +5,8 @@ export type MigrationPolicy = 'bidirectional' | 'upgrade' | 'downgrade' | 'disab
 export interface GroupSettings {
   /** group.initial.rebalance.delay.ms */
   readonly initialRebalanceDelayMs: number
+  /** klamm.profile is development. */
+  readonly removesDisconnectedMembers: boolean
   /** group.min.session.timeout.ms */
   readonly classicMinSessionTimeoutMs: number
   /** group.max.session.timeout.ms */

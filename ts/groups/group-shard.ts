@@ -34,6 +34,7 @@ import { resumeConsumerGroup } from './consumer/fencing.js'
 import { consumerGroupHeartbeat, heartbeatRefusal } from './consumer/heartbeat.js'
 import type { TopicViewer } from './consumer/topic-viewers.js'
 import { Deadlines } from '../coordinator/deadlines.js'
+import { removeDeparted } from './departures.js'
 import * as describe from './describe.js'
 import type { GroupSettings } from './group-settings.js'
 import { leaveGroup } from './leave-group.js'
@@ -130,6 +131,13 @@ export class GroupShard {
       }
       op.endSet()
     }
+    return op.outcome
+  }
+
+  /** Call it when a line has been abandoned. */
+  removeDeparted(now: Now): Outcome {
+    const op = this.#begin(now)
+    removeDeparted(op)
     return op.outcome
   }
 

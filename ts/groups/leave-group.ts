@@ -7,7 +7,6 @@ import type {
   LeaveGroupResponse,
   MemberIdentity,
 } from '../protocol/generated/leave-group.js'
-import type { ClassicGroup } from './classic/classic-group.js'
 import { removePendingMember } from './classic/pending-members.js'
 import { rebalance, removeMember } from './classic/rebalance.js'
 import { fenceMembers } from './consumer/fencing.js'
@@ -35,9 +34,7 @@ export function leaveGroup(
   })
   if (group && leaving.size > 0) {
     const reason = identities[0]!.reason
-    const left = reason ? `left (${reason})` : 'left'
-    if (group.type === 'consumer') fenceMembers(op, group, [...leaving], left)
-    else leaveClassicGroup(op, group, [...leaving], left)
+    removeMembers(op, group, [...leaving], reason ? `left (${reason})` : 'left')
   }
   return version >= 3
     ? { throttleTimeMs: 0, errorCode: ErrorCode.NONE, members }
@@ -61,12 +58,13 @@ function admit(group: Group, identity: MemberIdentity, leaving: Set<string>): nu
   return ErrorCode.NONE
 }
 
-function leaveClassicGroup(
+export function removeMembers(
   op: Operation,
-  group: ClassicGroup,
+  group: Group,
   memberIds: readonly string[],
   left: string,
 ): void {
+  if (group.type === 'consumer') return fenceMembers(op, group, memberIds, left)
   for (const memberId of memberIds) {
     removePendingMember(op, group, memberId)
     removeMember(op, group, memberId)

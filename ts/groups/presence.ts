@@ -1,10 +1,12 @@
 import type { Group } from './shard-state.js'
 
-/** A connection on which a member has spoken. Its owner keeps it up to date. */
+/** What groups know of a connection. */
 export interface Line {
   readonly isOpen: boolean
   /** The client has closed it, and has had its time to come back on another. */
-  readonly isAbandoned: boolean
+  isAbandoned: boolean
+  /** A member has spoken on it. */
+  hasMember: boolean
 }
 
 /** A client has one or a few connections to its coordinator. */
@@ -23,6 +25,7 @@ export class Presence {
   /** Does nothing for an id that the group does not have. */
   note(groupId: string, memberId: string, line: Line): void {
     if (!this.#exists(groupId, memberId)) return
+    line.hasMember = true
     let members = this.#lines.get(groupId)
     if (!members) this.#lines.set(groupId, (members = new Map()))
     const lines = members.get(memberId)
@@ -34,7 +37,12 @@ export class Presence {
 
   /** False also for a member that has not spoken since the shard was loaded. */
   isConnected(groupId: string, memberId: string): boolean {
-    return this.#lines.get(groupId)?.get(memberId)?.some(({ isOpen }) => isOpen) === true
+    return (
+      this.#lines
+        .get(groupId)
+        ?.get(memberId)
+        ?.some(({ isOpen }) => isOpen) === true
+    )
   }
 
   hasAbandonedAll(groupId: string, memberId: string): boolean {
@@ -46,7 +54,8 @@ export class Presence {
     const group = this.groups.get(groupId)
     if (!group) return false
     return (
-      group.members.has(memberId) || (group.type === 'classic' && group.pendingMembers.has(memberId))
+      group.members.has(memberId) ||
+      (group.type === 'classic' && group.pendingMembers.has(memberId))
     )
   }
 

@@ -25,7 +25,7 @@ export function skipTime(begin: (now: Now) => Operation, now: Now, ms: number): 
     }
   }
   const outcomes: Outcome[] = []
-  for (let due; (due = end.deadlines.takeDue(end.now.monotonicMs)); ) {
+  for (let due; (due = end.deadlines.takeDue(end.now.monotonicMs));) {
     const { owner, name, atMs, action } = due
     // The sweep, which follows anyway.
     if (owner === end.state) continue

@@ -117,7 +117,13 @@ export class BrokerServer {
     throw signal?.aborted === true ? signal.reason : server.fault
   }
 
-  private constructor({ config, logger, store, faultyDisk = false, clockAheadMs = 0 }: BrokerServerOptions) {
+  private constructor({
+    config,
+    logger,
+    store,
+    faultyDisk = false,
+    clockAheadMs = 0,
+  }: BrokerServerOptions) {
     this.store = store
     this.config = config
     this.logger = logger
@@ -255,7 +261,12 @@ export class BrokerServer {
     const groups = new GroupCoordinator({ ...bounded, clock: coordinatorClock, replicas })
     this.groups = groups
     const parts = { metadata, controller, producerIds, replicas, groups }
-    const transactionParts = transactionPartsOf({ ...bounded, ...parts, coordinatorClock, peers: engine.peers })
+    const transactionParts = transactionPartsOf({
+      ...bounded,
+      ...parts,
+      coordinatorClock,
+      peers: engine.peers,
+    })
     const { transactions } = transactionParts
     this.transactions = transactions
     const { authorizer, aclPublisher } = accessControlOf(config, clock, logger)

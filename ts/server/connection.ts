@@ -34,6 +34,7 @@ export class Connection implements ClientConnection {
   heldBack: WaitingRequest[] | undefined = undefined
   isOpen = true
   isAbandoned = false
+  hasMember = false
   /** A test has had it closed, so its end says nothing about its client. */
   isDropped = false
   /** Only a request that runs alone waits for its client, so there is at most one. */

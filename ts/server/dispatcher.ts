@@ -41,7 +41,11 @@ export class Dispatcher implements RequestSink {
   }
 
   onHangUp(connectionId: number): void {
-    this.connections.get(connectionId)?.noteDisconnect()
+    const connection = this.connections.get(connectionId)
+    if (connection === undefined) return
+    const { isOpen, isDropped, isClosing } = connection
+    if (isOpen && !isDropped && !isClosing) this.broker.groups.noteHangUp(connection)
+    connection.noteDisconnect()
   }
 
   onDisconnect(connectionId: number): void {

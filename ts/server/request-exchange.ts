@@ -100,7 +100,11 @@ export class RequestExchange<Response> implements Exchange<Response>, ResponseSo
     this.connection.watch(onDisconnect)
   }
 
-  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void | Promise<void>, ifCutShort: Value): void {
+  hold<Value>(
+    wait: Promise<Value>,
+    proceed: (value: Value) => void | Promise<void>,
+    ifCutShort: Value,
+  ): void {
     this.park()
     const proceedWith = (value: Value) => {
       try {

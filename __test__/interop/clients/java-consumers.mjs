@@ -16,6 +16,8 @@ const SESSION_TIMEOUT_MS = 8000
 const HEARTBEAT_INTERVAL_MS = 200
 
 export const BROKER_CONFIG = {
+  'klamm.profile': 'production',
+  'group.initial.rebalance.delay.ms': 0,
   'group.consumer.session.timeout.ms': SESSION_TIMEOUT_MS,
   'group.consumer.heartbeat.interval.ms': HEARTBEAT_INTERVAL_MS,
 }

@@ -36,7 +36,9 @@ export async function startOracle({ config: own, ...options } = {}) {
 
 export async function startKlamm({ config, moreListeners = [] } = {}) {
   const listeners = ['PLAINTEXT://127.0.0.1:0', ...moreListeners].join(',')
-  const broker = await startBroker({ config: { ...SHARED_CONFIG, ...config, listeners } })
+  const broker = await startBroker({
+    config: { ...SHARED_CONFIG, 'klamm.profile': 'production', ...config, listeners },
+  })
   return { address: broker.bootstrapServers[0], stop: () => broker.stop() }
 }
 

@@ -1,11 +1,25 @@
 import test from 'ava'
 import { ConsumerGroupDescribeApi } from '#dist/protocol/generated/apis.js'
-import { commit, committed, describe, heartbeat, join, joinAlone, joinConsumerGroup, SESSION_MS, startGroupBroker } from '../../apis/groups/group-requests.mjs'
+import {
+  commit,
+  committed,
+  describe,
+  heartbeat,
+  join,
+  joinAlone,
+  joinConsumerGroup,
+  SESSION_MS,
+  startGroupBroker,
+} from '../../apis/groups/group-requests.mjs'
 import { buildBatch } from '../../support/batches.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
 import { startTestCluster } from '../../support/cluster.mjs'
 import { batchOf, fetch, listOffset, produce, valuesOf } from '../../support/requests.mjs'
-import { findTransactionCoordinator, READ_COMMITTED, transactionalProducer } from '../../support/transactions.mjs'
+import {
+  findTransactionCoordinator,
+  READ_COMMITTED,
+  transactionalProducer,
+} from '../../support/transactions.mjs'
 import { until } from '../../support/until.mjs'
 
 const DAY_MS = 24 * 3_600_000
@@ -34,11 +48,21 @@ test("a record lives for its retention from when it is written, by any client's 
   t.is(await startOf(again), 2)
 })
 
+test('an idempotent producer that the broker has forgotten goes on', async (t) => {
+  const broker = await startTestBroker(t, { topics: { t: {} } })
+  const client = await broker.connect()
+  const batch = (baseSequence) => batchOf(['a'], { producerId: 7n, producerEpoch: 0, baseSequence })
+  await produce(client, 't', batch(0))
+  await broker.server.advanceClock(8 * DAY_MS)
+  t.like(await produce(client, 't', batch(1)), { error: 'NONE', baseOffset: 1 })
+})
+
 test('the active segment is compacted once segment.ms has passed', async (t) => {
   const topics = { t: { config: { 'cleanup.policy': 'compact' } } }
   const broker = await startTestBroker(t, { topics })
   const client = await broker.connect()
-  for (const value of 'ab') await produce(client, 't', buildBatch({ records: [{ key: 'k', value }] }))
+  for (const value of 'ab')
+    await produce(client, 't', buildBatch({ records: [{ key: 'k', value }] }))
   await broker.server.advanceClock(DAY_MS)
   t.deepEqual(valuesOf(await fetch(client, 't', 0)), ['a', 'b'])
   await broker.server.advanceClock(7 * DAY_MS)
@@ -61,8 +85,13 @@ test('a connected member stays, and one that is gone loses its session and then 
   t.is(await heartbeat(live, members.live), 'NONE')
   t.is(await heartbeat(live, members.gone), 'UNKNOWN_MEMBER_ID')
   t.deepEqual([await committed(live, 'live'), await committed(live, 'gone')], [5, -1])
-  const { groups } = await live.send(ConsumerGroupDescribeApi, 1, { groupIds: ['new-live', 'new-gone'] })
-  t.deepEqual(groups.map((group) => group.members.length), [1, 0])
+  const { groups } = await live.send(ConsumerGroupDescribeApi, 1, {
+    groupIds: ['new-live', 'new-gone'],
+  })
+  t.deepEqual(
+    groups.map((group) => group.members.length),
+    [1, 0],
+  )
 })
 
 test('a rebalance gives up on a connected member that does not rejoin', async (t) => {
@@ -73,14 +102,18 @@ test('a rebalance gives up on a connected member that does not rejoin', async (t
   await until(async () => (await describe(stuck)).members.length === 2)
   await broker.server.advanceClock(10 * SESSION_MS)
   const { memberId } = await joining
-  t.deepEqual((await describe(stuck)).members.map((member) => member.memberId), [memberId])
+  t.deepEqual(
+    (await describe(stuck)).members.map((member) => member.memberId),
+    [memberId],
+  )
 })
 
 test('in a cluster transactions time out, and no broker takes offence', async (t) => {
   const config = { 'transaction.state.log.num.partitions': 1 }
   const topics = { t: { replicationFactor: 3, config: { 'retention.ms': '-1' } } }
   const cluster = await startTestCluster(t, { topics, config })
-  const leaderOf = async (topic) => cluster.broker((await cluster.until(topic, 0, () => true)).leader).connect()
+  const leaderOf = async (topic) =>
+    cluster.broker((await cluster.until(topic, 0, () => true)).leader).connect()
   const leader = await leaderOf('t')
   await findTransactionCoordinator(leader, 'x')
   const producer = await transactionalProducer(await leaderOf('__transaction_state'), 'x')
@@ -92,7 +125,10 @@ test('in a cluster transactions time out, and no broker takes offence', async (t
   t.is((await listOffset(leader, 't', -1, READ_COMMITTED)).offset, 2)
   t.is((await produce(leader, 't', batchOf(['b']))).error, 'NONE')
   t.is(cluster.image.offset, offset)
-  t.deepEqual(cluster.brokers.flatMap(({ logs }) => logs.filter(({ level }) => /warn|error/.test(level))), [])
+  t.deepEqual(
+    cluster.brokers.flatMap(({ logs }) => logs.filter(({ level }) => /warn|error/.test(level))),
+    [],
+  )
 })
 
 test('time does not go back, nor pass for a stopped broker', async (t) => {

@@ -2,14 +2,26 @@ import test from 'ava'
 import { allHandlers } from '#dist/apis/registry.js'
 import { ErrorCode, errorName } from '#dist/protocol/errors.js'
 import * as Apis from '#dist/protocol/generated/apis.js'
-import { commit, committed, startGroupBroker, versionsOf } from '../../apis/groups/group-requests.mjs'
+import {
+  commit,
+  committed,
+  startGroupBroker,
+  versionsOf,
+} from '../../apis/groups/group-requests.mjs'
 import { producerOf } from '../../clients/kafkajs-client.mjs'
 import { startTestCluster } from '../../support/cluster.mjs'
-import { batchOf, fetchRequest, MIB, produce, produceRequest, readAll } from '../../support/requests.mjs'
+import {
+  batchOf,
+  fetchRequest,
+  MIB,
+  produce,
+  produceRequest,
+  readAll,
+} from '../../support/requests.mjs'
 import { transactionalProducer } from '../../support/transactions.mjs'
 import { until } from '../../support/until.mjs'
 
-const HOUR_MS = 3_600_000
+const DELAY_MS = 300_000
 const OPTIONS = { topics: { t: {}, u: {} }, config: { 'transaction.state.log.num.partitions': 1 } }
 /** No handler gives it by itself. */
 const ERROR = 'SNAPSHOT_NOT_FOUND'
@@ -25,7 +37,8 @@ function arm(broker, { times = 1, error = ERROR, delayMs, ...match }) {
 /** Encoding leaves out what an API or a version lacks, so one message does for nearly all. */
 function requestOf(api, topics) {
   const byName = topics.map(({ name }) => name)
-  const each = (fields) => topics.map(({ name, id }) => ({ name, topic: name, topicId: id, ...fields }))
+  const each = (fields) =>
+    topics.map(({ name, id }) => ({ name, topic: name, topicId: id, ...fields }))
   const listed = each({ partitions: [{ partitionMaxBytes: MIB }], partitionIndexes: [0], count: 2 })
   const numbered = each({ partitions: [0] })
   const common = {
@@ -52,7 +65,11 @@ function requestOf(api, topics) {
     FindCoordinator: { key: 'g', coordinatorKeys: ['g'] },
     Metadata: { topics: byName.map((name) => ({ name })) },
     OffsetFetch: { groups: [{ groupId: 'g', topics: listed }] },
-    Produce: { transactionalId: null, acks: -1, topicData: each({ partitionData: [{ records: batchOf(['a']) }] }) },
+    Produce: {
+      transactionalId: null,
+      acks: -1,
+      topicData: each({ partitionData: [{ records: batchOf(['a']) }] }),
+    },
     SyncGroup: { protocolType: 'consumer', protocolName: 'range' },
     WriteTxnMarkers: { markers: [{ topics: listed }] },
   }
@@ -75,7 +92,9 @@ test('every API fails in every version, and changes nothing', async (t) => {
   const client = await broker.connect()
   const { image } = broker.server.metadata
   for (const api of APIS) {
-    for (const version of versionsOf(api)) {
+    // Before version 3 its answer has no field for the error, and is empty, as Kafka's is.
+    const minVersion = api === Apis.DescribeLogDirsApi ? 3 : api.minVersion
+    for (const version of versionsOf({ ...api, minVersion })) {
       const remaining = arm(broker, { api: api.name })
       const response = await client.send(api, version, requestOf(api, [image.topicByName('t')]))
       t.true(errorsIn(response) > 0 && remaining[0] === 0, `${api.name} v${version}`)
@@ -118,7 +137,11 @@ test('a topic is matched by name or id, and only it fails', async (t) => {
 test('a fetch session that does not repeat its topics fails, and goes on', async (t) => {
   const broker = await startGroupBroker(t, OPTIONS)
   const client = await broker.connect()
-  const { sessionId } = await client.send(Apis.FetchApi, 12, fetchRequest('t', 0, { sessionEpoch: 0 }))
+  const { sessionId } = await client.send(
+    Apis.FetchApi,
+    12,
+    fetchRequest('t', 0, { sessionEpoch: 0 }),
+  )
   const next = (sessionEpoch) => client.send(Apis.FetchApi, 12, { sessionId, sessionEpoch })
   arm(broker, { api: 'Fetch', topic: 't' })
   t.is(errorsIn((await next(1)).responses), 1)
@@ -151,13 +174,13 @@ test('KafkaJS reports the error, and its next send is stored', async (t) => {
 test('a delayed request keeps those behind it waiting, also if it is held again', async (t) => {
   const broker = await startGroupBroker(t, OPTIONS)
   const [client, other] = [await broker.connect(), await broker.connect()]
-  const producer = await transactionalProducer(client, 'x')
+  const producer = await transactionalProducer(client, 'x', { timeoutMs: 2 * DELAY_MS })
   await producer.addPartitions('t')
-  const remaining = arm(broker, { api: 'Produce', delayMs: HOUR_MS })
+  const remaining = arm(broker, { api: 'Produce', delayMs: DELAY_MS })
   const answers = [producer.produce('t', ['first']), produce(client, 't', batchOf(['second']))]
   await until(() => remaining[0] === 0 && broker.stats().requestsInProgress === 2)
   await produce(other, 't', batchOf(['overtakes']))
-  broker.server.advanceTimers(HOUR_MS)
+  broker.server.advanceTimers(DELAY_MS)
   for (const answer of answers) t.is((await answer).error, 'NONE')
   t.deepEqual(await readAll(other, 't'), ['overtakes', 'first', 'second'])
 })
@@ -165,7 +188,7 @@ test('a delayed request keeps those behind it waiting, also if it is held again'
 test('clear() removes the rules and ends a delay', async (t) => {
   const broker = await startGroupBroker(t, OPTIONS)
   const client = await broker.connect()
-  const remaining = arm(broker, { api: 'OffsetCommit', delayMs: HOUR_MS, times: 2 })
+  const remaining = arm(broker, { api: 'OffsetCommit', delayMs: DELAY_MS, times: 2 })
   const delayed = commit(client, 1)
   await until(() => remaining[0] === 1)
   broker.server.faults.clear()

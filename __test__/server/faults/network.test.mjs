@@ -45,7 +45,8 @@ test('an isolated controller fences nobody for that, and the others move on', as
   const config = { 'broker.session.timeout.ms': 1000 }
   const wide = { t: { partitions: 3, replicationFactor: 3, config: {} } }
   const cluster = await startTestCluster(t, { topics: wide, config })
-  const isrs = () => cluster.image.topicByName('t').partitions.map(({ isr }) => isr.toSorted().join())
+  const isrs = () =>
+    cluster.image.topicByName('t').partitions.map(({ isr }) => isr.toSorted().join())
   cluster.broker(1).server.faults.isolate(true)
   await until(() => isrs().every((isr) => isr === '2,3'))
   cluster.broker(1).server.faults.isolate(false)

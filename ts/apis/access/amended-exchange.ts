@@ -41,7 +41,11 @@ export class AmendedExchange<Response> implements Exchange<Response> {
     this.inner.park(onDisconnect)
   }
 
-  hold<Value>(wait: Promise<Value>, proceed: (value: Value) => void | Promise<void>, ifCutShort: Value): void {
+  hold<Value>(
+    wait: Promise<Value>,
+    proceed: (value: Value) => void | Promise<void>,
+    ifCutShort: Value,
+  ): void {
     this.inner.hold(wait, proceed, ifCutShort)
   }
 

@@ -30,7 +30,12 @@ export const consumerGroupHeartbeatHandler: ApiHandler<
     askGroup(exchange, broker, {
       groupId: request.groupId,
       ask: (shard, call) =>
-        shard.consumerGroupHeartbeat(request, call, viewerOf(exchange.connection, broker), exchange.connection),
+        shard.consumerGroupHeartbeat(
+          request,
+          call,
+          viewerOf(exchange.connection, broker),
+          exchange.connection,
+        ),
       refusal: heartbeatRefusal,
     }),
 }

@@ -47,7 +47,7 @@ export function askGroup<Response>(
 
 /**
  * As `askGroup`, for an answer that waits for other members. A client that leaves frees its request
- * at once; its member stays until its deadline, as in Kafka.
+ * at once; in production its member stays until its deadline, as in Kafka.
  */
 export function askGroupAndWait<Response>(
   exchange: Exchange<Response>,

@@ -15,10 +15,12 @@ export function addPendingMember(
 ): void {
   group.pendingMembers.add(memberId)
   op.state.pendingMembers.set(memberId, group)
-  op.after(timeoutMs, group, deadlineOf(memberId), (later) => abandon(later, group, memberId))
+  op.after(timeoutMs, group, deadlineOf(memberId), (later) =>
+    abandonPendingMember(later, group, memberId),
+  )
   if (op.state.pendingMembers.size > MAX_PENDING_MEMBERS) {
     const [oldest] = op.state.pendingMembers
-    abandon(op, oldest![1], oldest![0])
+    abandonPendingMember(op, oldest![1], oldest![0])
   }
 }
 
@@ -28,7 +30,7 @@ export function removePendingMember(op: Operation, group: ClassicGroup, memberId
   op.deadlines.cancel(group, deadlineOf(memberId))
 }
 
-function abandon(op: Operation, group: ClassicGroup, memberId: string): void {
+export function abandonPendingMember(op: Operation, group: ClassicGroup, memberId: string): void {
   removePendingMember(op, group, memberId)
   maybeCompleteJoin(op, group)
 }

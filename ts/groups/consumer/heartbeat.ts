@@ -6,6 +6,7 @@ import type {
   ConsumerGroupHeartbeatRequest as Request,
   ConsumerGroupHeartbeatResponse as Response,
 } from '../../protocol/generated/consumer-group-heartbeat.js'
+import { makeWayFor } from '../departures.js'
 import { checkRoomForGroup } from '../lifecycle.js'
 import { dismissClassicGroup, upgradeRecords } from '../migration/upgrade.js'
 import type { Operation } from '../operation.js'
@@ -73,6 +74,7 @@ function join(
 ): Response {
   const { groupId, instanceId } = request
   const memberId = request.memberId || op.randomUuid()
+  makeWayFor(op, groupId, memberId)
   const found = op.state.groups.get(groupId)
   checkRoomForGroup(op, groupId)
   const { group, oldId } = op.allOrNothing(() => {

@@ -6,11 +6,17 @@ import type { CoordinatorServices } from '../../coordinator/partition-coordinato
 import type { ShardKind } from '../../coordinator/shard.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
 import type { Marker } from '../../native/transactions.js'
+import type { Clock } from '../../time/clock.js'
+import type { GroupSettings } from '../group-settings.js'
 import type * as Machine from '../group-shard.js'
 import { MemberBudget } from '../member-budget.js'
+import type { Line } from '../presence.js'
 import type * as Codec from '../records/record-codec.js'
 import type { ShardState } from '../shard-state.js'
 import { groupSettingsOf } from './settings.js'
+
+/** A client that only replaces a connection speaks again within this. A restart takes longer. */
+const RECONNECT_GRACE_MS = 250
 
 export interface GroupCoordinatorOptions extends CoordinatorServices {
   readonly config: BrokerConfig
@@ -18,8 +24,23 @@ export interface GroupCoordinatorOptions extends CoordinatorServices {
 
 /** Coordinates the groups of the offsets partitions that this broker leads. */
 export class GroupCoordinator extends Coordinator<Machine.GroupShard> {
+  readonly #clock: Clock
+  readonly #removesDisconnectedMembers: boolean
+
   constructor({ config, ...services }: GroupCoordinatorOptions) {
-    super(groupShards(config), config.nodeId, services)
+    const settings = groupSettingsOf(config)
+    super(groupShards(settings), config.nodeId, services)
+    this.#clock = services.clock
+    this.#removesDisconnectedMembers = settings.removesDisconnectedMembers
+  }
+
+  /** For a connection that its client has closed. */
+  noteHangUp(line: Line): void {
+    if (!this.#removesDisconnectedMembers) return
+    this.#clock.after(RECONNECT_GRACE_MS, () => {
+      line.isAbandoned = true
+      if (line.hasMember) this.notifyAll((shard, now) => shard.removeDeparted(now))
+    })
   }
 
   /** For metrics alone. */
@@ -43,8 +64,7 @@ export class GroupCoordinator extends Coordinator<Machine.GroupShard> {
 }
 
 /** The machine's modules are loaded on first use, so a broker without groups never pays for them. */
-function groupShards(config: BrokerConfig): ShardKind<Machine.GroupShard> {
-  const settings = groupSettingsOf(config)
+function groupShards(settings: GroupSettings): ShardKind<Machine.GroupShard> {
   const budget = new MemberBudget()
   let decodeRecord: typeof Codec.decodeRecord | undefined
   return {

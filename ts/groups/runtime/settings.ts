@@ -4,6 +4,7 @@ import type { GroupSettings } from '../group-settings.js'
 export function groupSettingsOf(config: BrokerConfig): GroupSettings {
   return {
     initialRebalanceDelayMs: config.get('group.initial.rebalance.delay.ms'),
+    removesDisconnectedMembers: config.get('klamm.profile') === 'development',
     classicMinSessionTimeoutMs: config.get('group.min.session.timeout.ms'),
     classicMaxSessionTimeoutMs: config.get('group.max.session.timeout.ms'),
     classicMaxSize: config.get('group.max.size'),

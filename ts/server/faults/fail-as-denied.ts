@@ -27,7 +27,8 @@ class Stranger extends Caller {
   }
 
   override may(_operation: AclOperation, type: ResourceType, name: string): boolean {
-    const isDenied = this.topic === undefined || (type === ResourceType.TOPIC && name === this.topic)
+    const isDenied =
+      this.topic === undefined || (type === ResourceType.TOPIC && name === this.topic)
     this.wasDenied ||= isDenied
     return !isDenied
   }

@@ -17,7 +17,10 @@ import type {
 import type { ListGroupsResponse } from '../../protocol/generated/list-groups.js'
 import type { ListTransactionsResponse } from '../../protocol/generated/list-transactions.js'
 import type { MetadataRequest, MetadataResponse } from '../../protocol/generated/metadata.js'
-import type { OffsetFetchRequest, OffsetFetchResponse } from '../../protocol/generated/offset-fetch.js'
+import type {
+  OffsetFetchRequest,
+  OffsetFetchResponse,
+} from '../../protocol/generated/offset-fetch.js'
 import { failAsDenied } from './fail-as-denied.js'
 import type { Failure, FailureOf, Intercepted } from './failure.js'
 
@@ -91,11 +94,15 @@ export const failDescribeTopicPartitions: FailureOf<
 }
 
 /** Its check of topics comes only with the answer, too late to tell whether the request matches. */
-export const failOffsetFetch: FailureOf<OffsetFetchRequest, OffsetFetchResponse> = (intercepted, topic) => {
+export const failOffsetFetch: FailureOf<OffsetFetchRequest, OffsetFetchResponse> = (
+  intercepted,
+  topic,
+) => {
   if (topic === undefined) return failAsDenied(intercepted, topic)
   const { handler, request, exchange, broker } = intercepted
   const id = broker.metadata.image.topicByName(topic)?.id
-  const isMeant = ({ name, topicId }: TopicKey) => name === topic || (id !== undefined && topicId === id)
+  const isMeant = ({ name, topicId }: TopicKey) =>
+    name === topic || (id !== undefined && topicId === id)
   const asked: TopicKey[] = [request, ...request.groups].flatMap(({ topics }) => topics ?? [])
   if (!asked.some(isMeant)) return undefined
   return (errorCode) => {

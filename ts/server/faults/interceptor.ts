@@ -97,7 +97,7 @@ export class Interceptor {
 
 /** Other threads take from the same count, which never falls below 0. */
 function takeOne(remaining: Int32Array): boolean {
-  for (let left = Atomics.load(remaining, 0); left > 0; ) {
+  for (let left = Atomics.load(remaining, 0); left > 0;) {
     const found = Atomics.compareExchange(remaining, 0, left, left - 1)
     if (found === left) return true
     left = found
