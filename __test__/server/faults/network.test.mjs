@@ -11,16 +11,13 @@ test("dropping connections closes busy and silent clients', and no follower's", 
   const [silent, busy] = [await leader.connect(), await leader.connect()]
   await produce(busy, 't', batchOf(['a']))
   const waiting = t.throwsAsync(fetch(busy, 't', 1, { maxWaitMs: 600_000 }))
-  const { peers } = cluster.broker(3 - leader.id).server.engine
-  const connect = peers.connect.bind(peers)
-  const dialled = []
-  peers.connect = (host, port, events) => (dialled.push(port), connect(host, port, events))
+  const connections = [...leader.server.loop.sink.connections.values()]
+  const ofBrokers = connections.filter(({ isPrioritized }) => isPrioritized)
 
   await leader.server.faults.dropConnections()
   await Promise.all([silent.closed, busy.closed, waiting])
   t.is((await produce(await leader.connect(), 't', batchOf(['b']))).error, 'NONE')
-  // Only the controller's probe, which has never sent a request, dials again.
-  t.true(dialled.length <= (leader.id === 1 ? 0 : 1))
+  t.deepEqual(new Set(ofBrokers.map(({ isOpen }) => isOpen)), new Set([true]))
 })
 
 for (const role of ['leader', 'follower']) {
