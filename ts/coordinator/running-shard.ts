@@ -4,9 +4,11 @@ import type { StoredMarker, StoredRecord } from '../native/key-values.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { InternalLog } from '../replication/internal-log.js'
 import type { Alarm } from '../time/alarm.js'
+import { Chain } from '../time/chain.js'
 import type { Clock } from '../time/clock.js'
 import type { Now, Outcome, Proposal, Reply, ReplyToken } from './outcome.js'
 import type { Operation } from './operation.js'
+import { RequestToken } from './request-token.js'
 import type { Shard, ShardKind } from './shard.js'
 import { WriteQueue } from './write-queue.js'
 
@@ -41,8 +43,7 @@ const MAX_HELD_STEPS = 10_000
 export class RunningShard<S extends Shard> {
   readonly shard: S
   private readonly writes: WriteQueue
-  /** By the token that the shard has for each. */
-  private readonly unanswered = new Map<ReplyToken<never>, Operation<S>>()
+  private readonly unanswered = new Chain<ReplyToken<never>>()
   /** Steps that came while a proposal was unsettled, oldest first. */
   private readonly held: (() => void)[] = []
   private isProposing = false
@@ -82,12 +83,7 @@ export class RunningShard<S extends Shard> {
       return operation.fail(ErrorCode.COORDINATOR_NOT_AVAILABLE)
     }
     const { version, clientId, clientHost } = operation
-    const token: ReplyToken<Response> = {
-      send: (response) => {
-        if (this.unanswered.delete(token)) operation.send(response)
-      },
-    }
-    this.unanswered.set(token, operation)
+    const token = new RequestToken(operation, this.unanswered)
     this.step(
       (now) => operation.apply(this.shard, { version, clientId, clientHost, now, token }),
       token,
@@ -97,7 +93,7 @@ export class RunningShard<S extends Shard> {
   /** Fails every request that waits. Resolves when no append is in flight. */
   close(): Promise<void> {
     this.held.length = 0
-    for (const token of this.unanswered.keys()) this.fail(token, ErrorCode.NOT_COORDINATOR)
+    for (const token of this.unanswered.values()) this.fail(token, ErrorCode.NOT_COORDINATOR)
     this.options.kind.discard(this.shard)
     return this.writes.close()
   }
@@ -138,8 +134,6 @@ export class RunningShard<S extends Shard> {
   }
 
   private fail(token: ReplyToken<never>, errorCode: number): void {
-    const operation = this.unanswered.get(token)
-    this.unanswered.delete(token)
-    operation?.fail(errorCode)
+    if (token instanceof RequestToken) token.fail(errorCode)
   }
 }

@@ -10,6 +10,13 @@ export interface WaitingRequest {
   readonly isMalformed: boolean
 }
 
+/** A connection's held request, and those behind it. */
+export interface Hold {
+  readonly connection: Connection
+  bytes: number
+  readonly cutShort: () => void
+}
+
 /** Stands between a connection and the handlers, while it has no login in force. */
 export interface Gate {
   readonly hasLoggedIn: boolean
@@ -30,6 +37,7 @@ export class Connection implements ClientConnection {
   /** A handler has closed it, so requests that were already read behind that one are dropped. */
   isClosing = false
   isPrioritized = false
+  hold: Hold | undefined = undefined
   /** While a request is held, those that have come behind it. Pipelining limits their number. */
   heldBack: WaitingRequest[] | undefined = undefined
   isOpen = true

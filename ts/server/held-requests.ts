@@ -1,15 +1,10 @@
 import type { BrokerContext } from '../apis/handler.js'
 import type { RequestQueue } from '../native/request-queue.js'
 import type { Reader } from '../protocol/reader.js'
-import type { Connection, WaitingRequest } from './connection.js'
+import { Chain } from '../time/chain.js'
+import type { Connection, Hold, WaitingRequest } from './connection.js'
 
 type Serve = (slot: number, connection: Connection, envelope: Reader | undefined) => void
-
-/** A connection's held request, and those behind it. */
-interface Hold {
-  bytes: number
-  readonly cutShort: () => void
-}
 
 /**
  * Requests that must wait before they can take effect. Each keeps its bytes, and holds back the
@@ -18,7 +13,7 @@ interface Hold {
  */
 export class HeldRequests {
   private readonly ready: (() => void)[] = []
-  private readonly holds = new Map<Connection, Hold>()
+  private readonly holds = new Chain<Hold>()
   private heldBytes = 0
   /** The other half of the queue's bytes keeps every other client going. */
   private readonly maxBytes: number
@@ -43,7 +38,8 @@ export class HeldRequests {
       if (isEnded) return
       isEnded = true
       this.heldBytes -= hold.bytes
-      this.holds.delete(connection)
+      link.remove()
+      connection.hold = undefined
       this.ready.push(() => {
         // Taken first, since `proceed` may hold the request again.
         const waiting = connection.heldBack ?? []
@@ -53,8 +49,9 @@ export class HeldRequests {
       })
       this.onReady()
     }
-    const hold: Hold = { bytes: 0, cutShort: () => end(cutShort) }
-    this.holds.set(connection, hold)
+    const hold: Hold = { connection, bytes: 0, cutShort: () => end(cutShort) }
+    const link = this.holds.add(hold)
+    connection.hold = hold
     connection.heldBack = []
     this.keep(slot, connection)
     return end
@@ -72,7 +69,7 @@ export class HeldRequests {
 
   private keep(slot: number, connection: Connection): void {
     const bytes = this.requests.hold(slot)
-    const hold = this.holds.get(connection)
+    const { hold } = connection
     if (hold === undefined) return
     hold.bytes += bytes
     this.heldBytes += bytes
@@ -81,7 +78,8 @@ export class HeldRequests {
   }
 
   private cutLargest(): void {
-    const [{ peer }, hold] = [...this.holds].reduce((a, b) => (b[1].bytes > a[1].bytes ? b : a))
+    const hold = this.holds.values().reduce((a, b) => (b.bytes > a.bytes ? b : a))
+    const { peer } = hold.connection
     const cause = 'waiting requests have taken half of queued.max.request.bytes'
     this.broker.logger.warn({ peer, cause }, 'Told a transactional producer to try again')
     hold.cutShort()
