@@ -3,9 +3,10 @@ import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import test from 'ava'
-import { showBanner } from '#dist/cli/start-banner.js'
+import { httpUrlsOf, showBanner } from '#dist/cli/start-banner.js'
 import { loopbackHttpListener } from '#dist/cli/start-http.js'
 import { StartSettings } from '#dist/cli/start-settings.js'
+import { BrokerConfig } from '#dist/config/broker-config.js'
 import { silentLogger } from '#dist/logging/logger.js'
 import { startBroker } from '#dist/index.js'
 import { metadataOf } from '../support/ask.mjs'
@@ -98,6 +99,7 @@ test('a terminal gets the banner as a block, with no control character', (t) => 
   const banner = {
     bootstrapServers: ['localhost:9092'],
     httpAddress: '127.0.0.1:9404',
+    ...httpUrlsOf(BrokerConfig.from({ 'klamm.http.listener': '127.0.0.1:9404' }), '127.0.0.1:9404'),
     nodeId: 1,
     clusterId: CLUSTER_ID,
     listeners: [
@@ -123,6 +125,7 @@ Klamm is ready
   Node         1 of cluster ${CLUSTER_ID}
   Clients      localhost:9092 (HOST)
                kafka:19092 (PEERS, listening on *:19092)
+  Console      http://127.0.0.1:9404/
   Metrics      http://127.0.0.1:9404/metrics
   Data         /data
   Environment  KAFKA_NODE_ID=1

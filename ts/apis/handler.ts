@@ -6,6 +6,7 @@ import type { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { Api } from '../protocol/api.js'
+import type { Figures } from '../protocol/console-apis.js'
 import type { RecordsRef } from '../protocol/records.js'
 import type { ClientQuotas } from '../quotas/client-quotas.js'
 import type { RequestUsage } from '../quotas/request-usage.js'
@@ -35,6 +36,7 @@ export interface BrokerContext {
   readonly transactions: TransactionCoordinator
   readonly verifier: TransactionVerifier
   readonly markers: MarkerWriter
+  readonly figures: () => Figures
   /** Without one, every client may do everything. */
   readonly authorizer?: Authorizer | undefined
   /** Answers a message of the controller channel. A lone node has none. */

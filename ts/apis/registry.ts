@@ -1,4 +1,5 @@
 import { ChannelApi } from '../controller/runtime/channel-api.js'
+import { AwaitedMembersApi, BrokerFiguresApi } from '../protocol/console-apis.js'
 import * as apis from '../protocol/generated/apis.js'
 import { guarded } from './access/guarded.js'
 import { ACL_HANDLERS } from './acls/index.js'
@@ -58,13 +59,15 @@ const HANDLERS: readonly AnyHandler[] = [
   ),
 ]
 
-const controllerChannelHandler = onFirstUse(
-  ChannelApi,
-  () => require('./controller-channel.js').controllerChannelHandler,
-)
+/** Klamm's own, for its brokers and its console. */
+const UNADVERTISED_HANDLERS: readonly AnyHandler[] = [
+  onFirstUse(ChannelApi, () => require('./controller-channel.js').controllerChannelHandler),
+  onFirstUse(BrokerFiguresApi, () => require('./console.js').brokerFiguresHandler),
+  onFirstUse(AwaitedMembersApi, () => require('./console.js').awaitedMembersHandler),
+]
 
 const BY_KEY = new Map<number, AnyHandler>(
-  [...HANDLERS, controllerChannelHandler, apiVersionsHandler(HANDLERS.map(({ api }) => api))].map(
+  [...HANDLERS, ...UNADVERTISED_HANDLERS, apiVersionsHandler(HANDLERS.map(({ api }) => api))].map(
     (handler) => [handler.api.key, guarded(handler)],
   ),
 )

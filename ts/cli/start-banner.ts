@@ -1,5 +1,6 @@
 // What a start says once it serves.
 import type { WriteStream } from 'node:tty'
+import type { BrokerConfig } from '../config/broker-config.js'
 import type { BrokerValue, Settings } from '../config/broker-values.js'
 import type { LogLevel } from '../logging/log-level.js'
 import type { Logger } from '../logging/logger.js'
@@ -29,9 +30,20 @@ export interface Addresses {
 
 export interface Banner extends Addresses {
   readonly profile: BrokerValue<'klamm.profile'>
+  readonly metricsUrl?: string
+  readonly consoleUrl?: string
   readonly dataDir: string
   /** With every secret hidden. */
   readonly environment: Settings
+}
+
+export function httpUrlsOf(
+  config: BrokerConfig,
+  httpAddress: string | null,
+): Pick<Banner, 'metricsUrl' | 'consoleUrl'> {
+  if (httpAddress === null) return {}
+  const root = `${config.get('klamm.http.tls') ? 'https' : 'http'}://${httpAddress}/`
+  return { metricsUrl: `${root}metrics`, ...(config.console && { consoleUrl: root }) }
 }
 
 /** A block for a person at a terminal. Elsewhere it is one log line, whose fields scripts read. */
@@ -47,13 +59,14 @@ export function showBanner(
 }
 
 function bannerText(version: string, banner: Banner): string {
-  const { nodeId, clusterId, listeners, httpAddress, environment } = banner
+  const { nodeId, clusterId, listeners, consoleUrl, metricsUrl, environment } = banner
   const sections = {
     Version: [version],
     Profile: [PROFILE_TEXTS[banner.profile]],
     Node: nodeId === undefined ? [] : [`${nodeId} of cluster ${clusterId}`],
     Clients: listeners?.map(listenerText) ?? [banner.bootstrapServers.join(',')],
-    Metrics: httpAddress === null ? [] : [`http://${httpAddress}/metrics`],
+    Console: consoleUrl === undefined ? [] : [consoleUrl],
+    Metrics: metricsUrl === undefined ? [] : [metricsUrl],
     Data: [banner.dataDir],
     Environment: Object.entries(environment).map(([variable, value]) => `${variable}=${value}`),
   }

@@ -1,5 +1,6 @@
 import type { BrokerConfig } from '../config/broker-config.js'
 import { bootstrapServersOf, formatAddress } from '../config/listener-address.js'
+import { openConsole } from '../console/site.js'
 import { refuseClusterFolder } from '../embed/cluster-folder.js'
 import type * as Local from '../embed/local-cluster.js'
 import type { CheckedClusterOptions } from '../embed/options.js'
@@ -7,7 +8,7 @@ import type { Logger } from '../logging/logger.js'
 import { createLogger, logFormatFor } from '../logging/stream-logger.js'
 import { requireCertificates } from '../security/tls/broker-tls.js'
 import type * as Server from '../server/broker-server.js'
-import { type Addresses, type ListenerSummary, showBanner } from './start-banner.js'
+import { type Addresses, httpUrlsOf, type ListenerSummary, showBanner } from './start-banner.js'
 import type * as Http from './start-http.js'
 import { type StartFlags, StartSettings } from './start-settings.js'
 
@@ -57,9 +58,10 @@ export async function start(
   }
   if (running !== undefined) {
     const { environment } = given
+    const urls = httpUrlsOf(config, running.addresses.httpAddress)
     const profile = config.get('klamm.profile')
     showBanner(
-      { ...running.addresses, profile, dataDir: config.dataDir, environment },
+      { ...running.addresses, ...urls, profile, dataDir: config.dataDir, environment },
       logger,
       level,
     )
@@ -84,7 +86,7 @@ async function runBroker(
   refuseClusterFolder(config.dataDir)
   // Loaded here, so that --help needs no addon and one that cannot load is a failed start.
   const { BrokerServer }: typeof Server = require('../server/broker-server.js')
-  const server = await BrokerServer.start({ config, logger, signal })
+  const server = await BrokerServer.start({ config, logger, signal, openConsole })
   return {
     addresses: {
       bootstrapServers: bootstrapServersOf(server.endpoints),

@@ -35,6 +35,8 @@ export interface ConnectionOptions {
   readonly tls?: TlsOptions | undefined
   readonly sasl?: SaslClient | undefined
   readonly clientId?: string | undefined
+  /** For a client that has its own way to some brokers. */
+  readonly dial?: typeof dial
   /** Called as a request starts to wait for a quota. */
   readonly onThrottle?: (waitMs: number) => void
 }
@@ -44,6 +46,8 @@ export interface SendOptions {
   readonly timeoutMs?: number
   /** For a request whose shape changes in later versions. */
   readonly maxVersion?: number
+  /** For an API that brokers do not list. One that lacks it hangs up. */
+  readonly version?: number
 }
 
 interface Waiter {
@@ -108,7 +112,7 @@ export class Connection {
     this.#name = formatAddress(address)
     this.#timeouts = timeouts
     this.#options = options
-    this.#socket = dial(address, options.tls)
+    this.#socket = (options.dial ?? dial)(address, options.tls)
       .on('secureConnect', () => (this.#isTlsSetUp = true))
       .on('data', (chunk) => this.#receive(chunk))
       .on('error', (error) => this.#fail(error))
@@ -143,9 +147,9 @@ export class Connection {
   async send<Request, Response>(
     api: Api<Request, Response>,
     request: DeepPartial<Request>,
-    { timeoutMs = this.#timeouts.requestMs, maxVersion }: SendOptions = {},
+    { timeoutMs = this.#timeouts.requestMs, maxVersion, version: fixed }: SendOptions = {},
   ): Promise<Response> {
-    const version = this.versionOf(api, maxVersion)
+    const version = fixed ?? this.versionOf(api, maxVersion)
     const nowMs = performance.now()
     if (this.#pause || nowMs < this.#throttledUntilMs || nowMs >= this.#loginDueAtMs) {
       await (this.#pause ??= this.#rest().finally(() => (this.#pause = undefined)))

@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { BrokerValues } from './broker-values.js'
 import type { BrokerSettingName, Settings } from './broker-values.js'
 import { checkClusterSettings, warnOfLoopback } from './cluster-checks.js'
+import { type ConsolePlan, planConsole } from './console-plan.js'
 import { advertise, planListeners } from './listeners.js'
 import type { BoundListener, Endpoint, Listener, ListenerPlan } from './listeners.js'
 import { DEVELOPMENT_DEFAULTS } from './profile.js'
@@ -29,6 +30,8 @@ export class BrokerConfig extends BrokerValues {
   /** The listener that carries replication and the controller channel. */
   readonly interBrokerListener: Listener
   readonly interBrokerListenerName: string
+  /** Undefined where the web console is off. */
+  readonly console: ConsolePlan | undefined
   readonly warnings: readonly string[]
   readonly #plan: ListenerPlan
 
@@ -61,6 +64,7 @@ export class BrokerConfig extends BrokerValues {
     this.listeners = this.#plan.listeners
     this.interBrokerListener = this.#plan.interBroker
     this.interBrokerListenerName = this.interBrokerListener.name
+    this.console = planConsole(this, this.#plan)
     this.warnings = [
       ...this.#plan.warnings,
       ...warnOfLoopback(this, this.#plan),

@@ -1,6 +1,7 @@
 import { LOG_LEVELS } from '../logging/log-level.js'
 import { ACL_SETTINGS } from './acl-settings.js'
 import { CLUSTER_SETTINGS, REPLICATION_SETTINGS } from './cluster-settings.js'
+import { CONSOLE_SETTINGS } from './console-settings.js'
 import { GROUP_SETTINGS } from './group-settings.js'
 import { LIMIT_SETTINGS } from './limit-settings.js'
 import {
@@ -62,7 +63,7 @@ const NODE_SETTINGS = {
     type: optionalAddress,
     default: '',
     meaning:
-      '`host:port` at which to serve `/metrics`, `/healthz` and `/readyz`. ' +
+      '`host:port` at which to serve `/metrics`, `/healthz`, `/readyz` and the console. ' +
       'An empty host means every interface, and port 0 a free port.',
   },
   'klamm.initial.users': {
@@ -264,6 +265,7 @@ const KRAFT_SETTINGS = {
 /** The sections of docs/configuration.md. The defaults of topics are in topic-settings.ts. */
 export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<string, Setting>>>> = {
   Node: NODE_SETTINGS,
+  'Web console': CONSOLE_SETTINGS,
   Listeners: LISTENER_SETTINGS,
   TLS: SSL_SETTINGS,
   SASL: SASL_SETTINGS,
@@ -283,6 +285,7 @@ export const BROKER_SETTING_GROUPS: Readonly<Record<string, Readonly<Record<stri
 
 export const BROKER_SETTINGS = {
   ...NODE_SETTINGS,
+  ...CONSOLE_SETTINGS,
   ...LISTENER_SETTINGS,
   ...SSL_SETTINGS,
   ...SASL_SETTINGS,

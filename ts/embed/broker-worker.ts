@@ -2,6 +2,7 @@
 import { workerData } from 'node:worker_threads'
 import { BrokerConfig } from '../config/broker-config.js'
 import { bootstrapServersOf } from '../config/listener-address.js'
+import { openConsole } from '../console/site.js'
 import { withFields } from '../logging/logger.js'
 import { createLogger } from '../logging/stream-logger.js'
 import { NO_LEADER, type MetadataImage, type PartitionImage } from '../metadata/image.js'
@@ -23,7 +24,14 @@ async function start(
   const logger = plan.lease ? withFields(untagged, { nodeId }) : untagged
 
   const store = plan.lease && new RemoteSession(plan.lease)
-  const server = await BrokerServer.start({ config, logger, topics: plan.topics, store, signal })
+  const server = await BrokerServer.start({
+    config,
+    logger,
+    topics: plan.topics,
+    store,
+    signal,
+    openConsole,
+  })
   const bootstrapServers = bootstrapServersOf(server.endpoints)
   logger.info({ bootstrapServers, dataDir }, store ? 'The broker is ready' : 'Klamm is ready')
   return {

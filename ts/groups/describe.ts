@@ -1,6 +1,7 @@
 // ListGroups, DescribeGroups and ConsumerGroupDescribe.
 
 import { OPERATIONS_OMITTED } from '../protocol/acl.js'
+import type { AwaitedMembersResponse } from '../protocol/console-apis.js'
 import { ErrorCode, type ApiError } from '../protocol/errors.js'
 import type * as Consumer from '../protocol/generated/consumer-group-describe.js'
 import type * as Classic from '../protocol/generated/describe-groups.js'
@@ -14,6 +15,7 @@ import type { Operation } from './operation.js'
 import { checkGroupId, existingGroup, messageOf, wrongGroupType } from './refusals.js'
 
 const MemberType = { CLASSIC: 0, CONSUMER: 1 }
+const NAMED_MEMBERS_MAX = 20
 
 export function listGroups(op: Operation, request: ListGroupsRequest): ListedGroup[] {
   const states = new Set(request.statesFilter.map((state) => state.trim().toLowerCase()))
@@ -45,6 +47,23 @@ export function describeClassicGroup(op: Operation, groupId: string): Classic.De
       memberMetadata: isStable ? metadataFor(member.protocols, group.protocolName) : NO_BYTES,
       memberAssignment: member.assignment,
     })),
+  }
+}
+
+/** Those whose JoinGroup a classic rebalance lacks, or else the leader, whose SyncGroup it lacks. */
+export function awaitedMembers(op: Operation, groupId: string): AwaitedMembersResponse {
+  const group = existingGroup(op, groupId)
+  if (group.type !== 'classic') throw wrongGroupType(groupId, 'classic')
+  const isJoining = group.state === 'PreparingRebalance'
+  const awaited = [...group.members.keys()].filter((memberId) =>
+    isJoining
+      ? !group.parkedJoins.has(memberId)
+      : group.state === 'CompletingRebalance' && memberId === group.leaderId,
+  )
+  return {
+    errorCode: ErrorCode.NONE,
+    memberIds: awaited.slice(0, NAMED_MEMBERS_MAX),
+    count: awaited.length + (isJoining ? group.pendingMembers.size : 0),
   }
 }
 

@@ -1,6 +1,7 @@
 import { LimitError } from '../coordinator/errors.js'
 import type { MetadataImage } from '../metadata/image.js'
 import type { Marker, VerifiedProducer } from '../native/transactions.js'
+import type { AwaitedMembersResponse } from '../protocol/console-apis.js'
 import { ApiError, ErrorCode } from '../protocol/errors.js'
 import type { DescribedGroup as DescribedConsumerGroup } from '../protocol/generated/consumer-group-describe.js'
 import type {
@@ -259,6 +260,14 @@ export class GroupShard {
       call,
       (op) => describe.describeClassicGroup(op, groupId),
       (error) => describe.undescribedClassicGroup(groupId, error, call.version),
+    )
+  }
+
+  awaitedMembers(groupId: string, call: Call<AwaitedMembersResponse>): Outcome {
+    return this.#answer(
+      call,
+      (op) => describe.awaitedMembers(op, groupId),
+      ({ code }) => ({ errorCode: code, memberIds: [], count: 0 }),
     )
   }
 

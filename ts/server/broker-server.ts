@@ -26,8 +26,10 @@ import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
 import type * as FaultsModule from './faults/faults.js'
 import type * as TimeSkip from './faults/time-skip.js'
-import type * as Http from './http/listener.js'
-import { routesOf } from './http/routes.js'
+import type * as Figures from './figures.js'
+import type * as Http from './http/open.js'
+import type { HttpListener } from './http/listener.js'
+import type { OpenSite, Site } from './http/site.js'
 import { createInitialTopics, type InitialTopics } from './initial-topics.js'
 import { RequestMeters } from './measure.js'
 import type * as PeerSecurity from './peer-security.js'
@@ -43,6 +45,8 @@ export interface BrokerServerOptions {
   readonly config: BrokerConfig
   readonly logger: Logger
   readonly topics?: InitialTopics | undefined
+  /** The web console, which is opened where the settings have it on. */
+  readonly openConsole?: OpenSite | undefined
   /** Allows `engine.control.setDiskFaults`. */
   readonly faultyDisk?: boolean
   /** The sum of what `advanceClock` got in earlier lives. */
@@ -77,7 +81,8 @@ export class BrokerServer {
   private readonly ending = new AbortController()
   /** What the data folder said of the last life, until this one has registered. */
   private readonly previousBrokerEpoch: number | null
-  private http: Promise<Http.HttpListener> | undefined
+  private http: Promise<HttpListener> | undefined
+  private console: Site | undefined
   private opening: Promise<ControlPlane> | undefined
   private controlPlane: ControlPlane | undefined
   private replicas: ReplicaManager | undefined
@@ -107,7 +112,7 @@ export class BrokerServer {
     }
     const abort = () => server.abortStart(signal?.reason)
     signal?.addEventListener('abort', abort)
-    const served = server.serve(topics).catch((error: unknown) => {
+    const served = server.serve(topics, options.openConsole).catch((error: unknown) => {
       if (server.stopping === undefined) server.fail(error)
     })
     await Promise.race([served, server.failure])
@@ -207,7 +212,7 @@ export class BrokerServer {
     return this.plane.isFenced ? 'fenced' : 'ready'
   }
 
-  private async serve(topics: InitialTopics): Promise<void> {
+  private async serve(topics: InitialTopics, openConsole: OpenSite | undefined): Promise<void> {
     const { config, logger, clock, coordinatorClock, engine, purgatory, previousBrokerEpoch } = this
     const { control } = engine
     const { signal } = this.ending
@@ -215,7 +220,7 @@ export class BrokerServer {
     // Before all that can take long, so that a probe can tell a recovery from a hang.
     const httpAddress = config.get('klamm.http.listener')
     if (httpAddress !== null) {
-      this.httpAddress = (await (this.http = this.openHttp(httpAddress))).address
+      this.httpAddress = (await (this.http = this.openHttp(httpAddress, openConsole))).address
       signal.throwIfAborted()
     }
     const scramUser = (user: string) => this.metadata.image.scramCredentials.get(user)
@@ -301,6 +306,10 @@ export class BrokerServer {
       fetchSessions,
       quotas,
       tls,
+      figures: () => {
+        const { figuresOf }: typeof Figures = require('./figures.js')
+        return figuresOf({ config, engine, meters: this.meters }, replicas)
+      },
       ...parts,
       ...transactionParts,
     }
@@ -311,13 +320,25 @@ export class BrokerServer {
     this.hasStarted = true
   }
 
-  private openHttp(address: Address): Promise<Http.HttpListener> {
+  private openHttp(address: Address, openConsole: OpenSite | undefined): Promise<HttpListener> {
     // Loaded here, so that a broker without the listener does not wait for node:http.
-    const { HttpListener }: typeof Http = require('./http/listener.js')
-    const { config, coordinatorClock: clock, engine, meters } = this
-    const now = { state: () => this.state, recovered: () => this.recovered }
-    const routes = routesOf({ config, clock, engine, meters, tls: () => this.tls, ...now })
-    return HttpListener.open(address, routes, this.logger)
+    const { openHttp }: typeof Http = require('./http/open.js')
+    const { config, clock, engine, meters, logger } = this
+    const host = {
+      config,
+      clock: this.coordinatorClock,
+      realClock: clock,
+      engine,
+      meters,
+      logger,
+      tls: () => this.tls,
+      state: () => this.state,
+      recovered: () => this.recovered,
+      listeners: () => this.listeners,
+      endpoints: () => this.endpoints,
+    }
+    this.console = config.console && openConsole?.(host)
+    return openHttp(address, host, this.console)
   }
 
   private bind({ name, host, port }: Listener): number {
@@ -348,6 +369,8 @@ export class BrokerServer {
         this.fail(error),
       )
     }
+    // The console trusts whatever answers on this broker's port, so it ends while the port is held.
+    if (this.console !== undefined) await this.console.close()
     control.stopNetwork()
     this.loop.sink = undefined
     this.transactions?.close()

@@ -205,7 +205,7 @@ async function untilSeen(
   })
 }
 
-function summaryOf({ name, topicId, isInternal, partitions }: MetadataResponseTopic): Topic {
+export function summaryOf({ name, topicId, isInternal, partitions }: MetadataResponseTopic): Topic {
   const fewest = partitions.reduce(
     (n, { replicaNodes }) => Math.min(n, replicaNodes.length),
     Infinity,

@@ -1,3 +1,4 @@
+import type { MetadataResponse } from '../../protocol/generated/metadata.js'
 import type { ClusterClient } from '../cluster-client.js'
 import { knownBrokers } from './brokers.js'
 import { logDirsOf } from './log-dirs.js'
@@ -24,8 +25,12 @@ export interface ClusterDescription {
   readonly brokers: readonly BrokerDescription[]
 }
 
-export async function describeCluster(client: ClusterClient): Promise<ClusterDescription> {
-  const metadata = await client.uncheckedMetadata()
+/** `known` is the metadata of all topics, for a caller that has just asked for it. */
+export async function describeCluster(
+  client: ClusterClient,
+  known?: MetadataResponse,
+): Promise<ClusterDescription> {
+  const metadata = known ?? (await client.uncheckedMetadata())
   const partitions = partitionsOf(metadata)
   const leaders = tally(partitions.map(({ leader }) => leader))
   const replicas = tally(partitions.flatMap((partition) => partition.replicas))

@@ -63,6 +63,12 @@ export class ListenerTls {
     return Math.min(...this.stores.identity.chain.map(({ validTo }) => Date.parse(validTo)))
   }
 
+  /** As PEM and without the key: its own chain, and its trust store if it has one. */
+  get certificates(): { readonly own: string[]; readonly trusted: string[] | undefined } {
+    const { identity, trusted } = this.stores
+    return { own: identity.chain.map(String), trusted: trusted?.map(String) }
+  }
+
   /** Throws if no rule fits. */
   principalOf(certificate: Uint8Array): string {
     const subject = subjectOf(certificate)

@@ -1,10 +1,12 @@
 import { once } from 'node:events'
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
+import { createServer } from 'node:http'
+import type { IncomingMessage, Server, ServerOptions, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
 import { type Address, formatAddress } from '../../config/listener-address.js'
 import { StartError } from '../../config/start-error.js'
 import { messageOf } from '../../logging/error-message.js'
 import type { Logger } from '../../logging/logger.js'
+import type { Site } from './site.js'
 
 export interface Answer {
   readonly status: number
@@ -23,10 +25,20 @@ export const HTTP_LIMITS = {
   connections: 64,
   /** Answers in pieces, which take the handlers' time. Further ones get 503. */
   streams: 8,
+  /** Requests in progress at the site. It is told to refuse further ones. */
+  siteRequests: 24,
+  /** Beyond so many, the site keeps none alive. With its requests, that leaves room for probes. */
+  keptConnections: 32,
   /** For a request to arrive. */
   requestMs: 10_000,
   /** For an answer to be made and read. */
   answerMs: 30_000,
+}
+
+export interface HttpExtras {
+  readonly site?: Site | undefined
+  /** Makes a server with TLS. */
+  readonly secureServer?: ((options: ServerOptions) => Server) | undefined
 }
 
 const PLAIN_TEXT = 'text/plain; charset=utf-8'
@@ -48,9 +60,19 @@ export class HttpListener {
   readonly #limits: typeof HTTP_LIMITS
   /** An answer that waits behind another on its connection is never told that this has closed. */
   readonly #closings = new WeakMap<Socket, AbortSignal>()
+  /** With those that are still in their TLS handshake. */
+  readonly #sockets = new Set<Socket>()
+  readonly #site: Site | undefined
   #streams = 0
+  #siteRequests = 0
 
-  private constructor(routes: Routes, logger: Logger, limits: typeof HTTP_LIMITS) {
+  private constructor(
+    routes: Routes,
+    logger: Logger,
+    limits: typeof HTTP_LIMITS,
+    { site, secureServer }: HttpExtras,
+  ) {
+    this.#site = site
     this.#routes = routes
     this.#logger = logger
     this.#limits = limits
@@ -59,12 +81,17 @@ export class HttpListener {
       requestTimeout: limits.requestMs,
       connectionsCheckingInterval: Math.ceil(limits.requestMs / 4),
     }
-    this.#server = createServer(timeouts, (request, response) => {
+    this.#server = secureServer?.(timeouts) ?? createServer(timeouts)
+    this.#server.on('request', (request, response) => {
       this.#serve(request, response).catch((error: unknown) => this.#fail(request, error))
     })
     this.#server.maxConnections = limits.connections
     this.#server.setTimeout(limits.answerMs)
     this.#server.on('connection', (socket) => {
+      this.#sockets.add(socket)
+      socket.once('close', () => this.#sockets.delete(socket))
+    })
+    this.#server.on(secureServer ? 'secureConnection' : 'connection', (socket: Socket) => {
       const closing = new AbortController()
       this.#closings.set(socket, closing.signal)
       socket.once('close', () => closing.abort())
@@ -77,8 +104,9 @@ export class HttpListener {
     routes: Routes,
     logger: Logger,
     limits = HTTP_LIMITS,
+    extras: HttpExtras = {},
   ): Promise<HttpListener> {
-    const listener = new HttpListener(routes, logger, limits)
+    const listener = new HttpListener(routes, logger, limits, extras)
     const server = listener.#server
     try {
       // Node would take whichever of the two loopback addresses the resolver names first.
@@ -102,24 +130,44 @@ export class HttpListener {
   /** Answers in progress are cut off at once. */
   async close(): Promise<void> {
     this.#server.close()
-    this.#server.closeAllConnections()
+    for (const socket of this.#sockets) socket.destroy()
     await once(this.#server, 'close')
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { status, contentType = PLAIN_TEXT, body } = this.#route(request)
-    response.statusCode = status
-    response.setHeader('Content-Type', contentType)
     response.setHeader('Cache-Control', 'no-store')
     response.setHeader('X-Content-Type-Options', 'nosniff')
+    const [path = ''] = (request.url ?? '').split('?', 1)
+    if (this.#site && !this.#routes.has(path)) return this.#serveSite(this.#site, request, response)
+    const { status, contentType = PLAIN_TEXT, body } = this.#route(request.method, path)
+    response.statusCode = status
+    response.setHeader('Content-Type', contentType)
     if (status === 405) response.setHeader('Allow', 'GET, HEAD')
     if (typeof body === 'string') response.end(body)
     else if (request.method === 'HEAD') response.end()
     else await this.#stream(body, request.socket, response)
   }
 
-  #route({ method, url = '' }: IncomingMessage): Answer {
-    const [path = ''] = url.split('?', 1)
+  /** A request counts until its answer has been read, or its client has left and its work is done. */
+  async #serveSite(site: Site, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { socket } = request
+    const isBusy = this.#siteRequests++ >= this.#limits.siteRequests
+    const deadline = setTimeout(() => socket.destroy(), this.#limits.answerMs).unref()
+    try {
+      const { status, headers, body } = await site.answer(request, isBusy)
+      const isCrowded = isBusy || this.#sockets.size > this.#limits.keptConnections
+      if (isCrowded) response.setHeader('Connection', 'close')
+      response
+        .writeHead(status, { ...headers, 'Content-Length': Buffer.byteLength(body) })
+        .end(body)
+      await once(response, 'close', { signal: this.#closings.get(socket) })
+    } finally {
+      this.#siteRequests--
+      clearTimeout(deadline)
+    }
+  }
+
+  #route(method: string | undefined, path: string): Answer {
     const route = this.#routes.get(path)
     if (route === undefined) {
       return { status: 404, body: `Not found. There are ${[...this.#routes.keys()].join(', ')}.\n` }

@@ -58,11 +58,16 @@ function countReplicas(topics: Iterable<LocalTopic>) {
   return counts
 }
 
-export function trafficFamilies(replicas: ReplicaManager): Family[] {
-  const topics = [...replicas.topics()]
+export function totalTraffic(replicas: ReplicaManager): Traffic {
   const total = new Traffic()
   total.add(replicas.trafficOfDeleted)
-  for (const { traffic } of topics) total.add(traffic)
+  for (const { traffic } of replicas.topics()) total.add(traffic)
+  return total
+}
+
+export function trafficFamilies(replicas: ReplicaManager): Family[] {
+  const topics = [...replicas.topics()]
+  const total = totalTraffic(replicas)
   // As in Kafka, the series without a topic is the broker's total.
   function* samples(field: 'messagesIn' | 'bytesIn' | 'bytesOut'): Generator<Sample> {
     yield [{}, total[field]]
