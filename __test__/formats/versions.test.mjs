@@ -5,6 +5,7 @@ import test from 'ava'
 import { ChannelApi } from '#dist/controller/runtime/channel-api.js'
 import { encodeReply } from '#dist/controller/runtime/envelope.js'
 import { seal } from '#dist/native/sealed-value.js'
+import { CONSOLE_API_VERSION } from '#dist/protocol/console-apis.js'
 
 import { checkFixture } from './check.mjs'
 import { loadFixture, releases } from './fixtures.mjs'
@@ -43,6 +44,7 @@ test('the manual lists the versions in which brokers speak to each other', (t) =
   const constantIn = (path) => /^const \w*VERSION = (\d+)$/m.exec(read(`ts/${path}`))[1]
   t.deepEqual(listedUnder('Between brokers'), {
     'Controller message': `${JSON.parse(encodeReply({ ok: true, offset: 0 })).version}`,
+    'BrokerFigures, AwaitedMembers': `${CONSOLE_API_VERSION}`,
     'Controller frame': `${ChannelApi.maxVersion}`,
     Fetch: constantIn('replication/follower/replica-fetcher.ts'),
     ListOffsets: constantIn('server/scrape/high-watermarks.ts'),

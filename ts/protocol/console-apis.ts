@@ -3,6 +3,7 @@
 import type { Api } from './api.js'
 
 export const CONSOLE_API_VERSION = 0
+export const CONSOLE_CLIENT_ID = 'klamm-console'
 
 export interface Durations {
   readonly count: number

@@ -85,7 +85,7 @@ function errorsIn(value) {
 
 const APIS = allHandlers()
   .map(({ api }) => api)
-  .filter(({ name }) => !/^Sasl|^ControllerChannel/.test(name))
+  .filter(({ name }) => !/^Sasl|^ControllerChannel|^BrokerFigures|^AwaitedMembers/.test(name))
 
 test('every API fails in every version, and changes nothing', async (t) => {
   const broker = await startGroupBroker(t, OPTIONS)

@@ -2,11 +2,11 @@ import { connect, rootCertificates, type ConnectionOptions } from 'node:tls'
 import { ClusterClient } from '../../client/cluster-client.js'
 import { dial } from '../../client/transport.js'
 import { type Address, formatAddress } from '../../config/listener-address.js'
+import { CONSOLE_CLIENT_ID } from '../../protocol/console-apis.js'
 import type { SaslClient } from '../../security/sasl/client.js'
 import { ConsoleError } from '../failure.js'
 import type { ServicePlan, Trust } from '../messages.js'
 
-const CLIENT_ID = 'klamm-console'
 const IDLE_CLIENTS_MAX = 16
 /** A new client logs in anew, so a password that has been changed ends its sessions this soon. */
 const CLIENT_AGE_MS_MAX = 30_000
@@ -69,7 +69,7 @@ export class Clients {
 
   #open(identity: Identity, trust: Trust | undefined): Pooled {
     const client = new ClusterClient([this.plan.advertised], {
-      clientId: CLIENT_ID,
+      clientId: CONSOLE_CLIENT_ID,
       sasl: identity.sasl,
       tls: trust && tlsOptionsOf(trust),
       dial: (address, tls) => this.#dial(address, tls),

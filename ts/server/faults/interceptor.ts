@@ -1,5 +1,6 @@
 import type { BrokerContext, Exchange } from '../../apis/handler.js'
 import type { AnyHandler } from '../../apis/registry.js'
+import { CONSOLE_CLIENT_ID } from '../../protocol/console-apis.js'
 import { BROKER_CLIENT_ID_PREFIX } from '../../native/peers.js'
 import type { Api } from '../../protocol/api.js'
 import * as apis from '../../protocol/generated/apis.js'
@@ -64,7 +65,9 @@ export class Interceptor {
     const clientId = exchange.clientId ?? ''
     const isFromBroker = clientId.startsWith(BROKER_CLIENT_ID_PREFIX)
     if (isFromBroker && this.refusesBrokers) return exchange.close('this broker is isolated')
-    const isSpared = isFromBroker || clientId.startsWith(SPARED_CLIENT_ID_PREFIX)
+    // A console that is open beside a test must not use up the test's rules.
+    const isSpared =
+      isFromBroker || clientId === CONSOLE_CLIENT_ID || clientId.startsWith(SPARED_CLIENT_ID_PREFIX)
     const intercepted = { handler, request, exchange, broker }
     const failureOf = OWN_FAILURES.get(handler.api.key) ?? failAsDenied
     for (const { apiKey, topic, action, remaining, clientId: wanted = clientId } of this.rules) {

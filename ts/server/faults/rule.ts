@@ -4,6 +4,7 @@ import { type AnyHandler, allHandlers } from '../../apis/registry.js'
 import { ChannelApi } from '../../controller/runtime/channel-api.js'
 import { didYouMean } from '../../logging/did-you-mean.js'
 import { quoted } from '../../logging/printable.js'
+import { AwaitedMembersApi, BrokerFiguresApi } from '../../protocol/console-apis.js'
 import { ErrorCode } from '../../protocol/errors.js'
 
 /** No rule matches a client whose id begins so, which lets the test kit read and write freely. */
@@ -27,8 +28,14 @@ export interface CheckedRule extends Omit<Rule, 'api' | 'action'> {
   readonly action: { readonly errorCode: number } | { readonly delayMs: number }
 }
 
-/** A login is answered before any handler, and only brokers use the channel. */
-const UNREACHABLE_APIS = ['SaslHandshake', 'SaslAuthenticate', ChannelApi.name]
+/** A login is answered before any handler, and only brokers and the console use the others. */
+const UNREACHABLE_APIS = [
+  'SaslHandshake',
+  'SaslAuthenticate',
+  ChannelApi.name,
+  BrokerFiguresApi.name,
+  AwaitedMembersApi.name,
+]
 
 /** Those whose answer has an error for each topic. */
 const APIS_WITH_TOPICS = [
