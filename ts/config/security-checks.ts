@@ -9,7 +9,7 @@ import { StartError } from './start-error.js'
 import { isKnownSetting, likelyMeant } from './unused-settings.js'
 
 const SECURITY_NAME =
-  /^(ssl|sasl|security|delegation\.token|principal|authorizer|super|allow\.everyone|connections\.max\.reauth|zookeeper\.set|klamm\.(zookeeper|initial|jaas|console))\./
+  /^(ssl|sasl|security|delegation\.token|principal|authorizer|super|allow\.everyone|connections\.max\.reauth|zookeeper\.set|klamm\.(zookeeper|initial|jaas|console))\.|^klamm\.(console|http\.tls)$/
 
 /** Nothing is less protected without these. They tune what Klamm lacks, or are a client's. */
 const HARMLESS_NAME =

@@ -1,4 +1,4 @@
-import { once } from 'node:events'
+import { once, setMaxListeners } from 'node:events'
 import { createServer } from 'node:http'
 import type { IncomingMessage, Server, ServerOptions, ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
@@ -93,6 +93,7 @@ export class HttpListener {
     })
     this.#server.on(secureServer ? 'secureConnection' : 'connection', (socket: Socket) => {
       const closing = new AbortController()
+      setMaxListeners(Infinity, closing.signal)
       this.#closings.set(socket, closing.signal)
       socket.once('close', () => closing.abort())
     })
