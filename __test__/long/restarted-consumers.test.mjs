@@ -46,8 +46,7 @@ for (const protocol of ['classic', 'consumer']) {
   test.serial(`Java on the ${protocol} protocol`, async (t) => {
     const jvms = [await Jvm.start(), await Jvm.start()]
     for (const jvm of jvms) t.teardown(() => jvm.kill())
-    await checkRestart(t, (address, onOutput) => {
-      const jvm = jvms.shift()
+    const consume = (jvm, address, onOutput) => {
       const config = {
         'bootstrap.servers': address,
         'group.id': 'g',
@@ -59,6 +58,14 @@ for (const protocol of ['classic', 'consumer']) {
       const id = jvm.listen((kind, data) => kind === 'read' && onOutput(data.join()))
       jvm.order({ verb: 'start', id, topic: 't', config })
       return () => jvm.kill()
-    })
+    }
+    // So that the time which is logged is not that of a JVM's start.
+    for (const jvm of jvms) {
+      const other = await startBroker({ topics: { t: {} } })
+      t.teardown(() => other.stop())
+      await produceOne(other.bootstrapServers[0], 't')
+      await new Promise((resolve) => consume(jvm, other.bootstrapServers[0], resolve))
+    }
+    await checkRestart(t, (address, onOutput) => consume(jvms.shift(), address, onOutput))
   })
 }
