@@ -1,8 +1,8 @@
 // The console gives a user no more than the Kafka port would.
 import test from 'ava'
 
+import { SESSION_LIMITS, Sessions } from '#dist/console/service/sessions.js'
 import { DeleteAclsApi } from '#dist/protocol/generated/apis.js'
-import { Sessions, SESSION_LIMITS } from '#dist/console/service/sessions.js'
 
 import { GUARDED_SETTINGS } from '../apis/access/rig.mjs'
 import { commit, everything } from '../apis/groups/group-requests.mjs'

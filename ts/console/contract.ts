@@ -28,7 +28,7 @@ export interface Routes {
   alterTopicSettings: Route<OfTopic & { readonly edits: Dictionary<string | null> }, Settings>
 
   records: Route<RecordsQuery, RecordsPage>
-  /** One record, uncut. */
+  /** One record, uncut up to 8 MiB and 10,000 headers. */
   record: Route<OfTopic & Place, ShownRecord>
   produce: Route<NewRecord, Place>
 

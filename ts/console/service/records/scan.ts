@@ -13,6 +13,9 @@ import type { Matcher } from './search.js'
 /** One request reads until either is spent. Bytes count as fetched or as decompressed, if more. */
 const BUDGET_BYTES = 64 * 1024 * 1024
 const BUDGET_MS = 1500
+/** One that has read so little has mostly waited, and gets longer to make its page worth having. */
+const LITTLE_BYTES = 1024 * 1024
+const WAITING_BUDGET_MS = 4000
 const PARTITION_BYTES_MIN = 16 * 1024
 const PARTITION_BYTES_MAX = 1024 * 1024
 /** A tail's wait at each leader. A record at one is shown only once the others have answered. */
@@ -72,7 +75,8 @@ export class Scan {
 
   get #isSpent(): boolean {
     const bytes = Math.max(this.scannedBytes, this.#fetchedBytes)
-    return bytes >= BUDGET_BYTES || performance.now() - this.#startMs >= BUDGET_MS
+    const budgetMs = bytes < LITTLE_BYTES ? WAITING_BUDGET_MS : BUDGET_MS
+    return bytes >= BUDGET_BYTES || performance.now() - this.#startMs >= budgetMs
   }
 
   /** Gives whether another round may bring more. */
@@ -94,8 +98,11 @@ export class Scan {
       if (data === undefined) continue
       if (data?.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) lost.push(reader)
       else if (data?.errorCode !== ErrorCode.NONE) this.unreadable.add(reader.range.partition)
-      else if (await this.#read(reader, data)) moved.add(reader)
+      else if (this.#read(reader, data)) moved.add(reader)
       else reader.fetchBytes = 4 * Math.max(reader.fetchBytes, PARTITION_BYTES_MIN)
+      if (performance.now() - this.#turnStartMs < TURN_MS) continue
+      await setImmediate()
+      this.#turnStartMs = performance.now()
     }
     if (lost.length > 0) await this.#fitToLogs(lost)
     // Only the first with records is sure to get a whole batch.
@@ -103,8 +110,8 @@ export class Scan {
     return moved.size + lost.length > 0
   }
 
-  /** Gives whether there was a whole batch. */
-  async #read(reader: PartitionReader, data: PartitionData): Promise<boolean> {
+  /** Gives whether there was a whole batch. It never yields, so one batch at most is decompressed. */
+  #read(reader: PartitionReader, data: PartitionData): boolean {
     const { leaders, isolation } = this.#source
     const cursor = { partition: reader.range.partition, leaderEpoch: -1, ...reader.stretch }
     const isCommittedOnly = isolation === 'read_committed'
@@ -117,9 +124,6 @@ export class Scan {
       this.scannedRecords += slice.records.length
       for (const record of slice.records) this.scannedBytes += sizeOf(record)
       if (!reader.take(slice) || this.#isSpent) break
-      if (performance.now() - this.#turnStartMs < TURN_MS) continue
-      await setImmediate()
-      this.#turnStartMs = performance.now()
     }
     return hasMoved
   }

@@ -8,7 +8,7 @@ export interface Cuts {
 }
 
 export const IN_LIST: Cuts = { fieldBytes: 2048, headerBytes: 256, headers: 16 }
-export const UNCUT: Cuts = { fieldBytes: Infinity, headerBytes: Infinity, headers: Infinity }
+export const UNCUT: Cuts = { fieldBytes: Infinity, headerBytes: Infinity, headers: 10_000 }
 
 /** It keeps none of the batch's memory. */
 export function shown(record: ConsumedRecord, cuts: Cuts): ShownRecord {

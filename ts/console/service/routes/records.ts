@@ -29,7 +29,7 @@ import { shown, UNCUT } from '../records/shown.js'
 import { ROWS_DEFAULT } from '../requests.js'
 
 const OFFLINE_NAMED_MAX = 100
-const WHOLE_RECORD_BYTES_MAX = 16 * 1024 * 1024
+const WHOLE_RECORD_BYTES_MAX = 8 * 1024 * 1024
 
 export async function records(client: ClusterClient, query: RecordsQuery): Promise<RecordsPage> {
   const { start, cursor, limit = ROWS_DEFAULT } = query
