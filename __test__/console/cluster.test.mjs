@@ -1,6 +1,7 @@
 import test from 'ava'
 
 import { openConsole } from '#dist/console/site.js'
+import { reservePort } from '#dist/embed/reserve-port.js'
 import { CreateTopicsApi } from '#dist/protocol/generated/apis.js'
 
 import { commit } from '../apis/groups/group-requests.mjs'
@@ -9,7 +10,11 @@ import { until } from '../support/until.mjs'
 import { base64, CONSOLE_SETTINGS, Page, startConsole, valuesIn } from './rig.mjs'
 
 test('topics are created, listed in pages, changed and deleted', async (t) => {
-  const { page } = await startConsole(t, { topics: { a: {}, B: {}, ab: {} } })
+  // As behind a container's mapped port, the advertised address does not lead to the broker.
+  const mapped = await reservePort()
+  t.teardown(() => mapped.release())
+  const config = { 'advertised.listeners': `PLAINTEXT://127.0.0.1:${mapped.port}` }
+  const { page } = await startConsole(t, { topics: { a: {}, B: {}, ab: {} }, config })
   const topic = 'orders'
   await page.call('createTopic', { topic, partitionCount: 3, settings: { 'retention.ms': '5000' } })
   await page.call('produce', { topic, partition: 2, key: null, value: base64('x') })

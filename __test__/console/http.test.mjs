@@ -1,6 +1,8 @@
+import { X509Certificate } from 'node:crypto'
 import { once } from 'node:events'
-import { readFileSync } from 'node:fs'
+import { copyFileSync, readFileSync } from 'node:fs'
 import { connect } from 'node:net'
+import { connect as connectTls } from 'node:tls'
 
 import test from 'ava'
 
@@ -150,6 +152,26 @@ test("it serves HTTPS, reaches brokers over TLS, and never shows the broker's ce
   const silent = connect(Number(port), host).on('error', () => {})
   await once(silent, 'connect')
   await broker.kill()
+})
+
+test('HTTPS takes a renewed certificate', async (t) => {
+  const [old, renewed] = ['old', 'renewed'].map((name) =>
+    authority.issue(name, { subject: '/CN=console' }),
+  )
+  const config = { ...authority.settings(old), 'klamm.http.tls': true }
+  const { broker, page } = await startConsole(t, { config })
+  const [host, port] = page.address.split(':')
+  const isServed = async ({ certificate }) => {
+    const socket = connectTls({ host, port: Number(port), ca: readFileSync(authority.certificate) })
+    await once(socket, 'secureConnect')
+    const { raw } = socket.getPeerCertificate()
+    socket.destroy()
+    return raw.equals(new X509Certificate(readFileSync(certificate)).raw)
+  }
+  t.true(await isServed(old))
+  copyFileSync(renewed.pem, old.pem)
+  broker.server.advanceTimers(5000)
+  await until(() => isServed(renewed))
 })
 
 test('a peer beyond loopback is private only over TLS, whatever its headers say', (t) => {
