@@ -1,7 +1,7 @@
 import { ApiVersionsApi, FetchApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { BrokerProcess } from '#scripts/broker-process.js'
+import { freePorts } from '#scripts/free-ports.js'
 import { kafkaProgram, startKafkaCluster } from '#scripts/jvm/kafka.js'
-import { freePorts } from '#scripts/jvm/server-process.js'
 import { KLAMM, startKlammCluster } from '#scripts/klamm-cluster.js'
 import type { ProcessCluster } from '#scripts/process-cluster.js'
 

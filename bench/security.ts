@@ -3,7 +3,7 @@ import { ErrorCode, errorName } from '#dist/protocol/errors.js'
 import { CreateAclsApi } from '#dist/protocol/generated/apis.js'
 import type { BrokerProcess } from '#scripts/broker-process.js'
 import { Authority } from '#scripts/certificates.js'
-import { freePorts } from '#scripts/jvm/server-process.js'
+import { freePorts } from '#scripts/free-ports.js'
 
 import type { Settings } from './contenders.js'
 import type { TlsListener } from './generator.js'

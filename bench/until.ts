@@ -1,21 +1,12 @@
-import { setTimeout as delay } from 'node:timers/promises'
-
-interface Waiting {
-  readonly signal?: AbortSignal
-  readonly timeoutMs?: number
-  readonly intervalMs?: number
-}
+import { poll, type Polling } from '#scripts/poll.js'
 
 export async function until(
   what: string,
   condition: () => boolean | Promise<boolean>,
-  { signal, timeoutMs = 60_000, intervalMs = 10 }: Waiting = {},
+  { signal, timeoutMs = 60_000, intervalMs = 10 }: Partial<Polling> = {},
 ): Promise<void> {
-  const deadline = AbortSignal.timeout(timeoutMs)
-  while (!(await condition())) {
-    if (deadline.aborted) throw new Error(`${timeoutMs} ms passed before ${what}`)
-    await delay(intervalMs, undefined, { signal })
-  }
+  if (await poll(condition, { signal, timeoutMs, intervalMs })) return
+  throw new Error(`${timeoutMs} ms passed before ${what}`)
 }
 
 export async function timeMs(work: () => Promise<unknown>): Promise<number> {

@@ -3,7 +3,8 @@
 import fc from 'fast-check'
 
 import { buildBatch } from '../__test__/support/batches.mjs'
-import { framed, REQUESTS } from '../__test__/support/random-requests.mjs'
+import { framed } from '../__test__/support/bytes.mjs'
+import { REQUESTS } from '../__test__/support/random-requests.mjs'
 
 const requests = () => REQUESTS.flatMap((it) => fc.sample(it, { seed: 1, numRuns: 4 }))
 const withChoice = (choice, bytes) => Buffer.concat([Buffer.of(choice), bytes])

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
-import { setTimeout as delay } from 'node:timers/promises'
 
 import { askCluster } from './ask-cluster.js'
-import { ServerProcess } from './jvm/server-process.js'
+import { poll } from './poll.js'
+import { ServerProcess } from './server-process.js'
 
 export type BrokerSettings = Readonly<Record<string, string | number | boolean>>
 
@@ -16,7 +16,6 @@ export interface BrokerProgram {
 }
 
 const TIMEOUT_MS = 100_000
-const POLL_INTERVAL_MS = 50
 
 /** Klamm or Kafka in a process of its own. It keeps its port and its folder over restarts. */
 export class BrokerProcess {
@@ -75,16 +74,13 @@ export class BrokerProcess {
 
   /** An open port is not enough: a broker may not yet have replayed even its own registration. */
   async untilListed(brokerIds: readonly number[]): Promise<void> {
-    const deadline = AbortSignal.timeout(TIMEOUT_MS)
-    for (;;) {
+    const listsAll = async () => {
       const view = await askCluster(this.address)
-      if (brokerIds.every((id) => view?.brokerIds.includes(id))) return
       this.server.assertRunning()
-      if (deadline.aborted) {
-        throw this.server.failure(`did not list ${brokerIds.join(', ')} within ${TIMEOUT_MS} ms`)
-      }
-      await delay(POLL_INTERVAL_MS)
+      return brokerIds.every((id) => view?.brokerIds.includes(id))
     }
+    if (await poll(listsAll, { timeoutMs: TIMEOUT_MS })) return
+    throw this.server.failure(`did not list ${brokerIds.join(', ')} within ${TIMEOUT_MS} ms`)
   }
 
   /** SIGTERM. Throws unless it then ends cleanly. */

@@ -1,7 +1,6 @@
-import { setTimeout as delay } from 'node:timers/promises'
-
 import { BrokerProcess, type BrokerProgram, type BrokerSettings } from './broker-process.js'
-import { freePorts } from './jvm/server-process.js'
+import { freePorts } from './free-ports.js'
+import { poll } from './poll.js'
 
 export interface ClusterOptions {
   /** How many, three unless given; or each one's own settings. Their ids count from 1. */
@@ -18,7 +17,6 @@ export interface ClusterProgram extends BrokerProgram {
 }
 
 const CONTROLLER_TIMEOUT_MS = 60_000
-const POLL_INTERVAL_MS = 50
 
 export function settingsOfEach({ brokers = 3 }: ClusterOptions): readonly BrokerSettings[] {
   return typeof brokers === 'number' ? Array.from({ length: brokers }, () => ({})) : brokers
@@ -69,17 +67,15 @@ export class ProcessCluster {
 
   /** Waits until the brokers that are up agree on an active controller among them. */
   async controller(): Promise<BrokerProcess> {
-    const deadline = AbortSignal.timeout(CONTROLLER_TIMEOUT_MS)
-    for (;;) {
+    let seen: (number | undefined)[] = []
+    const findAgreed = async () => {
       const up = this.#up()
-      const seen = await Promise.all(up.map((broker) => this.#program.controllerSeenBy(broker)))
-      const agreed = up.find((broker) => seen.every((id) => id === broker.id))
-      if (agreed !== undefined) return agreed
-      if (deadline.aborted) {
-        throw new Error(`The brokers agree on no controller: they name ${seen.join(', ')}`)
-      }
-      await delay(POLL_INTERVAL_MS)
+      seen = await Promise.all(up.map((broker) => this.#program.controllerSeenBy(broker)))
+      return up.find((broker) => seen.every((id) => id === broker.id))
     }
+    const agreed = await poll(findAgreed, { timeoutMs: CONTROLLER_TIMEOUT_MS })
+    if (agreed !== undefined) return agreed
+    throw new Error(`The brokers agree on no controller: they name ${seen.join(', ')}`)
   }
 
   /** Kills every process and removes all data. */

@@ -1,9 +1,7 @@
-import { execFile } from 'node:child_process'
 import { copyFile, open, readFile, stat, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import { promisify } from 'node:util'
 
 import test from 'ava'
 
@@ -13,25 +11,19 @@ import { parseBatches } from '../support/batches.mjs'
 import { connect } from '../support/client.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 import { until as eventually } from '../support/until.mjs'
+import { generator, run, runBriefly } from './rig.mjs'
 
-const run = promisify(execFile)
-
-// One file, because the benchmark is no part of the ordinary build and is built here.
-await run('npx', ['tsc', '-p', 'bench'])
 const require = createRequire(import.meta.url)
-const { runBenchmark } = require('../../build/bench/benchmark.js')
 const { contenderOf } = require('../../build/bench/contenders.js')
 const { deploy } = require('../../build/bench/deployment.js')
 const { hollow, KEPT_TAIL_BYTES, listSegments } = require('../../build/bench/disk.js')
 const { Prober } = require('../../build/bench/failover/prober.js')
 const { assertAllThere } = require('../../build/bench/failover/read-back.js')
-const { Generator } = require('../../build/bench/generator.js')
 const { Ownership } = require('../../build/bench/groups/ownership.js')
 const { NODE_LOADS } = require('../../build/bench/loads.js')
 const { alternate, hasLevelled, timesBetter } = require('../../build/bench/statistics.js')
 const { parseOptions } = require('../../build/bench/options.js')
 const { until } = require('../../build/bench/until.js')
-const generator = await Generator.build('dev')
 
 const A_MOMENT = { threads: 1, durationMs: 100, maxBytes: 2e6 }
 const shapeOf = (name) => NODE_LOADS.find((load) => load.name === name).shape
@@ -51,17 +43,6 @@ async function startKlamm(t, shape, klammSet = {}) {
     offer: (job, changes) =>
       generator.runRound(address, { job, topic: topic.name, shape, ...A_MOMENT, ...changes }),
   }
-}
-
-async function runBriefly(t, flags) {
-  const brief = '--rounds 1 --round-seconds 0.05 --warm-up-seconds 0.01 --max-disk-bytes 2e6'
-  const options = parseOptions(`${brief} ${flags}`.split(' '))
-  const results = await runBenchmark(options, generator)
-  t.is(results.failure, undefined)
-  t.deepEqual([...new Set(results.figures.map((figure) => figure.load))], options.loads)
-  const samples = results.figures.flatMap((figure) => figure.samples)
-  t.true(samples.every((series) => series.length === 1 && Number.isFinite(series[0])))
-  return results
 }
 
 async function storedBatches(klamm) {
@@ -226,21 +207,6 @@ test.serial("a run against the user's broker leaves its topics as they were", as
 
 test.serial('the other loads that need no Java give figures', async (t) => {
   await runBriefly(t, '--only klamm --loads serial,paced,delivery,fsync,start,memory,idle,embed')
-})
-
-test.serial('the TLS loads give figures, with ACLs checked', async (t) => {
-  await runBriefly(t, '--only klamm --acls --loads bulk-tls,fetch-tls')
-})
-
-test.serial('the growth loads of one node run at a small scale', async (t) => {
-  const loads = 'partitions-1k,connections-500,log-1g,cold-reader,rebalance,steady'
-  await runBriefly(t, `--only klamm --scale 0.002 --loads ${loads}`)
-})
-
-test.serial('every micro-benchmark runs', async (t) => {
-  const { stdout } = await run(process.execPath, ['build/bench/micro/main.js', '--seconds', '0.01'])
-  t.regex(stdout, /^\| codec: .* \| +[\d,.]+ \|/m)
-  t.regex(stdout, /^\| boundary: .* \| +[\d,.]+ \|/m)
 })
 
 test('shares are even only once every member has its own, and two owners end the run', (t) => {

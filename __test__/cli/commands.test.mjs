@@ -1,22 +1,19 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'ava'
 import { TestBroker } from '../support/broker.mjs'
+import { sharedScratchFolder } from '../support/scratch-folder.mjs'
 import { allSuites, SUITE_SETTINGS } from './suites/all.mjs'
 import { hangingTransactionCase } from './suites/transactions.mjs'
 
 let broker
 
 test.before(async () => {
-  broker = new TestBroker(mkdtempSync(join(tmpdir(), 'klamm-test-')), { config: SUITE_SETTINGS })
+  broker = new TestBroker(sharedScratchFolder(), { config: SUITE_SETTINGS })
   await broker.start()
 })
 
-test.after.always(async () => {
-  await broker.stop()
-  rmSync(broker.dataDir, { recursive: true })
-})
+test.after.always(() => broker.stop())
 
 allSuites(test, () => broker.address)
 

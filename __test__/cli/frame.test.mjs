@@ -1,22 +1,16 @@
 // What all commands share, shown on one of them.
-import { once } from 'node:events'
-import { createServer } from 'node:net'
 import test from 'ava'
 import { didYouMean } from '#dist/logging/did-you-mean.js'
 import { StoreError } from '#dist/native/metadata-store.js'
 import { startTestBroker } from '../support/broker.mjs'
 import { cliAt } from '../support/cli.mjs'
 import { startTestCluster } from '../support/cluster.mjs'
+import { startFakeServer } from '../support/fake-server.mjs'
 import { spawnKlamm } from '../support/node-process.mjs'
 import { reservePorts } from '../support/ports.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 
-async function serverThat(t, react) {
-  const server = createServer((socket) => react(socket.on('error', () => {})))
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.teardown(() => server.close())
-  return `127.0.0.1:${server.address().port}`
-}
+const serverThat = async (t, react) => (await startFakeServer(t, react)).address
 
 const refusing = async (t) => `127.0.0.1:${await reservePorts(t, 1)}`
 

@@ -1,16 +1,15 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import test from 'ava'
 import { formatByteRate, parseByteRate } from '#dist/cli/quotas/rates.js'
 import { startTestBroker, TestBroker } from '../support/broker.mjs'
 import { cliAt } from '../support/cli.mjs'
 import { Provider, saslSettings } from '../support/sasl.mjs'
+import { sharedScratchFolder } from '../support/scratch-folder.mjs'
 import { loginsSuite } from './suites/logins.mjs'
 import { rightsSuite } from './suites/rights.mjs'
 import { startSecured } from './suites/secured-rig.mjs'
 
-const folder = mkdtempSync(join(tmpdir(), 'klamm-test-'))
+const folder = sharedScratchFolder()
 let rig
 
 test.before(async () => {
@@ -22,10 +21,7 @@ test.before(async () => {
   })
 })
 
-test.after.always(async () => {
-  await rig?.broker.stop()
-  rmSync(folder, { recursive: true })
-})
+test.after.always(() => rig?.broker.stop())
 
 loginsSuite(test, () => rig)
 rightsSuite(test, () => rig)

@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
-import { createServer } from 'node:net'
 import test from 'ava'
 import fc from 'fast-check'
 import { Connection } from '#dist/client/connection.js'
@@ -8,23 +6,14 @@ import { FrameSplitter } from '#dist/client/frame-splitter.js'
 import { ApiVersionsApi, HeartbeatApi, MetadataApi } from '#dist/protocol/generated/apis.js'
 import { Writer } from '#dist/protocol/writer.js'
 import { startTestBroker } from '../support/broker.mjs'
+import { framed } from '../support/bytes.mjs'
+import { startFakeServer } from '../support/fake-server.mjs'
 
 const TIMEOUTS = { connectMs: 60_000, requestMs: 60_000 }
 
-function framed(body) {
-  const size = Buffer.alloc(4)
-  size.writeUInt32BE(body.length)
-  return Buffer.concat([size, body])
-}
-
 /** The address of a server that does this with each socket's first request. */
-async function serverThat(t, react) {
-  const server = createServer((socket) =>
-    socket.on('error', () => {}).once('data', (request) => react(socket, request)),
-  )
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.teardown(() => server.close())
-  return { host: '127.0.0.1', port: server.address().port }
+function serverThat(t, react) {
+  return startFakeServer(t, (socket) => socket.once('data', (request) => react(socket, request)))
 }
 
 test('frames come out whole, however the stream is cut', (t) => {
@@ -32,7 +21,7 @@ test('frames come out whole, however the stream is cut', (t) => {
     fc.array(fc.uint8Array()),
     fc.integer({ min: 1, max: 20 }),
     (bodies, step) => {
-      const stream = Buffer.concat(bodies.map(framed))
+      const stream = Buffer.concat(bodies.map((body) => framed(body)))
       const splitter = new FrameSplitter()
       const frames = []
       for (let at = 0; at < stream.length; at += step) {

@@ -10,6 +10,7 @@ import { EmbeddedStore } from '#dist/native/embedded-store.js'
 
 import { CLUSTER_ID, endpoint } from '../controller/fixtures.mjs'
 import { Process, Scheduler } from '../simulator/scheduler.mjs'
+import { loggerInto } from '../support/logger.mjs'
 import { dial } from './world-network.mjs'
 import { MemoryLog, Session } from './world-store.mjs'
 
@@ -113,16 +114,12 @@ class Node extends Process {
       monotonicMs: () => world.nowMs,
       after: (delayMs, callback) => this.after(Math.max(delayMs, 0), callback),
     }
-    const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
-      level,
-      (fields, msg) => world.logs.push({ node: id, level, msg, ...fields }),
-    ])
     this.clock = clock
     this.session = new Session(world.store, this)
     const services = {
       config: BrokerConfig.from({ ...world.config, 'node.id': String(id) }),
       clock,
-      logger: Object.fromEntries(levels),
+      logger: loggerInto(world.logs, { node: id }),
       store: this.session,
       dialler: { dial: (address, events) => dial(this, address, events) },
       randomUuid: () => String(world.uuids++).padStart(22, 'A'),

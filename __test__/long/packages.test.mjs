@@ -1,7 +1,6 @@
 // The packages of a release, around the addon of this machine. The other platforms' are stand-ins.
 
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import test from 'ava'
 import { pack } from '#scripts/release/pack.js'
@@ -15,11 +14,12 @@ import {
 } from '../package/project.mjs'
 import { startRegistry } from '../package/registry.mjs'
 import { condaTool, npmTool, run } from '../package/tools.mjs'
+import { sharedScratchFolder } from '../support/scratch-folder.mjs'
 
 const HOST = PLATFORMS.find(({ addonFile }) => readdirSync(join(ROOT, 'addon')).includes(addonFile))
 const MAIN_TARBALL = `klamm-${MANIFEST.version}.tgz`
 
-const folder = mkdtempSync(join(tmpdir(), 'klamm-test-'))
+const folder = sharedScratchFolder()
 const packagesFolder = join(folder, 'packages')
 let registry
 
@@ -32,10 +32,7 @@ test.before('pack and publish', async () => {
   await run('npm', ['pack', '--ignore-scripts', '--pack-destination', folder], { cwd: ROOT })
 })
 
-test.after.always(async () => {
-  await registry?.stop()
-  rmSync(folder, { recursive: true, force: true })
-})
+test.after.always(() => registry?.stop())
 
 for (const major of [20, 22, 24]) {
   const onlyThatNode = async (t) => {

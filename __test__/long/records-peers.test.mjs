@@ -1,6 +1,5 @@
 // `klamm produce` and `klamm consume` beside Java, librdkafka and KafkaJS, on both brokers.
 
-import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 
 import test from 'ava'
@@ -13,6 +12,7 @@ import { KLAMM } from '#scripts/klamm-cluster.js'
 import { connected, producerOf } from '../clients/kafkajs-client.mjs'
 import { BROKER_CONFIG, Jvm } from '../interop/clients/java-consumers.mjs'
 import { JavaGroup } from '../interop/clients/java-group.mjs'
+import { runKcat } from '../interop/clients/kcat.mjs'
 import { cliAt } from '../support/cli.mjs'
 import { CODEC_NAMES } from '../support/compression.mjs'
 import { NumberedTopic } from '../support/consuming.mjs'
@@ -45,14 +45,6 @@ test.before(async () => {
 
 test.after.always(() => Promise.all([jvm?.kill(), kafka?.stop(), klamm?.close()]))
 
-function kcat(address, args, input) {
-  return execFileSync('kcat', ['-b', address, ...args], {
-    input,
-    encoding: 'utf8',
-    timeout: 60_000,
-  })
-}
-
 for (const name of ['Klamm', 'Kafka']) {
   test.serial(`${name}: every codec passes to and from Java and librdkafka`, async (t) => {
     const address = addresses[name]
@@ -61,12 +53,16 @@ for (const name of ['Klamm', 'Kafka']) {
     const input = asInput(VALUES.map((value) => `${Date.now()} null 0x${hex(value)}`))
     t.like(await runJava(ROUND_TRIP, [address, ...CODEC_NAMES], { input }), { code: 0 })
     for (const codec of CODEC_NAMES) {
-      kcat(address, ['-P', '-t', codec, '-z', codec, '-X', 'linger.ms=100'], asInput(VALUES))
+      await runKcat(
+        address,
+        ['-P', '-t', codec, '-z', codec, '-X', 'linger.ms=100'],
+        asInput(VALUES),
+      )
       await cli.ok(`produce ${codec} -z ${codec}`, { input: asInput(VALUES) })
       const all = asInput([...VALUES, ...VALUES, ...VALUES])
       t.deepEqual(codecsOf(await storedBatches(address, codec)), [codec])
       t.is(await cli.ok(`consume ${codec} -e`), all)
-      t.is(kcat(address, ['-C', '-t', codec, '-e', '-q', '-X', 'check.crcs=true']), all)
+      t.is(await runKcat(address, ['-C', '-t', codec, '-e', '-q', '-X', 'check.crcs=true']), all)
     }
   })
 

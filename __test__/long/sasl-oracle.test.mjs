@@ -1,24 +1,22 @@
 // What the login suite expects of Klamm must be true of Kafka 4.4.
 
 import { pbkdf2Sync } from 'node:crypto'
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
 
 import test from 'ava'
 
 import { AlterUserScramCredentialsApi } from '#dist/protocol/generated/apis.js'
-import { freePorts } from '#scripts/jvm/server-process.js'
+import { freePorts } from '#scripts/free-ports.js'
 
 import { startOracle } from '../interop/oracle/brokers.mjs'
 import { LISTENERS, loginSuite, suiteSettings } from '../security/sasl/login-suite.mjs'
 import { talkTo } from '../security/sasl/talk.mjs'
 import { ask } from '../support/ask.mjs'
 import { PASSWORDS, Provider } from '../support/sasl.mjs'
+import { sharedScratchFolder } from '../support/scratch-folder.mjs'
 import { until } from '../support/until.mjs'
 
-const folder = mkdtempSync(join(tmpdir(), 'klamm-test-'))
+const folder = sharedScratchFolder()
 const provider = new Provider()
 const addresses = {}
 let kafka
@@ -42,10 +40,7 @@ test.before(async () => {
   }
 })
 
-test.after.always(async () => {
-  await kafka?.stop()
-  rmSync(folder, { recursive: true })
-})
+test.after.always(() => kafka?.stop())
 
 test.serial('Kafka comes to know the SCRAM users', async (t) => {
   const logIn = async () => (await talkTo(t, addresses.USUAL)).scram('SCRAM-SHA-512', 'bob')

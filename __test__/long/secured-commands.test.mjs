@@ -1,6 +1,4 @@
 // The commands for a secured cluster against Kafka, and Kafka's tool for users against Klamm.
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import test from 'ava'
 import { STORE_PASSWORD } from '#scripts/certificates.js'
@@ -13,18 +11,16 @@ import { toolAt } from '../interop/tools/tool.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 import { cliAt } from '../support/cli.mjs'
 import { SCRAM_MODULE } from '../support/sasl.mjs'
+import { sharedScratchFolder } from '../support/scratch-folder.mjs'
 
-const folder = mkdtempSync(join(tmpdir(), 'klamm-test-'))
+const folder = sharedScratchFolder()
 let rig
 
 test.before(async () => {
   rig = await startSecured(folder, startKafka)
 })
 
-test.after.always(async () => {
-  await rig?.broker.stop()
-  rmSync(folder, { recursive: true })
-})
+test.after.always(() => rig?.broker.stop())
 
 loginsSuite(test, () => rig)
 rightsSuite(test, () => rig)

@@ -4,6 +4,7 @@ import test from 'ava'
 import * as apis from '#dist/protocol/generated/apis.js'
 import { creation, topic } from '../controller/fixtures.mjs'
 import { connect, encodeFrame } from '../support/client.mjs'
+import { times } from '../support/counting.mjs'
 import { spawnKlamm } from '../support/node-process.mjs'
 import { batchOf, fetch, fetchRequest, MIB, produce, recordsOf } from '../support/requests.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
@@ -19,8 +20,6 @@ const SETTINGS = {
 }
 /** No target: each crowd offers twice this or more, so a broker that kept it all would fail. */
 const GROWTH_MAX_BYTES = 350 * MIB
-
-const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)))
 
 async function start(t) {
   const overrides = Object.entries(SETTINGS).flatMap((pair) => ['--override', pair.join('=')])

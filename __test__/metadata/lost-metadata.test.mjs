@@ -1,4 +1,4 @@
-import { readdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 
 import test from 'ava'
@@ -9,6 +9,7 @@ import { ProduceApi } from '#dist/protocol/generated/apis.js'
 import { openStore } from '../controller/fixtures.mjs'
 import { buildBatch } from '../support/batches.mjs'
 import { startTestBroker } from '../support/broker.mjs'
+import { filesIn } from '../support/scratch-folder.mjs'
 
 async function produce(broker) {
   const records = buildBatch({ records: [{ value: 'kept' }] })
@@ -16,11 +17,6 @@ async function produce(broker) {
   const client = await broker.connect()
   const { responses } = await client.send(ProduceApi, 9, { acks: -1, timeoutMs: 5000, topicData })
   return responses[0].partitionResponses[0].baseOffset
-}
-
-async function filesIn(folder) {
-  const names = await readdir(folder)
-  return Promise.all(names.map(async (name) => [name, await readFile(join(folder, name))]))
 }
 
 const flipBit = (file) =>
@@ -39,11 +35,11 @@ for (const [name, mishap] of Object.entries(MISHAPS)) {
     t.is(await produce(broker), 0)
     await broker.stop()
     const [path, logFolder] = ['metadata.redb', 'orders-0'].map((to) => join(broker.dataDir, to))
-    const [metadata, logFiles] = [await readFile(path), await filesIn(logFolder)]
+    const [metadata, logFiles] = [await readFile(path), filesIn(logFolder)]
 
     await mishap(path, t)
     await t.throwsAsync(broker.start(), { instanceOf: StartError, message: /metadata\.redb/ })
-    t.deepEqual(await filesIn(logFolder), logFiles)
+    t.deepEqual(filesIn(logFolder), logFiles)
 
     await writeFile(path, metadata)
     await broker.start()

@@ -14,12 +14,6 @@ export function dial(broker, { host = '127.0.0.1', port }) {
   return { ...peer, opened, closed, ask }
 }
 
-export function sized(...parts) {
-  const frame = Buffer.concat([Buffer.alloc(4), ...parts])
-  frame.writeInt32BE(frame.length - 4)
-  return frame
-}
-
 /** Calls `answer(socket, correlationId)` for each request, with the id as its four bytes. */
 export async function startScriptedPeer(t, answer) {
   const server = net.createServer({ noDelay: true }, (socket) => {

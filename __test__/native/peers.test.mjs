@@ -8,11 +8,12 @@ import { ApiVersionsApi, FetchApi, MetadataApi } from '#dist/protocol/generated/
 import { randomUuid } from '#dist/protocol/uuid.js'
 import { LAYOUTS, SEED } from '../protocol/messages.mjs'
 import { startTestBroker } from '../support/broker.mjs'
+import { framed } from '../support/bytes.mjs'
 import { batchOf, fetchRequest, MIB, produce } from '../support/requests.mjs'
 import { onLinux } from '../support/on-linux.mjs'
 import { ourThreads } from '../support/threads.mjs'
 import { until } from '../support/until.mjs'
-import { dial, sized, startScriptedPeer } from './peer-rig.mjs'
+import { dial, startScriptedPeer } from './peer-rig.mjs'
 
 const NO_TAGS = Buffer.of(0)
 const FETCH_RESPONSES = LAYOUTS.filter(({ api, kind }) => api === FetchApi && kind === 'Response')
@@ -131,7 +132,7 @@ test('a name that cannot be resolved is no refusal', async (t) => {
   t.regex(message, /^its host cannot be resolved/)
 })
 
-const half = (id) => sized(id, Buffer.alloc(200_000)).subarray(0, 100_000)
+const half = (id) => framed(id, Buffer.alloc(200_000)).subarray(0, 100_000)
 const FAULTS = [
   ['ends mid-response', (socket, id) => socket.end(half(id)), /in the middle of a response/],
   [
@@ -144,20 +145,20 @@ const FAULTS = [
     (socket) => socket.write(Buffer.from('7fffffff', 'hex')),
     /2147483647 bytes is above what replica\.fetch\.response\.max\.bytes/,
   ],
-  ['announces too little', (socket) => socket.write(sized(NO_TAGS)), /too short for a header/],
+  ['announces too little', (socket) => socket.write(framed(NO_TAGS)), /too short for a header/],
   [
     'answers another request',
-    (socket) => socket.write(sized(Buffer.alloc(40))),
+    (socket) => socket.write(framed(Buffer.alloc(40))),
     /correlation id 0 where 1 was due/,
   ],
   [
     'cuts a Fetch response short',
-    (socket, id) => socket.write(sized(id, NO_TAGS)),
+    (socket, id) => socket.write(framed(id, NO_TAGS)),
     /^its Fetch response is malformed/,
   ],
   [
     'cuts another response short',
-    (socket, id) => socket.write(sized(id, NO_TAGS)),
+    (socket, id) => socket.write(framed(id, NO_TAGS)),
     /^its Metadata response is malformed: a field at byte 5/,
     MetadataApi,
   ],
@@ -187,7 +188,7 @@ const EchoApi = {
 test('a response above the arena arrives whole, and one that nobody asked for closes', async (t) => {
   const body = Buffer.alloc(MIB, 'klamm')
   const remote = await startScriptedPeer(t, (socket, id) =>
-    socket.write(Buffer.concat([sized(id, NO_TAGS, sized(body)), sized(id)])),
+    socket.write(Buffer.concat([framed(id, NO_TAGS, framed(body)), framed(id)])),
   )
   const peer = dial(await startTestBroker(t), remote)
   t.true(body.equals(await peer.ask(EchoApi, 0)))
@@ -198,7 +199,7 @@ test('after close() nothing more is delivered, even from the same batch', async 
   const answers = []
   let hasEnded = false
   const remote = await startScriptedPeer(t, (socket, id) => {
-    if (answers.push(sized(id, NO_TAGS, sized())) < 3) return
+    if (answers.push(framed(id, NO_TAGS, framed())) < 3) return
     socket.end(Buffer.concat(answers))
     socket.on('close', () => (hasEnded = true))
   })
@@ -219,7 +220,7 @@ test('after close() nothing more is delivered, even from the same batch', async 
 
 test('every Fetch response decodes as it would uncut, with references to its records', async (t) => {
   let payload
-  const remote = await startScriptedPeer(t, (socket, id) => socket.write(sized(id, payload)))
+  const remote = await startScriptedPeer(t, (socket, id) => socket.write(framed(id, payload)))
   const peer = dial(await startTestBroker(t), remote)
   const failed = peer.closed.then(({ message }) => assert.fail(message))
   for (const layout of FETCH_RESPONSES) {

@@ -2,12 +2,12 @@ import test from 'ava'
 import { handlerFor } from '#dist/apis/registry.js'
 import { ApiVersionsApi, MetadataApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { startTestBroker } from '../support/broker.mjs'
+import { range } from '../support/counting.mjs'
 import { batchOf, produce, produceRequest } from '../support/requests.mjs'
 import { until } from '../support/until.mjs'
 import { dial } from './peer-rig.mjs'
 
 const PRODUCERS = 100
-const range = (count) => Array.from({ length: count }, (_, index) => index)
 
 // Here Metadata stands for the requests that only brokers send, so that no cluster is needed.
 const metadataHandler = handlerFor(MetadataApi.key)

@@ -12,8 +12,8 @@ import { MAX_MESSAGE_ELEMENTS } from '#dist/protocol/limits.js'
 import { MalformedMessageError, Reader } from '#dist/protocol/reader.js'
 import { ZERO_UUID } from '#dist/protocol/uuid.js'
 import { Writer } from '#dist/protocol/writer.js'
+import { hex } from '../support/bytes.mjs'
 
-const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex')
 const decode = (api, version, bytes) => api.codec.decodeRequest(new Reader(bytes), version)
 
 function encode(api, version, request) {

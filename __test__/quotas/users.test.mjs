@@ -1,11 +1,7 @@
 import test from 'ava'
-import {
-  ApiVersionsApi,
-  ProduceApi,
-  SaslAuthenticateApi,
-  SaslHandshakeApi,
-} from '#dist/protocol/generated/apis.js'
+import { ApiVersionsApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { startTestBroker } from '../support/broker.mjs'
+import { logInPlain } from '../support/plain-login.mjs'
 import { setQuotas } from '../support/quotas.mjs'
 import { batchOf, produceRequest } from '../support/requests.mjs'
 import { PASSWORDS, PLAIN_MODULE } from '../support/sasl.mjs'
@@ -21,13 +17,7 @@ const CONFIG = {
   'quota.window.size.seconds': 3600,
 }
 
-async function logIn(client, user) {
-  await client.send(SaslHandshakeApi, 1, { mechanism: 'PLAIN' })
-  await client.send(SaslAuthenticateApi, 2, {
-    authBytes: Buffer.from(`\0${user}\0${LOGINS[user]}`),
-  })
-  return client
-}
+const logIn = (client, user) => logInPlain(client, user, LOGINS[user])
 
 async function start(t, entity, quotas) {
   const broker = await startTestBroker(t, { topics: { t: { partitions: 1 } }, config: CONFIG })

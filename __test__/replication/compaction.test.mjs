@@ -2,7 +2,7 @@ import test from 'ava'
 import { buildBatch, parseBatches } from '../support/batches.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 import { fetch, listOffset, produce } from '../support/requests.mjs'
-import { until } from '../support/until.mjs'
+import { untilEqual } from '../support/until.mjs'
 
 const BACKOFF_MS = 15_000
 const HOUR_MS = 3_600_000
@@ -24,11 +24,13 @@ async function start(t, config) {
     })
     return produce(client, 't', buildBatch({ records, ...fields }))
   }
-  const becomes = (expected, stepMs = BACKOFF_MS) =>
-    until(async () => {
+  const becomes = (expected, stepMs = BACKOFF_MS) => {
+    const later = () => {
       broker.server.advanceTimers(stepMs)
-      return (await contents(client)) === expected
-    })
+      return contents(client)
+    }
+    return untilEqual(t, later, expected)
+  }
   return { broker, client, write, becomes }
 }
 
@@ -68,7 +70,6 @@ test('a tombstone outlives the first cleaning by delete.retention.ms', async (t)
   for (const pairs of ['a=1 b=1', 'a', 'c=1']) await write(pairs)
   await becomes('1:b=1 2:a 3:c=1')
   await becomes('1:b=1 3:c=1', 200 * HOUR_MS)
-  t.pass()
 })
 
 test('max.compaction.lag.ms reaches into the active segment of an idle topic', async (t) => {
@@ -78,7 +79,6 @@ test('max.compaction.lag.ms reaches into the active segment of an idle topic', a
   })
   await write('a=1 a=2')
   await becomes('1:a=2')
-  t.pass()
 })
 
 test('with both policies, keys are compacted and later expire', async (t) => {
@@ -89,7 +89,6 @@ test('with both policies, keys are compacted and later expire', async (t) => {
   for (const pairs of ['a=1 a=2', 'b=1']) await write(pairs)
   await becomes('1:a=2 2:b=1')
   await becomes('', 200 * HOUR_MS)
-  t.pass()
 })
 
 test('merging does not keep expired records alive on a topic that is written slowly', async (t) => {
@@ -104,5 +103,4 @@ test('merging does not keep expired records alive on a topic that is written slo
   await becomes('1:old=2 3:a=1 4:b=2')
   broker.server.advanceTimers(500 * HOUR_MS)
   await becomes('3:a=1 4:b=2')
-  t.pass()
 })

@@ -7,10 +7,10 @@ import { ReplicaFetchers } from '#dist/replication/follower/replica-fetchers.js'
 import { FollowerSessions } from '#dist/replication/leader/follower-sessions.js'
 import { Purgatory, Waiters } from '#dist/replication/purgatory.js'
 import { SystemClock } from '#dist/time/system-clock.js'
+import { range } from '../support/counting.mjs'
 import { until } from '../support/until.mjs'
 
 const MANY = 25_000
-const range = (count) => Array.from({ length: count }, (_, index) => index)
 const partitionsIn = (topics) => topics.flatMap(({ partitions }) => partitions)
 
 function commonServices(t) {

@@ -5,7 +5,7 @@ import { errorName } from '#dist/protocol/errors.js'
 import { DeleteRecordsApi } from '#dist/protocol/generated/apis.js'
 import { startTestBroker } from '../support/broker.mjs'
 import { batchOf, fetch, listOffset, MIB, produce, valuesOf } from '../support/requests.mjs'
-import { until } from '../support/until.mjs'
+import { until, untilEqual } from '../support/until.mjs'
 
 const CHECK_INTERVAL_MS = 300_000
 const HOUR_MS = 3_600_000
@@ -64,8 +64,7 @@ test('the first check comes soon after the start', async (t) => {
   const { broker, client } = await start(t, { 'retention.ms': '1' })
   await produce(client, 't', batchOf(['a']))
   broker.server.advanceTimers(30_000)
-  await until(async () => (await listOffset(client, 't', -2)).offset === 1)
-  t.pass()
+  await untilEqual(t, async () => (await listOffset(client, 't', -2)).offset, 1)
 })
 
 test('a producer is still known after its records have expired', async (t) => {

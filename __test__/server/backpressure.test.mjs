@@ -3,11 +3,11 @@ import { Worker } from 'node:worker_threads'
 import test from 'ava'
 import { FetchApi, MetadataApi } from '#dist/protocol/generated/apis.js'
 import { startTestBroker } from '../support/broker.mjs'
+import { range } from '../support/counting.mjs'
 import { batchOf, fetch, fetchRequest, MIB, produce, valuesOf } from '../support/requests.mjs'
 import { until } from '../support/until.mjs'
 
 const [SENT, BLOCKED, STOP] = [0, 1, 2]
-const range = (count) => Array.from({ length: count }, (_, index) => index)
 
 /** Like `until`, without ever letting this thread's handlers run. */
 function stallUntil(condition) {

@@ -13,7 +13,7 @@ import {
 } from '../support/requests.mjs'
 import { onLinux } from '../support/on-linux.mjs'
 import { ourThreads } from '../support/threads.mjs'
-import { until } from '../support/until.mjs'
+import { until, untilEqual } from '../support/until.mjs'
 
 const HOUR_MS = 3_600_000
 const topics = { t: {}, other: {} }
@@ -104,8 +104,7 @@ test('a request behind a parked fetch does not keep a closed connection alive', 
   client.sendOnly(MetadataApi, 12, { topics: [] })
   await until(() => broker.stats().requestsInProgress === 1)
   await client.close()
-  await until(() => broker.stats().openConnections === 0)
-  t.pass()
+  await untilEqual(t, () => broker.stats().openConnections, 0)
 })
 
 test('an idle connection is closed, and one that waits for the broker is not', async (t) => {

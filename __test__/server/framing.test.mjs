@@ -2,19 +2,13 @@ import test from 'ava'
 import fc from 'fast-check'
 import { ApiVersionsApi, FetchApi, MetadataApi, ProduceApi } from '#dist/protocol/generated/apis.js'
 import { startTestBroker } from '../support/broker.mjs'
+import { framed, hex } from '../support/bytes.mjs'
 import { encodeFrame } from '../support/client.mjs'
 import { batchOf, fetchRequest, produce, produceRequest, readAll } from '../support/requests.mjs'
 import { until } from '../support/until.mjs'
 
 const topics = { t: {} }
 
-function framed(body) {
-  const size = Buffer.alloc(4)
-  size.writeInt32BE(body.length)
-  return Buffer.concat([size, body])
-}
-
-const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex')
 const produceFrame = encodeFrame(ProduceApi, 9, produceRequest('t', batchOf(['a'])))
 
 for (const [what, bytes, cause] of [

@@ -6,9 +6,11 @@ import { BROKER, resource, TOPIC } from '../controller/admin-fixtures.mjs'
 import { creation, topic } from '../controller/fixtures.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 import { ConnectionClosedError, encodeFrame } from '../support/client.mjs'
+import { times } from '../support/counting.mjs'
 import { onLinux } from '../support/on-linux.mjs'
+import { logInPlain } from '../support/plain-login.mjs'
 import { batchOf, fetchRequest, MIB, produce } from '../support/requests.mjs'
-import { until } from '../support/until.mjs'
+import { until, untilEqual } from '../support/until.mjs'
 import { bareSocket, dribble, neverRead, sizePrefix } from '../support/unruly-clients.mjs'
 
 const FEW_THREADS = { 'num.network.threads': 1, 'num.io.threads': 1 }
@@ -20,7 +22,6 @@ const TWO_LISTENERS = {
 
 const start = (t, config, topics = { t: {} }) =>
   startTestBroker(t, { topics, config: { ...FEW_THREADS, ...config } })
-const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)))
 const greet = (client) => client.send(apis.ApiVersionsApi, 2).then(() => client)
 const linesNaming = ({ logs }, setting) => logs.filter(({ cause }) => cause?.includes(setting))
 const logged = (broker, setting) => until(() => linesNaming(broker, setting)[0])
@@ -110,7 +111,7 @@ test('a request that comes byte by byte runs out of time', async (t) => {
   const { closed } = await dribble(t, broker.address, 1000, Buffer.alloc(20))
   await outwait(broker, 'klamm.request.receive.timeout.ms (5000)')
   await closed
-  t.pass()
+  await untilEqual(t, () => broker.stats().heldRequestBytes, 0)
 })
 
 const SASL = {
@@ -121,11 +122,7 @@ const SASL = {
     'org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="secret";',
 }
 
-async function logIn(client) {
-  await client.send(apis.SaslHandshakeApi, 1, { mechanism: 'PLAIN' })
-  await client.send(apis.SaslAuthenticateApi, 1, { authBytes: Buffer.from('\0ann\0secret') })
-  return client
-}
+const logIn = (client) => logInPlain(client, 'ann', 'secret')
 
 test('only a login lifts the limits on time and on the size of a request', async (t) => {
   const broker = await start(t, { ...SASL, 'sasl.server.max.receive.size': 1000 })

@@ -205,7 +205,7 @@ const FAULTS = {
   },
 }
 
-export const FAULT_NAMES = Object.keys(FAULTS)
+const FAULT_NAMES = Object.keys(FAULTS)
 
 const isBroker = (host) => host.startsWith('broker-')
 const isServer = (host) => host === ZOOKEEPER_HOST || isBroker(host)

@@ -1,6 +1,7 @@
 import { BrokerConfig } from '#dist/config/broker-config.js'
 import { BrokerServer } from '#dist/server/broker-server.js'
 import { connect } from './client.mjs'
+import { loggerInto } from './logger.mjs'
 import { scratchFolder } from './scratch-folder.mjs'
 
 /**
@@ -42,13 +43,9 @@ export class TestBroker {
     const { config, openSession, ...options } = this.#options
     const settings = { listeners: 'PLAINTEXT://127.0.0.1:0', 'log.dirs': this.dataDir, ...config }
     const asText = Object.entries(settings).map(([name, value]) => [name, String(value)])
-    const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
-      level,
-      (fields, msg) => this.logs.push({ level, msg, ...fields }),
-    ])
     this.server = await BrokerServer.start({
       config: BrokerConfig.from(Object.fromEntries(asText)),
-      logger: Object.fromEntries(levels),
+      logger: loggerInto(this.logs),
       store: openSession?.(),
       ...options,
     })

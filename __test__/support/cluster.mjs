@@ -95,6 +95,12 @@ class TestCluster {
     }
   }
 
+  /** Waits until a broker that runs leads the partition. */
+  async leaderOf(topic, index = 0) {
+    const { leader } = await this.until(topic, index, (it) => this.broker(it.leader)?.isRunning)
+    return this.broker(leader)
+  }
+
   async close() {
     await Promise.all(this.brokers.map((broker) => broker.kill()))
     await this.store.close()

@@ -7,6 +7,7 @@ import { handlerFor } from '#dist/apis/registry.js'
 import { MetadataApi } from '#dist/protocol/generated/apis.js'
 import { LAYOUTS } from '../protocol/messages.mjs'
 import { buildBatch } from './batches.mjs'
+import { framed } from './bytes.mjs'
 import { encodeFrame } from './client.mjs'
 
 const NAMES = ['t', 't', 't', 'u', '', 'consumer', 'User:t', 'retention.ms', '__consumer_offsets']
@@ -52,12 +53,6 @@ export const REQUESTS = LAYOUTS.filter(
     return Buffer.from(encodeFrame(api, version, tamed).subarray(4))
   }),
 )
-
-export function framed(request) {
-  const size = Buffer.alloc(4)
-  size.writeUInt32BE(request.length)
-  return Buffer.concat([size, request])
-}
 
 /** Sends each on a connection of its own, and throws if that has brought out a fault. */
 export async function sendAll(broker, requests) {

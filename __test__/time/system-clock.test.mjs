@@ -20,9 +20,10 @@ test('advancing runs the timers that fall due, in order, and no cancelled one', 
 
 test('a delay beyond what setTimeout takes does not run early', async (t) => {
   const { clock } = start(t)
-  clock.after(2 ** 40, () => t.fail())
+  let hasRun = false
+  clock.after(2 ** 40, () => (hasRun = true))
   await new Promise((resolve) => clock.after(5, resolve))
-  t.pass()
+  t.false(hasRun)
 })
 
 test("a timer's throw is reported, and a stopped clock runs nothing", (t) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
 
 import { BrokerConfig } from '#dist/config/broker-config.js'
-import { ServerProcess } from '#scripts/jvm/server-process.js'
+import { ServerProcess } from '#scripts/server-process.js'
 
 import { markdownTable } from '../markdown.js'
 import { parsePositive } from '../options.js'

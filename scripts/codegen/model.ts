@@ -120,7 +120,7 @@ export function versionTest(range: Range, known: Range): string {
   return tests.join(' && ')
 }
 
-export function indent(lines: readonly string[]): string[] {
+function indent(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`)
 }
 

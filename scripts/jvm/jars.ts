@@ -8,7 +8,7 @@ import { promisify } from 'node:util'
 import { findJava } from './java.js'
 
 export const KAFKA_VERSION = '4.4.0'
-export const ZOOKEEPER_VERSION = '3.9.6'
+const ZOOKEEPER_VERSION = '3.9.6'
 
 /**
  * Maven coordinates, each followed by any groups to leave out. Each set gets a folder with these and
@@ -38,6 +38,8 @@ const JAR_SETS = {
 } as const
 
 export type JarSet = keyof typeof JAR_SETS
+
+export const isJarSet = (name: string): name is JarSet => Object.hasOwn(JAR_SETS, name)
 
 const CACHE = resolve(__dirname, '../../../.cache/jars')
 const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies'

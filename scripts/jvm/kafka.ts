@@ -3,17 +3,17 @@ import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 
-import type { BrokerProcess, BrokerSettings } from '../broker-process.js'
+import { BrokerProcess, type BrokerSettings } from '../broker-process.js'
 import {
   type ClusterOptions,
   type ClusterProgram,
   ProcessCluster,
   settingsOfEach,
 } from '../process-cluster.js'
+import { freePorts } from '../free-ports.js'
 import { fetchJars } from './jars.js'
 import { findJava } from './java.js'
-import { freePorts } from './server-process.js'
-import { runJava } from './tools.js'
+import { QUICK_START_FLAGS, runJava } from './tools.js'
 
 /** The heap and collector settings of kafka-server-start.sh and kafka-run-class.sh. */
 export const KAFKA_JVM_FLAGS = [
@@ -28,6 +28,8 @@ export const KAFKA_JVM_FLAGS = [
   '-Djava.awt.headless=true',
 ] as const
 
+const TEST_JVM_FLAGS = [...QUICK_START_FLAGS, '-Xmx1G']
+
 /** A JVM runs its shutdown hooks, and then ends with 128 + SIGTERM. */
 const CLEAN_EXIT_CODE = 143
 const MAX_INTERNAL_REPLICAS = 3
@@ -41,23 +43,32 @@ export interface Kafka {
   stop(): Promise<void>
 }
 
-interface ProgramOptions {
-  /** In place of those of Kafka's own scripts. */
-  readonly jvmFlags?: readonly string[]
+export interface KafkaOptions {
+  readonly config?: BrokerSettings
   /** Each as `NAME://host:port`, beside the plaintext one at `address`. */
   readonly moreListeners?: readonly string[]
 }
 
-/** Starts a one-node KRaft Kafka on free loopback ports, and waits until it serves. */
+/**
+ * Starts a one-node KRaft Kafka on free loopback ports, and waits until it serves. Its JVM is set to
+ * start quickly, so it is for tests and not for measuring.
+ */
 export async function startKafka({
   config,
-  ...options
-}: ProgramOptions & { config?: BrokerSettings } = {}): Promise<Kafka> {
-  const cluster = await new ProcessCluster(await kafkaProgram(1, options), config).open(
-    settingsOfEach({ brokers: 1, config }),
-  )
-  const { address, pid, dataDir } = cluster.broker(1)
-  return { address, pid, dataDir, stop: () => cluster.close() }
+  moreListeners = [],
+}: KafkaOptions = {}): Promise<Kafka> {
+  const program = await kafkaProgram(1, TEST_JVM_FLAGS)
+  const [port = 0] = await freePorts(1)
+  const broker = new BrokerProcess(program, 1, port, config)
+  broker.listeners.push(...moreListeners)
+  try {
+    await broker.start()
+  } catch (error) {
+    await broker.close()
+    throw error
+  }
+  const { address, pid, dataDir } = broker
+  return { address, pid, dataDir, stop: () => broker.close() }
 }
 
 /** The first nodes are brokers and KRaft controllers, later ones only brokers. Call `close()`. */
@@ -69,7 +80,7 @@ export async function startKafkaCluster(options: ClusterOptions = {}): Promise<P
 /** For one cluster, whose nodes with ids from 1 to `voters` are its controllers. */
 export async function kafkaProgram(
   voters: number,
-  { jvmFlags = KAFKA_JVM_FLAGS, moreListeners = [] }: ProgramOptions = {},
+  jvmFlags: readonly string[] = KAFKA_JVM_FLAGS,
 ): Promise<ClusterProgram> {
   const [java, classpath] = await Promise.all([findJava(), fetchJars('kafka')])
   const controllers = (await freePorts(voters)).map((port) => `127.0.0.1:${port}`)
@@ -80,7 +91,7 @@ export async function kafkaProgram(
     controllerSeenBy: quorumLeader,
     async prepare(broker) {
       const file = join(broker.server.folder, 'server.properties')
-      const settings = { ...nodeSettings(broker, controllers, moreListeners), ...broker.config }
+      const settings = { ...nodeSettings(broker, controllers), ...broker.config }
       const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`)
       await writeFile(file, lines.join(''))
       if (!existsSync(broker.dataDir)) await formatStorage(file, clusterId)
@@ -92,7 +103,6 @@ export async function kafkaProgram(
 function nodeSettings(
   { id, listeners, dataDir }: BrokerProcess,
   controllers: readonly string[],
-  moreListeners: readonly string[],
 ): BrokerSettings {
   const controller = controllers[id - 1]
   const replicas = Math.min(controllers.length, MAX_INTERNAL_REPLICAS)
@@ -103,11 +113,7 @@ function nodeSettings(
     'log.dirs': dataDir,
     'controller.quorum.voters': controllers.map((voter, at) => `${at + 1}@${voter}`).join(','),
     'controller.listener.names': 'CONTROLLER',
-    listeners: [
-      ...listeners,
-      ...(controller ? [`CONTROLLER://${controller}`] : []),
-      ...moreListeners,
-    ].join(','),
+    listeners: [...listeners, ...(controller ? [`CONTROLLER://${controller}`] : [])].join(','),
     'offsets.topic.replication.factor': replicas,
     'transaction.state.log.replication.factor': replicas,
     'transaction.state.log.min.isr': majority,

@@ -3,11 +3,12 @@ import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { setTimeout as delay } from 'node:timers/promises'
 
+import { freePorts } from '../free-ports.js'
+import { poll } from '../poll.js'
+import { ServerProcess } from '../server-process.js'
 import { fetchJars } from './jars.js'
 import { findJava } from './java.js'
-import { freePorts, ServerProcess } from './server-process.js'
 import { QUICK_START_FLAGS } from './tools.js'
 
 const HOST = '127.0.0.1'
@@ -29,7 +30,6 @@ const JVM_FLAGS = [
 
 const TIMEOUT_MS = 100_000
 const STATUS_TIMEOUT_MS = 2000
-const POLL_INTERVAL_MS = 50
 
 export interface ZooKeeperOptions {
   /** More than one make an ensemble. */
@@ -81,10 +81,13 @@ export class ZooKeeperServer {
     if (this.jaas !== undefined) await writeFile(jaasFile, this.jaas)
     const flags = this.jaas === undefined ? [] : [`-Djava.security.auth.login.config=${jaasFile}`]
     server.launch(...(await javaCommand(...flags, SERVER_CLASS, file)))
-    const mode = await poll(() => {
-      server.assertRunning()
-      return this.mode()
-    })
+    const mode = await poll(
+      () => {
+        server.assertRunning()
+        return this.mode()
+      },
+      { timeoutMs: TIMEOUT_MS },
+    )
     if (mode === undefined) throw server.failure(`did not serve within ${TIMEOUT_MS} ms`)
   }
 
@@ -141,10 +144,13 @@ export async function startZooKeeper(options: ZooKeeperOptions = {}): Promise<Zo
     connect: address,
     servers,
     async leader() {
-      const leader = await poll(async () => {
-        const modes = await Promise.all(servers.map((server) => server.mode()))
-        return servers[modes.findIndex((mode) => mode === 'leader' || mode === 'standalone')]
-      })
+      const leader = await poll(
+        async () => {
+          const modes = await Promise.all(servers.map((server) => server.mode()))
+          return servers[modes.findIndex((mode) => mode === 'leader' || mode === 'standalone')]
+        },
+        { timeoutMs: TIMEOUT_MS },
+      )
       if (leader) return leader
       throw new Error(`ZooKeeper elected no leader within ${TIMEOUT_MS} ms`)
     },
@@ -181,15 +187,4 @@ async function runClient(...args: string[]): Promise<{ output: string; code: num
       else reject(error)
     })
   })
-}
-
-/** Gives undefined once the time is up. */
-async function poll<Value>(find: () => Promise<Value | undefined>): Promise<Value | undefined> {
-  const deadline = AbortSignal.timeout(TIMEOUT_MS)
-  while (!deadline.aborted) {
-    const value = await find()
-    if (value !== undefined) return value
-    await delay(POLL_INTERVAL_MS)
-  }
-  return undefined
 }

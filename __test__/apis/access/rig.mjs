@@ -1,13 +1,12 @@
 // A broker with ACLs. Its plaintext listener is a super user's, and the other asks for a login.
 
-import assert from 'node:assert/strict'
-
 import { errorName } from '#dist/protocol/errors.js'
 import * as Apis from '#dist/protocol/generated/apis.js'
 
 import { aclFilter, ANONYMOUS_IS_SUPER, createAcls } from '../../support/acls.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
-import { PASSWORDS, PLAIN_MODULE, plainMessage } from '../../support/sasl.mjs'
+import { logInPlain } from '../../support/plain-login.mjs'
+import { PASSWORDS, PLAIN_MODULE } from '../../support/sasl.mjs'
 
 const LOGINS = Object.entries(PASSWORDS)
   .map(([user, word]) => `user_${user}="${word}"`)
@@ -27,12 +26,7 @@ export const GUARDED_SETTINGS = {
 const loginAddressOf = (broker) => `127.0.0.1:${broker.server.endpoints[1].port}`
 
 export async function logIn(broker, user) {
-  const client = await broker.connect(loginAddressOf(broker))
-  await client.send(Apis.SaslHandshakeApi, 1, { mechanism: 'PLAIN' })
-  const authBytes = Buffer.from(plainMessage(user))
-  const { errorCode } = await client.send(Apis.SaslAuthenticateApi, 1, { authBytes })
-  assert.equal(errorName(errorCode), 'NONE')
-  return client
+  return logInPlain(await broker.connect(loginAddressOf(broker)), user)
 }
 
 export async function startGuardedBroker(t, topics, config) {

@@ -87,7 +87,7 @@ export class Facts {
   }
 }
 
-export function mayCommit({ commitLine, outcome }) {
+function mayCommit({ commitLine, outcome }) {
   return commitLine !== undefined && outcome !== 'aborted'
 }
 

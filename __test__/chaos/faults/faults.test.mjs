@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:net'
 
 import test from 'ava'
 
-import { freePorts } from '#scripts/jvm/server-process.js'
+import { freePorts } from '#scripts/free-ports.js'
 
 import { Random } from '../../support/random.mjs'
 import { until } from '../../support/until.mjs'

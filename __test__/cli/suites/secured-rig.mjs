@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Authority } from '#scripts/certificates.js'
-import { freePorts } from '#scripts/jvm/server-process.js'
+import { freePorts } from '#scripts/free-ports.js'
 import { cliAt } from '../../support/cli.mjs'
 import { PLAIN_MODULE, SCRAM_MODULE } from '../../support/sasl.mjs'
 import { until } from '../../support/until.mjs'

@@ -36,8 +36,7 @@ async function startGroupCluster(t, config) {
 
 /** The live broker that coordinates, and a client of it. */
 async function coordinatorOf(cluster) {
-  const { leader } = await cluster.until(OFFSETS, 0, (p) => cluster.broker(p.leader)?.isRunning)
-  const broker = cluster.broker(leader)
+  const broker = await cluster.leaderOf(OFFSETS)
   return { broker, client: await broker.connect() }
 }
 

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises'
 import { BrokerConfig } from '#dist/config/broker-config.js'
 import { GroupCoordinator } from '#dist/groups/runtime/group-coordinator.js'
 import { errorName } from '#dist/protocol/errors.js'
+import { loggerInto } from '../../support/logger.mjs'
 
 const NODE_ID = 1
 
@@ -44,10 +45,6 @@ export class Rig {
   }
 
   constructor(t) {
-    const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
-      level,
-      (fields) => this.logs.push({ level, ...fields }),
-    ])
     const log = {
       maxBatchBytes: 1_000_000,
       write: (records, producer) => {
@@ -68,7 +65,7 @@ export class Rig {
         monotonicMs: () => this.nowMs,
         after: (delayMs, callback) => this.#after(delayMs, callback),
       },
-      logger: Object.fromEntries(levels),
+      logger: loggerInto(this.logs),
       replicas: { internalLog: () => (this.isOffline ? undefined : log) },
       onFailure: (error) => t.fail(error.stack),
     })

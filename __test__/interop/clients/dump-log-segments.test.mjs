@@ -1,5 +1,4 @@
-import { mkdtemp, readdir, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 
 import test from 'ava'
@@ -13,6 +12,7 @@ import { buildBatch } from '../../support/batches.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
 import { connect } from '../../support/client.mjs'
 import { CODEC_NAMES } from '../../support/compression.mjs'
+import { sharedScratchFolder } from '../../support/scratch-folder.mjs'
 
 const BATCHES = 60
 const RECORDS_PER_BATCH = 3
@@ -41,10 +41,9 @@ const RECORDS = Array.from({ length: BATCHES * RECORDS_PER_BATCH }, (_, offset) 
 /** The tool says this of every segment that does not start at offset 0, Kafka's own too. */
 const FALSE_ALARM = /^Non-consecutive offsets in .*\n +-1 is followed by \d+\n/gm
 
-let dataDir
+const dataDir = sharedScratchFolder()
 
 test.before(async (t) => {
-  dataDir = await mkdtemp(join(tmpdir(), 'klamm-dump-'))
   const broker = await startBroker({ dataDir, topics: TOPICS })
   try {
     const client = await connect(broker.bootstrapServers[0])
@@ -69,8 +68,6 @@ test.before(async (t) => {
     await broker.stop()
   }
 })
-
-test.after.always(() => dataDir && rm(dataDir, { recursive: true }))
 
 async function filesOf(topic, extension) {
   const folder = join(dataDir, `${topic}-0`)

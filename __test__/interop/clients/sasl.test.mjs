@@ -1,8 +1,7 @@
 // Java, KafkaJS and kcat log in by each mechanism, with and without TLS.
 
 import { execFile } from 'node:child_process'
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
@@ -15,6 +14,7 @@ import { QUICK_START_FLAGS, runJava } from '#scripts/jvm/tools.js'
 
 import { TestBroker } from '../../support/broker.mjs'
 import * as sasl from '../../support/sasl.mjs'
+import { sharedScratchFolder } from '../../support/scratch-folder.mjs'
 import { until } from '../../support/until.mjs'
 
 const { MECHANISMS, PASSWORDS } = sasl
@@ -24,7 +24,7 @@ const KINDS = ['USUAL', 'BRIEF', 'UNSIGNED']
 const LISTENERS = PROTOCOLS.flatMap((protocol) => KINDS.map((kind) => `${kind}_${protocol}`))
 const WAYS = PROTOCOLS.flatMap((protocol) => MECHANISMS.map((mechanism) => [protocol, mechanism]))
 
-const folder = mkdtempSync(join(tmpdir(), 'klamm-test-'))
+const folder = sharedScratchFolder()
 const authority = new Authority(folder)
 const provider = new sasl.Provider()
 const config = {
@@ -49,10 +49,7 @@ function addressOf(kind, protocol) {
 
 test.before(() => broker.start())
 
-test.after.always(async () => {
-  await broker.stop()
-  rmSync(folder, { recursive: true })
-})
+test.after.always(() => broker.stop())
 
 test.serial('Java logs in, renews its login, and is told of a wrong secret', async (t) => {
   const tokenUrls = [provider, new sasl.Provider()].map((signer, at) => {

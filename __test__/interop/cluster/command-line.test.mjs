@@ -1,16 +1,13 @@
 // What an operator sees: ZooKeeper's nodes in its own client, and the starts that must fail.
 
-import { readdirSync, readFileSync, statSync } from 'node:fs'
-import { join } from 'node:path'
-
 import test from 'ava'
 
-import { freePorts } from '#scripts/jvm/server-process.js'
+import { freePorts } from '#scripts/free-ports.js'
 import { startKlammCluster } from '#scripts/klamm-cluster.js'
 
 import { metadataOf, produceOne } from '../../support/ask.mjs'
 import { spawnKlamm } from '../../support/node-process.mjs'
-import { scratchFolder } from '../../support/scratch-folder.mjs'
+import { filesIn, scratchFolder } from '../../support/scratch-folder.mjs'
 import { until } from '../../support/until.mjs'
 import { SHORT_SESSIONS, tryCreateTopic } from './rig.mjs'
 
@@ -38,12 +35,7 @@ async function usedFolder(t, config) {
 }
 
 /** The reserve is only zeros, which every start gives back to the disk. */
-function contentsOf(folder) {
-  const names = readdirSync(folder, { recursive: true }).filter((name) => name !== 'klamm.reserve')
-  const paths = names.map((name) => join(folder, name))
-  const read = (path) => (statSync(path).isFile() ? readFileSync(path, 'base64') : 'folder')
-  return Object.fromEntries(paths.map((path) => [path, read(path)]))
-}
+const contentsOf = (folder) => ({ ...filesIn(folder), 'klamm.reserve': undefined })
 
 async function checkRefused(t, dataDir, config, ...phrases) {
   const before = contentsOf(dataDir)

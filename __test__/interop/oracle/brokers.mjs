@@ -1,10 +1,9 @@
-import { setTimeout as delay } from 'node:timers/promises'
-
 import { startBroker } from '#dist/index.js'
 import { FindCoordinatorApi, InitProducerIdApi } from '#dist/protocol/generated/apis.js'
 import { startKafka } from '#scripts/jvm/kafka.js'
 
 import { connect } from '../../support/client.mjs'
+import { until } from '../../support/until.mjs'
 import { CONFIG as GROUP_CONFIG } from './cases/groups/index.mjs'
 
 const SHARED_CONFIG = {
@@ -15,7 +14,6 @@ const SHARED_CONFIG = {
   ...GROUP_CONFIG,
 }
 const POLL_INTERVAL_MS = 50
-const WARM_UP_TIMEOUT_MS = 60_000
 
 export async function startOracle({ config: own, ...options } = {}) {
   const config = {
@@ -45,18 +43,16 @@ export async function startKlamm({ config, moreListeners = [] } = {}) {
 /** Kafka sets up its coordinators on first use, and refuses requests until they have loaded. */
 async function awaitCoordinators(address) {
   const client = await connect(address)
-  const deadline = AbortSignal.timeout(WARM_UP_TIMEOUT_MS)
+  const transaction = { transactionalId: 'warm-up', transactionTimeoutMs: 1000 }
   try {
-    for (; !deadline.aborted; await delay(POLL_INTERVAL_MS)) {
-      const transaction = { transactionalId: 'warm-up', transactionTimeoutMs: 1000 }
+    await until(async () => {
       const answers = await Promise.all([
         client.send(FindCoordinatorApi, 3, { key: 'warm-up', keyType: 0 }),
         client.send(FindCoordinatorApi, 3, { key: 'warm-up', keyType: 1 }),
         client.send(InitProducerIdApi, 3, transaction),
       ])
-      if (answers.every(({ errorCode }) => errorCode === 0)) return
-    }
-    throw new Error(`Kafka's coordinators had not loaded after ${WARM_UP_TIMEOUT_MS} ms`)
+      return answers.every(({ errorCode }) => errorCode === 0)
+    }, POLL_INTERVAL_MS)
   } finally {
     await client.close()
   }

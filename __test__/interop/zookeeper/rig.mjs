@@ -1,6 +1,4 @@
 import { randomUUID } from 'node:crypto'
-import { readdirSync, readFileSync, statSync } from 'node:fs'
-import { join } from 'node:path'
 
 import { BrokerConfig } from '#dist/config/broker-config.js'
 import { closed } from '#dist/native/metadata-store.js'
@@ -10,6 +8,7 @@ import { openStore } from '#dist/server/open-store.js'
 import { SystemClock } from '#dist/time/system-clock.js'
 import { startZooKeeper } from '#scripts/jvm/zookeeper.js'
 
+import { loggerInto } from '../../support/logger.mjs'
 import { scratchFolder } from '../../support/scratch-folder.mjs'
 import { until } from '../../support/until.mjs'
 import { startProxy } from './proxy.mjs'
@@ -38,17 +37,13 @@ export async function ownZooKeeper(t, options) {
 export async function open(t, connect, options = {}) {
   const { dataDir = scratchFolder(t), config, folderClusterId, signal } = options
   const logs = []
-  const levels = ['debug', 'info', 'warn', 'error'].map((level) => [
-    level,
-    (fields, msg) => logs.push({ level, msg, ...fields }),
-  ])
   const settings = {
     'zookeeper.connect': connect,
     'zookeeper.session.timeout.ms': `${SESSION_TIMEOUT_MS}`,
     'log.dirs': dataDir,
     ...config,
   }
-  const logger = Object.fromEntries(levels)
+  const logger = loggerInto(logs)
   const store = await openStore({
     config: BrokerConfig.from(settings),
     clock,
@@ -111,13 +106,6 @@ async function nodesBelow(session, path) {
   const names = await session.list(path)
   const below = await Promise.all(names.map((name) => nodesBelow(session, `${path}/${name}`)))
   return Object.assign({ [path]: { data, version, owner } }, ...below)
-}
-
-export function filesIn(folder) {
-  const names = readdirSync(folder, { recursive: true }).filter((name) =>
-    statSync(join(folder, name)).isFile(),
-  )
-  return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name))]))
 }
 
 /** Repeats the call while the store is unavailable. */

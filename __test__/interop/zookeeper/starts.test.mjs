@@ -12,8 +12,8 @@ import { candidate } from '../../metadata/store-contract.mjs'
 import { allow, ANONYMOUS_IS_SUPER, createAcls } from '../../support/acls.mjs'
 import { startTestBroker } from '../../support/broker.mjs'
 import { spawnNode } from '../../support/node-process.mjs'
-import { scratchFolder } from '../../support/scratch-folder.mjs'
-import { filesIn, newPath, open, shareZooKeeper } from './rig.mjs'
+import { filesIn, scratchFolder } from '../../support/scratch-folder.mjs'
+import { newPath, open, shareZooKeeper } from './rig.mjs'
 
 shareZooKeeper(test)
 

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 
 import test from 'ava'
 
-import { freePorts } from '#scripts/jvm/server-process.js'
+import { freePorts } from '#scripts/free-ports.js'
 
 import { startProcesses } from '../../interop/cluster/rig.mjs'
 import { cliAt } from '../../support/cli.mjs'

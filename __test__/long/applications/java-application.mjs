@@ -5,8 +5,8 @@ import { promisify } from 'node:util'
 
 import { fetchJars } from '#scripts/jvm/jars.js'
 import { findJava } from '#scripts/jvm/java.js'
-import { ServerProcess } from '#scripts/jvm/server-process.js'
 import { QUICK_START_FLAGS } from '#scripts/jvm/tools.js'
+import { ServerProcess } from '#scripts/server-process.js'
 
 import { until } from '../../support/until.mjs'
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'ava'
-import { ServerProcess } from '#scripts/jvm/server-process.js'
+import { ServerProcess } from '#scripts/server-process.js'
 import { commitAnywhere } from '../../metrics/scrape.mjs'
 import { produceOne } from '../../support/ask.mjs'
 import { addressOfLeader, startEmbeddedCluster } from '../../support/embedded-cluster.mjs'

@@ -4,7 +4,7 @@ import { errorName } from '#dist/protocol/errors.js'
 import * as Apis from '#dist/protocol/generated/apis.js'
 
 import { errorsIn, GUARDED_SETTINGS, logIn } from '../../apis/access/rig.mjs'
-import { creation, topic } from '../../controller/fixtures.mjs'
+import { creation, deferred, topic } from '../../controller/fixtures.mjs'
 import { aclFilter, allow, createAcls, listAcls } from '../../support/acls.mjs'
 import { startTestCluster } from '../../support/cluster.mjs'
 import { until } from '../../support/until.mjs'
@@ -43,7 +43,7 @@ test('a broker that cannot read the metadata gives no revoked right back', async
   const { cluster, session, broker, admin, alice } = await start(t)
   await createAcls(admin, [MAY_ALTER])
   await until(() => cluster.image.acls.size === 1)
-  const { promise: isReadable, resolve: allowReads } = gate()
+  const { promise: isReadable, resolve: allowReads } = deferred()
   t.teardown(allowReads)
   const read = session.read.bind(session)
   session.read = (...range) => isReadable.then(() => read(...range))
@@ -61,8 +61,3 @@ test('a broker that cannot read the metadata gives no revoked right back', async
   allowReads()
   t.deepEqual(await regrant(), ['CLUSTER_AUTHORIZATION_FAILED'])
 })
-
-function gate() {
-  let resolve
-  return { promise: new Promise((open) => (resolve = open)), resolve }
-}

@@ -1,7 +1,5 @@
 import { once } from 'node:events'
-import { mkdtempSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
 import test from 'ava'
@@ -30,12 +28,13 @@ import {
   SCRAM_USERS,
   scramClient,
 } from '../../support/sasl.mjs'
+import { sharedScratchFolder } from '../../support/scratch-folder.mjs'
 import { until } from '../../support/until.mjs'
 import { LISTENERS, loginSuite, suiteSettings } from './login-suite.mjs'
 import { CLOSED, talkTo } from './talk.mjs'
 
 const SCRAM = 'SCRAM-SHA-512'
-const folder = mkdtempSync(join(tmpdir(), 'klamm-test-'))
+const folder = sharedScratchFolder()
 const provider = new Provider()
 const names = ['PLAINTEXT', ...LISTENERS]
 const broker = new TestBroker(join(folder, 'data'), {
@@ -61,10 +60,7 @@ const open = (t, listener = 'USUAL') => talkTo(t, world().addresses[listener])
 
 test.before(() => broker.start())
 
-test.after.always(async () => {
-  await broker.stop()
-  rmSync(folder, { recursive: true })
-})
+test.after.always(() => broker.stop())
 
 loginSuite(test.serial, world)
 

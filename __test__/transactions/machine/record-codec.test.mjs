@@ -3,8 +3,7 @@ import test from 'ava'
 import fc from 'fast-check'
 
 import { decodeRecord, encodeRecord } from '#dist/transactions/record-codec.js'
-
-const hex = (text) => Buffer.from(text, 'hex')
+import { hex } from '../../support/bytes.mjs'
 
 // The bytes are from Kafka 4.4's TransactionLog.
 const KEY = hex('0000000470c3a479')

@@ -40,16 +40,11 @@ async function untilInSync(cluster) {
   for (const [topic, index] of all) await cluster.until(topic, index, ({ isr }) => isr.length === 3)
 }
 
-async function leaderOf(cluster, topic, index = 0) {
-  const { leader } = await cluster.until(topic, index, (p) => cluster.broker(p.leader)?.isRunning)
-  return cluster.broker(leader)
-}
-
-const clientOf = async (...partition) => (await leaderOf(...partition)).connect()
+const clientOf = async (cluster, ...partition) => (await cluster.leaderOf(...partition)).connect()
 
 /** A partition's history once nothing is open: each value, and each outcome but for repeats. */
 async function historyOf(cluster, partition) {
-  const leader = await leaderOf(cluster, 't', partition)
+  const leader = await cluster.leaderOf('t', partition)
   const log = leader.server.replicas.topicByName('t').partitions[partition]
   // A new leader's high watermark can be behind at first.
   await until(() => log.lastStableOffset === log.logEndOffset)
@@ -86,7 +81,7 @@ for (const generation of [1, 2]) {
       const killCoordinator = async () => {
         await dead?.start()
         await untilInSync(cluster)
-        dead = await leaderOf(cluster, STATE)
+        dead = await cluster.leaderOf(STATE)
         await dead.kill()
         producer.client = await clientOf(cluster, STATE)
       }
@@ -150,7 +145,7 @@ test.serial(
   'a commit is neither answered nor marked until its decision is replicated',
   async (t) => {
     const cluster = await setUp(t)
-    const coordinator = await leaderOf(cluster, STATE)
+    const coordinator = await cluster.leaderOf(STATE)
     const partition = PARTITIONS.find(
       (index) => cluster.partition('t', index).leader !== coordinator.id,
     )
@@ -172,7 +167,7 @@ test.serial(
 
 test.serial('a marker that comes after its next attempt ends no later transaction', async (t) => {
   const cluster = await setUp(t)
-  const coordinator = await leaderOf(cluster, STATE)
+  const coordinator = await cluster.leaderOf(STATE)
   const partition = PARTITIONS.find(
     (index) => cluster.partition('t', index).leader !== coordinator.id,
   )
@@ -207,11 +202,11 @@ test.serial(
   "a marker reaches a partition's next leader, and waits for one that is down",
   async (t) => {
     const cluster = await setUp(t)
-    const coordinator = await leaderOf(cluster, STATE)
+    const coordinator = await cluster.leaderOf(STATE)
     const partition = PARTITIONS.find(
       (index) => cluster.partition('t', index).leader !== coordinator.id,
     )
-    const leader = await leaderOf(cluster, 't', partition)
+    const leader = await cluster.leaderOf('t', partition)
     const client = await leader.connect()
     const assignments = [{ partitionIndex: 0, brokerIds: [leader.id] }]
     const topics = [{ name: 'lone', numPartitions: -1, replicationFactor: -1, assignments }]

@@ -6,7 +6,7 @@ import { filterFor, quotasOf, setQuotas } from '../../../../support/quotas.mjs'
 import { until } from '../../../../support/until.mjs'
 
 /** Kafka answers a change before its broker side has it. */
-export function awaitQuotas(broker, entity, quotas) {
+function awaitQuotas(broker, entity, quotas) {
   return until(async () => isDeepStrictEqual(await quotasOf(broker.client, entity), quotas))
 }
 

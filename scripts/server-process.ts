@@ -1,8 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
-import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
 import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
@@ -16,12 +14,6 @@ const WATCHDOG = `
   rm -rf -- "$1"`
 
 const OUTPUT_TAIL_CHARS = 4000
-
-const FIRST_PORT = 10_000
-/** Linux's. That of macOS is higher. */
-const FIRST_EPHEMERAL_PORT = 32_768
-const MAX_PORT_ATTEMPTS = 1000
-const givenPorts = new Set<number>()
 
 /**
  * A server in a process of its own, with a temporary folder. Neither outlives this process, and
@@ -123,31 +115,4 @@ export class ServerProcess {
   get #outputPath(): string {
     return join(this.folder, 'output.log')
   }
-}
-
-/**
- * Distinct loopback ports that were free a moment ago, for servers that must be told theirs. The
- * system gives none of them to another socket by itself, so they stay free while a server is down.
- */
-export async function freePorts(count: number): Promise<number[]> {
-  const ports: number[] = []
-  for (let attempt = 0; ports.length < count; attempt++) {
-    if (attempt === MAX_PORT_ATTEMPTS) throw new Error('No loopback port is free')
-    const port = randomInt(FIRST_PORT, FIRST_EPHEMERAL_PORT)
-    if (givenPorts.has(port) || !(await isFree(port))) continue
-    givenPorts.add(port)
-    ports.push(port)
-  }
-  return ports
-}
-
-async function isFree(port: number): Promise<boolean> {
-  const server = createServer().listen(port, '127.0.0.1')
-  try {
-    await once(server, 'listening')
-  } catch {
-    return false
-  }
-  await once(server.close(), 'close')
-  return true
 }
