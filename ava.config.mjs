@@ -1,6 +1,7 @@
-export default {
+import { sideBySide } from './__test__/support/ava-config.mjs'
+
+export default sideBySide({
   files: ['__test__/**/*.test.mjs', '!__test__/{interop,long,release}/**'],
-  // The addon starts threads and tests signal their own process, so each file gets a process.
-  workerThreads: false,
+  slowest: ['bench/bench', 'cli/commands', 'simulator/simulator', 'server/crash'],
   timeout: '2m',
-}
+})

@@ -69,7 +69,8 @@ export class Generator {
 
   /** `signal` ends the build and every later job. */
   static async build(profile: 'dev' | 'release', signal?: AbortSignal): Promise<Generator> {
-    const args = ['build', '--package=klamm-load', `--profile=${profile}`]
+    // The features of the whole workspace, so that what its tests have compiled is used again.
+    const args = ['build', '--workspace', '--bin=klamm-load', `--profile=${profile}`]
     const { stdout } = await promisify(execFile)(
       'cargo',
       [...args, '--message-format=json-render-diagnostics'],

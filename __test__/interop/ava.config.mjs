@@ -1,8 +1,19 @@
-export default {
+import { sideBySide } from '../support/ava-config.mjs'
+
+export default sideBySide({
   files: ['__test__/interop/**/*.test.mjs'],
-  workerThreads: false,
-  // Each file starts JVMs, which already use more than one core.
-  concurrency: 2,
+  slowest: [
+    'oracle/oracle',
+    'clients/java-groups',
+    'cluster/operations',
+    'oracle/secured',
+    'cluster/chaos',
+    'commands',
+    'tools/config-command',
+    'zookeeper/sessions',
+    'zookeeper/servers',
+    'cluster/command-line',
+  ],
   // The first run downloads Kafka's jars.
   timeout: '10m',
-}
+})

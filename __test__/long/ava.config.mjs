@@ -1,6 +1,17 @@
-export default {
+import { sideBySide } from '../support/ava-config.mjs'
+
+export default sideBySide({
   files: ['__test__/long/**/*.test.mjs'],
-  workerThreads: false,
-  concurrency: 1,
-  timeout: '10m',
-}
+  slowest: [
+    'groups',
+    'cluster-operations',
+    'chaos',
+    'copier',
+    'cluster-commands',
+    'packages',
+    'connect',
+    'compaction-kills',
+    'records-peers',
+  ],
+  timeout: '15m',
+})
