@@ -86,8 +86,10 @@ for (const wasNoticed of [true, false]) {
     t.is(cluster.report(1, 1, 20), 'NONE')
     t.is(cluster.partition.leader, -1, 'the longest log is still fenced')
     cluster.unfence(1)
-    t.like(cluster.partition, { leader: 1, isr: [1], lastKnownElr: undefined })
+    t.like(cluster.partition, { leader: 1, isr: [1], lastKnownElr: [2, 3] })
     t.true(hasWarned(cluster))
+    cluster.propose([1, 2])
+    t.like(cluster.partition, { lastKnownElr: undefined, lastComplete: undefined })
   })
 }
 

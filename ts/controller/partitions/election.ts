@@ -33,10 +33,13 @@ export function elect(
   const risk =
     riskAllowed(draft, active, isLongest, rules) ?? (forcesUnclean ? 'unclean' : undefined)
   if (risk === undefined) return undefined
-  // This log is the truth from now on, whatever the others hold.
-  draft.elr = []
-  draft.lastKnownElr = []
-  draft.lastComplete = []
+  // After a recovery the others stay on record: until they are in sync, they are the only copies.
+  if (risk === 'unclean') {
+    // This log is the truth from now on, whatever the others hold.
+    draft.elr = []
+    draft.lastKnownElr = []
+    draft.lastComplete = []
+  }
   lead(draft, longest)
   return risk
 }
