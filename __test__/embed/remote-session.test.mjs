@@ -14,12 +14,15 @@ const NEVER_MS = 600_000
 async function openStore(t) {
   const plan = { dataDir: scratchFolder(t), brokers: 3 }
   const entryFile = join(ROOT, 'dist/embed/store-worker.js')
-  const spawn = () => new ServiceThread({ title: 'It', entryFile, plan, logOutput: process.stderr })
+  const spawn = () => {
+    const thread = new ServiceThread({ title: 'It', entryFile, logOutput: process.stderr })
+    return { thread, ready: thread.start(plan) }
+  }
   let leases = 0
   const store = {
-    thread: spawn(),
+    ...spawn(),
     async lease({ brokerId = ++leases, timeoutMs = NEVER_MS } = {}) {
-      const clusterId = await store.thread.ready
+      const clusterId = await store.ready
       const { port1, port2: port } = new MessageChannel()
       await store.thread.calls.call('grant', brokerId, port1, timeoutMs)
       return { port, clusterId, timeoutMs }
@@ -27,7 +30,7 @@ async function openStore(t) {
     connect: async (options) => new RemoteSession(await store.lease(options)),
     async restart() {
       await stop()
-      store.thread = spawn()
+      Object.assign(store, spawn())
     },
   }
   const stop = async () => {

@@ -3,11 +3,11 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { mock } from 'node:test'
 import test from 'ava'
-import { brokerOf } from '#dist/embed/broker-handle.js'
+import { LoneBroker } from '#dist/embed/lone-broker.js'
 import { ServiceThread } from '#dist/embed/service-thread.js'
 import { scratchFolder } from '../support/scratch-folder.mjs'
 
-const READY = `host.postMessage({ kind: 'ready', value: [] })`
+const READY = `host.postMessage({ kind: 'ready', value: {} })`
 
 /** A thread that runs `code` in place of a broker, so that it can misbehave at will. */
 function threadOf(t, code, stopDeadlineMs = 60_000) {
@@ -16,29 +16,28 @@ function threadOf(t, code, stopDeadlineMs = 60_000) {
   return new ServiceThread({
     title: 'The broker',
     entryFile,
-    plan: {},
     logOutput: process.stderr,
     stopDeadlineMs,
   })
 }
 
+/** `code` runs at the first message after the plan. */
 async function brokerFrom(t, code, stopDeadlineMs) {
-  const thread = threadOf(t, `${READY}\n${code}`, stopDeadlineMs)
-  const state = { isCleanedUp: false }
-  const broker = brokerOf(thread, await thread.ready, async () => (state.isCleanedUp = true))
-  return { broker, state }
+  const script = `host.once('message', () => { ${READY}; host.on('message', () => { ${code} }) })`
+  const broker = new LoneBroker({ settings: {} }, () => threadOf(t, script, stopDeadlineMs))
+  await broker.start()
+  return broker
 }
 
 const survives = test.macro({
   async exec(t, code, cause) {
     const warned = once(process, 'warning')
-    const { broker, state } = await brokerFrom(t, `host.on('message', () => { ${code} })`)
-    await t.throwsAsync(broker.metrics(), { message: cause })
+    const broker = await brokerFrom(t, code)
+    await t.throwsAsync(broker.member.handle.metrics(), { message: cause })
     const [warning] = await warned
     t.is(warning.name, 'KlammWarning')
     t.regex(warning.message, cause)
-    await broker.stop()
-    t.true(state.isCleanedUp)
+    await t.notThrowsAsync(broker.stop())
   },
   title: (title) => `the host is warned of ${title}, and can still call stop`,
 })
@@ -53,23 +52,23 @@ test.serial(
 )
 
 test.serial('a thread that dies before it is ready fails the start', async (t) => {
-  await t.throwsAsync(threadOf(t, `require('./missing.node')`).ready, { message: /missing\.node/ })
+  await t.throwsAsync(threadOf(t, `require('./missing.node')`).start({}), {
+    message: /missing\.node/,
+  })
 })
 
 test.serial('a stop that fails rejects with the cause', async (t) => {
-  const { broker, state } = await brokerFrom(t, `host.on('message', () => { throw Error('EIO') })`)
+  const broker = await brokerFrom(t, `throw Error('EIO')`)
   await t.throwsAsync(broker.stop(), { message: 'EIO' })
-  t.true(state.isCleanedUp)
 })
 
 test.serial(
   'a thread that will not stop is terminated at the deadline, under fake timers too',
   async (t) => {
-    const { broker, state } = await brokerFrom(t, 'for (;;);', 20)
+    const broker = await brokerFrom(t, 'for (;;);', 20)
     mock.timers.enable()
     const outcome = await broker.stop().catch((error) => error)
     mock.timers.reset()
     t.regex(outcome.message, /did not stop within 20 ms/)
-    t.true(state.isCleanedUp)
   },
 )

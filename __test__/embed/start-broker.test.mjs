@@ -5,13 +5,8 @@ import { Kafka, logLevel } from 'kafkajs'
 import { startBroker } from '#dist/index.js'
 import { ErrorCode } from '#dist/protocol/errors.js'
 import { metadataOf, produceOne } from '../support/ask.mjs'
+import { startEmbeddedBroker as start } from '../support/embedded-cluster.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
-
-async function start(t, options) {
-  const broker = await startBroker(options)
-  t.teardown(() => broker.stop())
-  return broker
-}
 
 /** Sends temporary folders to a place where the test can count them. */
 function watchTemporaryFolders(t) {

@@ -1,7 +1,8 @@
 import test from 'ava'
 
 import { checkFixture } from './check.mjs'
-import { fixturesOf, loadFixture } from './fixtures.mjs'
+import { checkClusterSnapshot, CLUSTER_SNAPSHOT } from './cluster-snapshot.mjs'
+import { fixturesOf, loadFixture, releases } from './fixtures.mjs'
 
 for (const name of fixturesOf('embedded')) {
   test(`all that is stored in ${name} is served`, async (t) => {
@@ -11,4 +12,8 @@ for (const name of fixturesOf('embedded')) {
       [],
     )
   })
+}
+
+for (const name of releases().map((release) => `${release}/${CLUSTER_SNAPSHOT}`)) {
+  test(`a cluster starts from ${name}`, (t) => checkClusterSnapshot(t, loadFixture(name)))
 }

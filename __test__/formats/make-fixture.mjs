@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 
 import { newPath, ownZooKeeper } from '../interop/zookeeper/rig.mjs'
+import { CLUSTER_SNAPSHOT, recordClusterSnapshot } from './cluster-snapshot.mjs'
 import { FIXTURES, saveFixture } from './fixtures.mjs'
 import { recordFixtures } from './record.mjs'
 
@@ -25,6 +26,7 @@ try {
       saveFixture(`${version}/${store}-${ending}`, fixture)
     }
   }
+  saveFixture(`${version}/${CLUSTER_SNAPSHOT}`, await recordClusterSnapshot(scope))
 } finally {
   for (const step of teardowns) await step()
 }

@@ -4,10 +4,12 @@ import test from 'ava'
 
 import { ChannelApi } from '#dist/controller/runtime/channel-api.js'
 import { encodeReply } from '#dist/controller/runtime/envelope.js'
+import { SNAPSHOT_VERSION } from '#dist/embed/kit/snapshot.js'
 import { seal } from '#dist/native/sealed-value.js'
 import { CONSOLE_API_VERSION } from '#dist/protocol/console-apis.js'
 
 import { checkFixture } from './check.mjs'
+import { CLUSTER_SNAPSHOT } from './cluster-snapshot.mjs'
 import { loadFixture, releases } from './fixtures.mjs'
 import { recordFixtures } from './record.mjs'
 import { sealedVersion, versionsIn } from './versions.mjs'
@@ -38,6 +40,12 @@ test.serial('the manual lists the version of everything that a broker stores tod
 
 test('the newest fixtures have the listed versions: after a change, run `npm run make:fixture`', (t) => {
   t.deepEqual(versionsIn(loadFixture(`${releases().at(-1)}/zookeeper-stopped`).files), STORED)
+})
+
+test("the manual and the newest fixture have the version of the test kit's snapshots", (t) => {
+  const { files } = loadFixture(`${releases().at(-1)}/${CLUSTER_SNAPSHOT}`)
+  t.is(JSON.parse(files['klamm-snapshot.json']).version, SNAPSHOT_VERSION)
+  t.deepEqual(listedUnder('The test kit'), { Snapshot: `${SNAPSHOT_VERSION}` })
 })
 
 test('the manual lists the versions in which brokers speak to each other', (t) => {

@@ -1,5 +1,8 @@
 // Growing, restoring and replacing under traffic, with the default timeouts.
 
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+
 import test from 'ava'
 
 import { checkNothingLost } from '../interop/cluster/check.mjs'
@@ -41,6 +44,13 @@ for (const stopsBrokers of [false, true]) {
     await untilWhole(run)
     await wipeAndRestore(t, run, { backup, stopsBrokers, returning: [stale] })
     await checkNothingLost(t, run)
+    // Their logs have later leader epochs than the backup, which is no damage.
+    t.deepEqual(
+      cluster.brokers
+        .filter(({ dataDir }) => existsSync(join(dataDir, 'stray')))
+        .map(({ id }) => id),
+      [],
+    )
   })
 }
 

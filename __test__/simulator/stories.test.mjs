@@ -96,24 +96,30 @@ test.serial('a damaged leader makes way for a replica that has only crashed', as
   t.deepEqual(values, ['committed'])
 })
 
-test.serial('after an outage, a leader that then loses its disk does not erase the copies', async (t) => {
-  const values = await tell(2, async ([first, second], { cutLink, ledger, produce, until, untilIsr }) => {
-    t.is(await produce(first, 'committed', 1n), 'NONE')
-    first.kill()
-    second.kill()
-    const cure = cutLink(first, second)
-    await until(() => ledger.state.leader === -1)
-    first.start()
-    second.start()
-    await untilIsr(first)
-    first.kill()
-    second.kill()
-    first.disk.wipe()
-    await until(() => ledger.state.leader === -1)
-    first.start()
-    await until(() => ledger.state.leader !== -1 || ledger.state.logEnds?.length > 0)
-    await until(() => first.isServing)
-    cure()
-  })
-  t.deepEqual(values, ['committed'])
-})
+test.serial(
+  'after an outage, a leader that then loses its disk does not erase the copies',
+  async (t) => {
+    const values = await tell(
+      2,
+      async ([first, second], { cutLink, ledger, produce, until, untilIsr }) => {
+        t.is(await produce(first, 'committed', 1n), 'NONE')
+        first.kill()
+        second.kill()
+        const cure = cutLink(first, second)
+        await until(() => ledger.state.leader === -1)
+        first.start()
+        second.start()
+        await untilIsr(first)
+        first.kill()
+        second.kill()
+        first.disk.wipe()
+        await until(() => ledger.state.leader === -1)
+        first.start()
+        await until(() => ledger.state.leader !== -1 || ledger.state.logEnds?.length > 0)
+        await until(() => first.isServing)
+        cure()
+      },
+    )
+    t.deepEqual(values, ['committed'])
+  },
+)

@@ -1,4 +1,11 @@
-import { startCluster } from '#dist/index.js'
+import { startBroker, startCluster } from '#dist/index.js'
+
+/** `startBroker` until the test ends. */
+export async function startEmbeddedBroker(t, options) {
+  const broker = await startBroker(options)
+  t.teardown(() => broker.stop())
+  return broker
+}
 
 /** `startCluster` until the test ends. */
 export async function startEmbeddedCluster(t, options) {

@@ -108,6 +108,10 @@ class FetchOperation implements FetchPlan {
     this.fetch = new DelayedFetch(this, broker.replicas.purgatory, broker.clock)
   }
 
+  get clientId(): string | null {
+    return this.exchange.clientId
+  }
+
   /** Runs for every read, so a session or a parked fetch loses a topic as soon as its ACL goes. */
   locate({ topic: key, request }: FetchTarget): Partition | number {
     const { broker, exchange, usesTopicIds } = this

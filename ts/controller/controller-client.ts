@@ -60,9 +60,9 @@ export class ControllerClient {
   }
 
   /** Resolves once the block is stored. Rejects with ApiError. */
-  async allocateProducerIds(): Promise<ProducerIdBlock> {
+  async allocateProducerIds(minId?: number): Promise<ProducerIdBlock> {
     if (!this.#identity) throw new Error('the broker has not registered')
-    return (await this.#send('allocateProducerIds', this.#identity)).response
+    return (await this.#send('allocateProducerIds', { ...this.#identity, minId })).response
   }
 
   /**

@@ -96,6 +96,11 @@ export interface MaintainRequest {
   readonly rebalanceLeaders: boolean
 }
 
+export interface ProducerIdRequest extends Identity {
+  /** For new metadata, whose producers may still hold ids from the metadata before it. */
+  readonly minId?: number | undefined
+}
+
 export interface ProducerIdBlock {
   readonly firstId: bigint
   readonly size: number
@@ -134,7 +139,7 @@ interface Operations {
     response: AlterPartitionReassignmentsResponse
   }
   alterClientQuotas: { request: AlterClientQuotasRequest; response: AlterClientQuotasResponse }
-  allocateProducerIds: { request: Identity; response: ProducerIdBlock }
+  allocateProducerIds: { request: ProducerIdRequest; response: ProducerIdBlock }
   createAcls: { request: readonly Acl[]; response: Outcome[] }
   deleteAcls: { request: readonly DeleteAclsFilter[]; response: DeleteAclsFilterResult[] }
   alterUsers: { request: readonly CredentialChange[]; response: AlterUserScramCredentialsResult[] }

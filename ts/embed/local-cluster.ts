@@ -4,11 +4,11 @@ import { MessageChannel } from 'node:worker_threads'
 import { BrokerConfig } from '../config/broker-config.js'
 import { logFormatFor } from '../logging/stream-logger.js'
 import { untilAllKnow, untilInSync } from './agreement.js'
-import { barrierFor } from './barrier.js'
 import { brokerFolderIn, refuseSingleBrokerFolder, refuseTooFewBrokers } from './cluster-folder.js'
+import { type Deployment, spawnBroker, stopTogether } from './deployment.js'
 import { checkCommonSettings, settingsOfMember } from './member-settings.js'
 import { Member, type BrokerThread } from './member.js'
-import type { BrokerPlan, StoreCalls, StorePlan } from './messages.js'
+import type { BrokerFacts, BrokerPlan, Ending, StoreCalls, StorePlan } from './messages.js'
 import type { CheckedClusterOptions } from './options.js'
 import { reservePort, type ReservedPort } from './reserve-port.js'
 import { ServiceThread } from './service-thread.js'
@@ -19,16 +19,24 @@ export interface ClusterHost {
   onFailure(error: Error): void
 }
 
+type StoreThread = ServiceThread<string, StoreCalls>
+
 /** A cluster in this process: a thread for each broker, and one for their store. */
-export class LocalCluster {
+export class LocalCluster implements Deployment {
   /** The settings that all brokers share. */
   readonly config: BrokerConfig
   readonly members: Member[] = []
   bootstrapServers: string[] = []
+  dataDir: string
+  clockAheadMs = 0
   readonly #options: CheckedClusterOptions
   readonly #host: ClusterHost
   readonly #ports: Promise<ReservedPort>[] = []
-  #store: ServiceThread<string, StoreCalls> | undefined
+  /** Each broker's own, by id. */
+  readonly #settings = new Map<number, Record<string, string>>()
+  #store: StoreThread | undefined
+  #clusterId = ''
+  #formerClusterId: string | undefined
   #stopping: Promise<void> | undefined
 
   /** Throws a StartError for a wrong setting or folder, before anything is written. */
@@ -36,8 +44,9 @@ export class LocalCluster {
     this.#options = options
     this.#host = host
     this.config = BrokerConfig.from(options.settings, options)
+    this.dataDir = this.config.dataDir
     checkCommonSettings(this.config, options.brokers)
-    refuseSingleBrokerFolder(this.config.dataDir)
+    refuseSingleBrokerFolder(this.dataDir)
   }
 
   /** After a rejection, nothing is left running. `stop` may be called meanwhile. */
@@ -50,66 +59,103 @@ export class LocalCluster {
     }
   }
 
+  halt(discardsData: boolean): Promise<void> {
+    return this.#end({ discardsData, keepsThread: true })
+  }
+
+  async relaunch(newDataDir?: string): Promise<void> {
+    if (newDataDir !== undefined) {
+      this.dataDir = newDataDir
+      this.#formerClusterId = this.#clusterId
+    }
+    await this.#openStore()
+    await this.#startBrokers(newDataDir === undefined ? {} : this.#options.topics)
+  }
+
   stop(): Promise<void> {
     return (this.#stopping ??= this.#stop())
   }
 
   async #start(): Promise<void> {
+    const { config } = this
     const { brokers, topics } = this.#options
-    const { members } = this
-    const store = (this.#store = new ServiceThread<string, StoreCalls>({
-      title: "The cluster's store",
-      entryFile: join(__dirname, 'store-worker.js'),
-      plan: { dataDir: this.config.dataDir, brokers } satisfies StorePlan,
-      logOutput: this.#host.logOutput,
-    }))
-    const clusterId = await store.ready
-    refuseTooFewBrokers(this.config.dataDir, brokers, await store.calls.call('brokerIds'))
-    void store.ended.then((failure) => failure && this.#report("The cluster's store", failure))
-    for (let id = 1; id <= brokers; id++) members.push(await this.#addMember(id, clusterId))
+    const ids = Array.from({ length: brokers }, (_, at) => at + 1)
+    const opened = this.#openStore()
+    this.members.push(...ids.map((id) => this.#memberOf(id)))
+    const store = await opened
+    refuseTooFewBrokers(this.dataDir, brokers, await store.calls.call('brokerIds'))
+    const options = { ...this.#options, config }
+    for (const id of ids) {
+      this.#settings.set(id, await settingsOfMember(options, id, () => this.#freePort()))
+    }
+    await this.#startBrokers(topics)
+    this.bootstrapServers = this.members.flatMap(({ facts }) => facts?.bootstrapServers ?? [])
+  }
 
+  async #openStore(): Promise<StoreThread> {
+    this.#checkRunning()
+    const store = (this.#store =
+      this.#store?.successor ??
+      new ServiceThread({
+        title: "The cluster's store",
+        entryFile: join(__dirname, 'store-worker.js'),
+        logOutput: this.#host.logOutput,
+      }))
+    this.#clusterId = await store.start({
+      dataDir: this.dataDir,
+      brokers: this.#options.brokers,
+      formerClusterId: this.#formerClusterId,
+    } satisfies StorePlan)
+    void store.ended.then((failure) => failure && this.#report("The cluster's store", failure))
+    return store
+  }
+
+  async #startBrokers(topics: CheckedClusterOptions['topics']): Promise<void> {
+    const { members } = this
     const threads = await Promise.all(members.map((member) => member.start()))
-    const addresses = await Promise.all(threads.map(({ ready }) => ready))
-    this.bootstrapServers = addresses.flatMap(({ bootstrapServers }) => bootstrapServers)
-    await Promise.all(threads.map((thread) => untilAllKnow(members, thread)))
+    await untilAllKnow(members)
     // Only now, so that replicas are spread over all the brokers.
     await threads[0]?.calls.call('createTopics', topics)
     await Promise.all(threads.map((thread) => untilInSync(members, thread)))
   }
 
-  async #addMember(id: number, clusterId: string): Promise<Member> {
-    const { config } = this
-    const settings = await settingsOfMember({ ...this.#options, config }, id, async () => {
-      this.#checkRunning()
-      const reserved = reservePort()
-      this.#ports.push(reserved)
-      return (await reserved).port
-    })
-    return new Member(id, {
-      spawn: () => this.#spawn(id, settings, clusterId),
+  async #freePort(): Promise<number> {
+    this.#checkRunning()
+    const reserved = reservePort()
+    this.#ports.push(reserved)
+    return (await reserved).port
+  }
+
+  #memberOf(id: number): Member {
+    const member: Member = new Member(id, {
+      spawn: () => {
+        this.#checkRunning()
+        return spawnBroker(`Broker ${id}`, this.#host.logOutput)
+      },
+      begin: (thread) => this.#begin(thread, id, id === 1 && member.facts === undefined),
       untilBack: (thread) => untilInSync(this.members, thread),
       onFailure: (error) => this.#report(`Broker ${id}`, error),
     })
+    return member
   }
 
-  #spawn(id: number, settings: Record<string, string>, clusterId: string): BrokerThread {
-    this.#checkRunning()
-    const { logOutput } = this.#host
+  #begin(thread: BrokerThread, id: number, warns: boolean): Promise<BrokerFacts> {
     const timeoutMs = this.config.get('broker.session.timeout.ms')
     const { port1: storeEnd, port2: port } = new MessageChannel()
     // A broker whose port has been closed fails its start.
     this.#store?.calls.call('grant', id, storeEnd, timeoutMs).catch(() => storeEnd.close())
     const plan: BrokerPlan = {
-      settings,
+      settings: this.#settings.get(id) ?? {},
       port: undefined,
-      dataDir: brokerFolderIn(this.config.dataDir, id),
+      dataDir: brokerFolderIn(this.dataDir, id),
       topics: {},
-      logFormat: logFormatFor(logOutput),
-      lease: { port, clusterId, timeoutMs },
-      warnings: id === 1 ? this.config.warnings : [],
+      logFormat: logFormatFor(this.#host.logOutput),
+      clockAheadMs: this.clockAheadMs,
+      formerClusterId: this.#formerClusterId,
+      lease: { port, clusterId: this.#clusterId, timeoutMs },
+      warnings: warns ? this.config.warnings : [],
     }
-    const entryFile = join(__dirname, 'broker-worker.js')
-    return new ServiceThread({ title: `Broker ${id}`, entryFile, plan, ports: [port], logOutput })
+    return thread.start(plan, [port])
   }
 
   #checkRunning(): void {
@@ -121,17 +167,25 @@ export class LocalCluster {
     this.#host.onFailure(new Error(`${title} has failed: ${cause.message}`, { cause }))
   }
 
-  /** No broker hands over: those that could take its partitions are stopping too. */
-  async #stop(): Promise<void> {
-    const wasStoreRunning = this.#store?.isEnding === false
-    const barrier = barrierFor(this.members.filter(({ serving }) => serving).length)
-    const ends = await Promise.allSettled(
-      this.members.map((member) => member.end((thread) => thread.stop(barrier))),
-    )
-    this.#store?.stop()
-    const storeFailure = await this.#store?.ended
-    await Promise.allSettled(this.#ports.map(async (reserved) => (await reserved).release()))
-    for (const end of ends) if (end.status === 'rejected') throw end.reason
+  async #end(ending: Ending): Promise<void> {
+    const store = this.#store
+    const wasStoreRunning = store?.isEnding === false
+    await stopTogether(this.members, ending).finally(async () => {
+      store?.stop(ending)
+      await store?.ended
+    })
+    const storeFailure = await store?.ended
     if (storeFailure !== undefined && wasStoreRunning) throw storeFailure
+  }
+
+  async #stop(): Promise<void> {
+    try {
+      await this.#end({})
+    } finally {
+      const spare = this.#store?.successor
+      spare?.stop()
+      await spare?.ended
+      await Promise.allSettled(this.#ports.map(async (reserved) => (await reserved).release()))
+    }
   }
 }

@@ -65,6 +65,6 @@ export async function settingsOfMember(
   }
 }
 
-function asSetting(listeners: readonly ListenerAddress[]): string {
+export function asSetting(listeners: readonly ListenerAddress[]): string {
   return listeners.map((listener) => `${listener.name}://${formatAddress(listener)}`).join()
 }

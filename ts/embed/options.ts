@@ -1,9 +1,8 @@
-import { inspect } from 'node:util'
 import { PORT_MAX } from '../config/listener-address.js'
-import { HIDDEN, mayHoldSecret } from '../config/secret.js'
 import { INT_MAX } from '../config/value-types.js'
 import { LOG_LEVELS, type LogLevel } from '../logging/log-level.js'
 import { quoted } from '../logging/printable.js'
+import { entries, fields, integer, oneOf, text } from './checks.js'
 
 /** Settings under Kafka's names. One whose value is undefined counts as unset. */
 type SettingValues = Readonly<Record<string, string | number | bigint | boolean | undefined>>
@@ -22,6 +21,8 @@ export interface BrokerOptions {
   readonly port?: number | undefined
   /** A folder that outlives the broker. The default is a temporary one, removed at stop. */
   readonly dataDir?: string | undefined
+  /** A folder that `snapshot()` has made. The broker starts from a temporary copy of it. */
+  readonly snapshot?: string | undefined
   /** Topics to create before the broker is handed over. One that exists is left as it is. */
   readonly topics?: Readonly<Record<string, TopicOptions>> | undefined
   /** Broker settings, such as `num.partitions`. */
@@ -47,6 +48,7 @@ export interface CheckedTopic {
 export interface CheckedOptions {
   readonly port: number | undefined
   readonly dataDir: string | undefined
+  readonly snapshot?: string | undefined
   readonly topics: Record<string, CheckedTopic>
   readonly settings: Record<string, string>
 }
@@ -58,7 +60,7 @@ export interface CheckedClusterOptions extends CheckedOptions {
 /** Each takes a worker, some 15 threads and its share of the process's open files. */
 export const BROKERS_MAX = 32
 const DEFAULT_BROKERS = 3
-const OPTION_NAMES = ['port', 'dataDir', 'topics', 'config', 'logLevel']
+const OPTION_NAMES = ['port', 'dataDir', 'snapshot', 'topics', 'config', 'logLevel']
 
 /** Throws a TypeError that names the wrong option. The settings themselves are judged later. */
 export function checkOptions(options: unknown): CheckedOptions {
@@ -76,13 +78,10 @@ export function checkClusterOptions(options: unknown): CheckedClusterOptions {
 }
 
 function checkCommon(path: string, options: Record<string, unknown>): CheckedOptions {
-  const { port, dataDir, topics, config, logLevel } = options
-  if (dataDir !== undefined && (typeof dataDir !== 'string' || dataDir === '')) {
-    throw wrong(`${path}.dataDir`, dataDir, 'the path of a folder')
-  }
-  const level = LOG_LEVELS.find((known) => known === logLevel)
-  if (level !== logLevel)
-    throw wrong(`${path}.logLevel`, logLevel, `one of ${LOG_LEVELS.join(', ')}`)
+  const { port, dataDir, snapshot, topics, config, logLevel } = options
+  const folder = (name: string, value: unknown) =>
+    value === undefined ? undefined : text(`${path}.${name}`, value, 'the path of a folder')
+  const level = logLevel === undefined ? undefined : oneOf(`${path}.logLevel`, logLevel, LOG_LEVELS)
 
   const settings = asText(`${path}.config`, config)
   settings['klamm.log.level'] = level ?? settings['klamm.log.level'] ?? 'silent'
@@ -90,7 +89,8 @@ function checkCommon(path: string, options: Record<string, unknown>): CheckedOpt
   const defaultPort = settings['listeners'] === undefined ? 0 : undefined
   return {
     port: port === undefined ? defaultPort : integer(`${path}.port`, port, 0, PORT_MAX),
-    dataDir,
+    dataDir: folder('dataDir', dataDir),
+    snapshot: folder('snapshot', snapshot),
     topics: Object.fromEntries(
       entries(`${path}.topics`, topics).map(([name, topic]) => {
         return [name, checkTopic(`${path}.topics[${quoted(name)}]`, topic)]
@@ -125,40 +125,4 @@ function asText(path: string, settings: unknown): Record<string, string> {
       return [name, String(value)]
     }),
   )
-}
-
-function fields(path: string, value: unknown, names: readonly string[]): Record<string, unknown> {
-  const given = entries(path, value)
-  const unknown = given.find(([name]) => !names.includes(name))
-  if (unknown !== undefined) {
-    throw new TypeError(`${path} has no field ${quoted(unknown[0])}. It takes ${names.join(', ')}.`)
-  }
-  return Object.fromEntries(given)
-}
-
-function entries(path: string, value: unknown): [string, unknown][] {
-  if (value === undefined) return []
-  // The tag tells an object from an array or a Map in any realm; instanceof fails under Jest.
-  if (value === null || Object.prototype.toString.call(value) !== '[object Object]') {
-    throw wrong(path, value, 'a plain object')
-  }
-  return Object.entries(value).filter(([, field]) => field !== undefined)
-}
-
-function integer(path: string, value: unknown, min: number, max: number): number {
-  if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) {
-    return value
-  }
-  throw wrong(path, value, `an integer from ${min} to ${max}`)
-}
-
-function wrong(path: string, value: unknown, expected: string): TypeError {
-  const shown = inspect(value, {
-    depth: 0,
-    maxStringLength: 80,
-    maxArrayLength: 5,
-    breakLength: Infinity,
-  })
-  const isSecret = mayHoldSecret(inspect(value))
-  return new TypeError(`${path} must be ${expected}, not ${isSecret ? HIDDEN : shown}.`)
 }

@@ -20,18 +20,24 @@ export class RemoteSession implements MetadataStore {
   readonly #calls: Caller<SessionCalls>
   readonly #listeners = { log: new Set<() => void>(), membership: new Set<() => void>() }
   readonly #disconnect: () => void
+  /** While the broker is isolated, what it and the store have sent to each other. */
+  #held: (() => void)[] | undefined
   #closing: Promise<void> | undefined
 
   constructor({ port, clusterId, timeoutMs }: Lease) {
-    const send = (message: ToStore): void => port.postMessage(message)
+    const send = (message: ToStore): void => this.#pass(() => port.postMessage(message))
     this.clusterId = clusterId
     this.#calls = new Caller(send, storeErrorOf)
     // On this thread's own loop, so that a broker that is stuck loses its lease.
-    const renewal = setInterval(() => send({ kind: 'renew' }), timeoutMs / RENEWALS_PER_TIMEOUT)
+    const renewal = setInterval(() => {
+      if (this.#held === undefined) send({ kind: 'renew' })
+    }, timeoutMs / RENEWALS_PER_TIMEOUT)
     this.#disconnect = () => port.close()
     port.on('message', (message: FromStore) => {
-      if (message.kind === 'answer') this.#calls.onAnswer(message)
-      else this.#notify(message.subject)
+      this.#pass(() => {
+        if (message.kind === 'answer') this.#calls.onAnswer(message)
+        else this.#notify(message.subject)
+      })
     })
     port.once('close', () => {
       clearInterval(renewal)
@@ -40,6 +46,13 @@ export class RemoteSession implements MetadataStore {
       this.#notify('log')
       this.#notify('membership')
     })
+  }
+
+  /** The lease lapses meanwhile. After that the store sends nothing, so little is held. */
+  isolate(isIsolated: boolean): void {
+    const held = this.#held ?? []
+    this.#held = isIsolated ? held : undefined
+    if (!isIsolated) for (const deliver of held) deliver()
   }
 
   registerBroker(brokerId: number, endpoints: readonly Endpoint[]): Promise<void> {
@@ -75,8 +88,14 @@ export class RemoteSession implements MetadataStore {
   }
 
   close(): Promise<void> {
+    this.isolate(false)
     // The call fails only if the session has ended already.
     return (this.#closing ??= this.#calls.call('close').then(this.#disconnect, this.#disconnect))
+  }
+
+  #pass(deliver: () => void): void {
+    if (this.#held === undefined) deliver()
+    else this.#held.push(deliver)
   }
 
   #notify(subject: 'log' | 'membership'): void {

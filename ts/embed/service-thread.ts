@@ -4,9 +4,8 @@ import type { Writable } from 'node:stream'
 import { MessagePort, Worker } from 'node:worker_threads'
 import { messageOf } from '../logging/error-message.js'
 import { UNREAD_BYTES_MAX } from '../logging/stream-logger.js'
-import type { Barrier } from './barrier.js'
 import { Caller, revive, type Methods } from './calls.js'
-import type { ToHost, ToWorker } from './messages.js'
+import type { Ending, ToHost, ToWorker } from './messages.js'
 import { elapses } from './real-time.js'
 
 /** A stop syncs what is still in the page cache, which on a slow disk can be gigabytes. */
@@ -17,54 +16,50 @@ export interface ThreadOptions {
   readonly title: string
   /** It calls `runService`. */
   readonly entryFile: string
-  readonly plan: object
-  /** The ports within the plan. */
-  readonly ports?: MessagePort[]
   readonly logOutput: Writable
   readonly stopDeadlineMs?: number
 }
 
-/** The host's end of a broker's or a store's thread. Whatever happens there, nothing is thrown here. */
+/**
+ * The host's end of a broker's or a store's thread, for one life of that service. The thread loads
+ * its modules while it waits for `start`. Whatever happens there, nothing is thrown here.
+ */
 export class ServiceThread<Ready, Calls extends Methods<Calls>> {
-  /** It rejects only once the thread has ended. */
-  readonly ready: Promise<Ready>
-  /** Resolves when the thread has ended, with the failure if that was the reason. */
+  /** Resolves when the service has ended, with the failure if that was the reason. */
   readonly ended: Promise<Error | undefined>
   readonly calls: Caller<Calls>
+  /** Has the thread, after a stop that kept it. */
+  successor: ServiceThread<Ready, Calls> | undefined
+  readonly #options: ThreadOptions
   readonly #worker: Worker
-  readonly #title: string
-  readonly #stopDeadlineMs: number
+  #onReady: ((value: Ready) => void) | undefined
   #failure: Error | undefined
   #isEnding = false
   #isKilled = false
+  #isTerminating = false
 
-  constructor({ title, entryFile, plan, ports = [], logOutput, stopDeadlineMs }: ThreadOptions) {
-    this.#title = title
-    this.#stopDeadlineMs = stopDeadlineMs ?? STOP_DEADLINE_MS
-    this.#worker = new Worker(join(__dirname, 'thread-entry.js'), {
-      name: 'klamm',
-      argv: [entryFile],
-      workerData: plan,
-      transferList: ports,
-      execArgv: [],
-      env: environmentWithoutLoaders(),
-      stderr: true,
-    })
-    forwardLogs(this.#worker, logOutput)
+  constructor(options: ThreadOptions, worker = spawn(options)) {
+    this.#options = options
+    this.#worker = worker
     this.calls = new Caller((call) => {
       if (this.#isEnding) throw this.#stoppedError()
       const portsInCall = call.args.filter((argument) => argument instanceof MessagePort)
-      this.#worker.postMessage(call satisfies ToWorker, portsInCall)
-    })
-    this.#worker.on('error', (error) => {
-      this.#failure ??= new Error(messageOf(error), { cause: error })
+      worker.postMessage(call satisfies ToWorker, portsInCall)
     })
     this.ended = new Promise((resolve) => {
-      this.#worker.once('exit', (code) => resolve(this.#onExit(code)))
-    })
-    this.ready = new Promise((resolve, reject) => {
-      this.#worker.on('message', (message: ToHost<Ready>) => this.#onMessage(message, resolve))
-      void this.ended.then(() => reject(this.#failure ?? this.#stoppedError()))
+      const onError = (error: unknown) => {
+        this.#failure ??= new Error(messageOf(error), { cause: error })
+      }
+      const onExit = (code: number) => resolve(this.#onExit(code))
+      const onMessage = (message: ToHost<Ready>) => {
+        if (message.kind !== 'idle') return this.#onMessage(message)
+        // A kill or a deadline has overtaken the stop, so the exit is on its way.
+        if (this.#isTerminating) return
+        worker.off('error', onError).off('exit', onExit).off('message', onMessage)
+        this.successor = new ServiceThread(options, worker)
+        onExit(0)
+      }
+      worker.on('error', onError).on('exit', onExit).on('message', onMessage)
     })
   }
 
@@ -72,24 +67,43 @@ export class ServiceThread<Ready, Calls extends Methods<Calls>> {
     return this.#isEnding
   }
 
+  /** `ports` are those within the plan. It rejects only once the thread has ended. */
+  start(plan: object, ports: MessagePort[] = []): Promise<Ready> {
+    return new Promise((resolve, reject) => {
+      this.#onReady = resolve
+      void this.ended.then(() => reject(this.#failure ?? this.#stoppedError()))
+      if (this.#isEnding) for (const port of ports) port.close()
+      else this.#worker.postMessage({ kind: 'start', plan } satisfies ToWorker, ports)
+    })
+  }
+
   /** Asks the service to stop, and ends the thread by force if it outstays the deadline. */
-  stop(barrier?: Barrier): void {
+  stop(ending: Ending = {}): void {
     if (this.#isEnding) return
     this.#isEnding = true
-    this.#worker.postMessage({ kind: 'stop', barrier } satisfies ToWorker)
-    void this.#terminateAtDeadline()
+    this.#worker.postMessage({ kind: 'stop', ...ending } satisfies ToWorker)
+    void elapses(this.#stopDeadlineMs, this.ended).then((isLate) => isLate && this.#terminate())
   }
 
   /** The addon closes its sockets and files as the thread ends, and syncs nothing. */
   kill(): void {
     this.#isEnding = this.#isKilled = true
-    void this.#worker.terminate()
+    this.#terminate()
   }
 
-  #onMessage(message: ToHost<Ready>, onReady: (value: Ready) => void): void {
+  get #stopDeadlineMs(): number {
+    return this.#options.stopDeadlineMs ?? STOP_DEADLINE_MS
+  }
+
+  #terminate(): void {
+    this.#isTerminating = true
+    if (this.successor === undefined) void this.#worker.terminate()
+  }
+
+  #onMessage(message: Exclude<ToHost<Ready>, { kind: 'idle' }>): void {
     switch (message.kind) {
       case 'ready':
-        return onReady(message.value)
+        return this.#onReady?.(message.value)
       case 'answer':
         return this.calls.onAnswer(message)
       case 'failed':
@@ -100,10 +114,10 @@ export class ServiceThread<Ready, Calls extends Methods<Calls>> {
 
   #onExit(code: number): Error | undefined {
     if (!this.#isEnding) {
-      this.#failure ??= new Error(`${this.#title}'s thread ended with code ${code}`)
+      this.#failure ??= new Error(`${this.#options.title}'s thread ended with code ${code}`)
     } else if (code !== 0 && !this.#isKilled) {
       this.#failure ??= new Error(
-        `${this.#title} did not stop within ${this.#stopDeadlineMs} ms, so its thread was terminated`,
+        `${this.#options.title} did not stop within ${this.#stopDeadlineMs} ms, so its thread was terminated`,
       )
     }
     this.#isEnding = true
@@ -113,13 +127,24 @@ export class ServiceThread<Ready, Calls extends Methods<Calls>> {
 
   #stoppedError(): Error {
     return this.#failure === undefined
-      ? new Error(`${this.#title} has been ${this.#isKilled ? 'killed' : 'stopped'}`)
-      : new Error(`${this.#title} has failed: ${this.#failure.message}`, { cause: this.#failure })
+      ? new Error(`${this.#options.title} has been ${this.#isKilled ? 'killed' : 'stopped'}`)
+      : new Error(`${this.#options.title} has failed: ${this.#failure.message}`, {
+          cause: this.#failure,
+        })
   }
+}
 
-  async #terminateAtDeadline(): Promise<void> {
-    if (await elapses(this.#stopDeadlineMs, this.ended)) await this.#worker.terminate()
-  }
+function spawn({ entryFile, logOutput }: ThreadOptions): Worker {
+  const env = environmentWithoutLoaders()
+  const worker = new Worker(join(__dirname, 'thread-entry.js'), {
+    name: 'klamm',
+    argv: [entryFile],
+    execArgv: [],
+    env,
+    stderr: true,
+  })
+  forwardLogs(worker, logOutput)
+  return worker
 }
 
 /** The host's loaders and instrumentation stay out, but for Yarn's, without which no import works. */

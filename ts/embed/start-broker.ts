@@ -1,26 +1,25 @@
-import { join } from 'node:path'
-import { logFormatFor } from '../logging/stream-logger.js'
-import { brokerOf } from './broker-handle.js'
 import type { Broker } from './broker.js'
-import type { BrokerThread } from './member.js'
-import type { BrokerPlan } from './messages.js'
+import { testKitOf } from './kit/kit.js'
+import { Workspace } from './kit/workspace.js'
+import { LoneBroker } from './lone-broker.js'
 import { checkOptions, type BrokerOptions } from './options.js'
-import { ServiceThread } from './service-thread.js'
-import { withDataFolder } from './temporary-folder.js'
 
 /** Starts a broker in a worker thread, and resolves when it is ready for clients. */
 export async function startBroker(options?: BrokerOptions): Promise<Broker> {
-  const [checked, cleanUp] = withDataFolder(checkOptions(options))
-  try {
-    const thread: BrokerThread = new ServiceThread({
-      title: 'The broker',
-      entryFile: join(__dirname, 'broker-worker.js'),
-      plan: { ...checked, logFormat: logFormatFor(process.stderr) } satisfies BrokerPlan,
-      logOutput: process.stderr,
-    })
-    return brokerOf(thread, await thread.ready, cleanUp)
-  } catch (error) {
-    await cleanUp()
-    throw error
+  const workspace = await Workspace.start(checkOptions(options), (it) => new LoneBroker(it))
+  const { facts, member } = workspace.deployment
+  const { handle } = member
+  const stop = () => workspace.stop()
+  return {
+    bootstrapServers: [...facts.bootstrapServers],
+    httpAddress: facts.httpAddress,
+    metrics: () => handle.metrics(),
+    kill: () => handle.kill(),
+    restart: () => handle.restart(),
+    pause: () => handle.pause(),
+    resume: () => handle.resume(),
+    ...testKitOf(workspace),
+    stop,
+    [Symbol.asyncDispose]: stop,
   }
 }

@@ -1,7 +1,6 @@
 // The entry point of the thread that holds the metadata store of a cluster in one process.
 import { mkdir } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { workerData } from 'node:worker_threads'
 import { StartError } from '../config/start-error.js'
 import { messageOf } from '../logging/error-message.js'
 import { quoted } from '../logging/printable.js'
@@ -22,7 +21,11 @@ const CURES: Partial<Record<StoreErrorCode, string>> = {
   'newer-format': 'Upgrade Klamm.',
 }
 
-async function start({ dataDir, brokers }: StorePlan): Promise<Service<string, StoreCalls>> {
+async function start({
+  dataDir,
+  brokers,
+  formerClusterId,
+}: StorePlan): Promise<Service<string, StoreCalls>> {
   const file = storeFileIn(dataDir)
   const refuse = (cause: unknown): never => {
     const cure =
@@ -31,7 +34,7 @@ async function start({ dataDir, brokers }: StorePlan): Promise<Service<string, S
     throw new StartError(`Cannot open ${quoted(file)} (${messageOf(cause)}). ${cure}`)
   }
   const folders = Array.from({ length: brokers }, (_, at) => brokerFolderIn(dataDir, at + 1))
-  const newClusterId = folders.some(isBrokerFolder) ? undefined : randomUuid()
+  const newClusterId = folders.some(isBrokerFolder) ? undefined : (formerClusterId ?? randomUuid())
   await mkdir(dirname(file), { recursive: true }).catch(refuse)
   const store = await EmbeddedStore.open(file, newClusterId).catch(refuse)
   const session = store.connect()
@@ -55,4 +58,4 @@ async function start({ dataDir, brokers }: StorePlan): Promise<Service<string, S
   }
 }
 
-void runService(() => start(workerData))
+void runService(start)

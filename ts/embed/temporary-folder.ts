@@ -4,24 +4,11 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { StartError } from '../config/start-error.js'
 import { messageOf } from '../logging/error-message.js'
-import type { CheckedOptions } from './options.js'
 
 const folders = new Set<string>()
 
-/** The options with a data folder, and the step that removes it if it is a temporary one. */
-export function withDataFolder<Options extends CheckedOptions>(
-  options: Options,
-): [Options, cleanUp: () => Promise<void>] {
-  const { dataDir, settings } = options
-  if ((dataDir ?? settings['log.dirs'] ?? settings['log.dir']) !== undefined) {
-    return [options, () => Promise.resolve()]
-  }
-  const folder = makeTemporaryFolder()
-  return [{ ...options, dataDir: folder }, () => removeTemporaryFolder(folder)]
-}
-
 /** Makes a folder that is also removed if the process exits while its broker runs. */
-function makeTemporaryFolder(): string {
+export function makeTemporaryFolder(): string {
   try {
     const folder = mkdtempSync(join(tmpdir(), 'klamm-'))
     if (folders.size === 0) process.on('exit', removeAllAtExit)
@@ -35,7 +22,7 @@ function makeTemporaryFolder(): string {
   }
 }
 
-async function removeTemporaryFolder(folder: string): Promise<void> {
+export async function removeTemporaryFolder(folder: string): Promise<void> {
   await rm(folder, { recursive: true, force: true })
   folders.delete(folder)
   if (folders.size === 0) process.off('exit', removeAllAtExit)

@@ -171,6 +171,12 @@ export class NativeLog {
     }
   }
 
+  /** A producer's batch that came in no request. */
+  appendBatch(batch: Buffer, leaderEpoch: number, done: (result: AppendResult) => void): void {
+    this.native.appendBatch(this.jobs.token, this.handle, leaderEpoch, batch)
+    this.jobs.await(done)
+  }
+
   /** Decodes whole batches from `offset` on, at least one. */
   async readRecords(
     offset: number,
@@ -215,6 +221,11 @@ export class NativeLog {
 
   releaseRange(range: RecordsRef): void {
     if (range.length > 0) this.native.releaseRange(range.ref)
+  }
+
+  /** Releases it too. */
+  copyRange(range: RecordsRef): Buffer {
+    return range.length > 0 ? this.native.copyRange(range.ref) : Buffer.alloc(0)
   }
 
   /** Finds the first record at or after `timestampMs`, or else the record with the latest time. */

@@ -8,6 +8,7 @@ import type { DelayedOperation, ParkedOperation, Purgatory } from './purgatory.j
 const MAX_PARKED_TARGETS = 500_000
 
 export interface FetchPlan {
+  readonly clientId: string | null
   readonly targets: readonly FetchTarget[]
   readonly minBytes: number
   readonly maxBytes: number
@@ -32,7 +33,7 @@ export class DelayedFetch implements DelayedOperation {
   private parked: ParkedOperation | undefined
 
   constructor(
-    private readonly plan: FetchPlan,
+    readonly plan: FetchPlan,
     private readonly purgatory: Purgatory,
     private readonly clock: Clock,
   ) {

@@ -15,7 +15,7 @@ const COMMIT_TIMEOUT_MS = 20_000
 /** Replaying this much takes a few milliseconds. */
 const READ_BYTES = 128 * 1024
 
-/** A coordinator's partition of an internal topic, for as long as one leader epoch lasts. */
+/** A partition as the broker itself uses it, such as a coordinator's, while one leader epoch lasts. */
 export class InternalLog {
   readonly leaderEpoch: number
   private batchLimit: { readonly config: TopicConfig; readonly bytes: number } | undefined
@@ -52,6 +52,11 @@ export class InternalLog {
   /** Like `write`. */
   writeMarker(marker: Marker): Promise<number> {
     return this.store((done) => this.partition.appendMarker(marker, done))
+  }
+
+  /** Like `write`, for a whole batch. */
+  writeBatch(batch: Buffer): Promise<number> {
+    return this.store((done) => this.partition.appendBatch(batch, done))
   }
 
   /** Gives every record and marker in order, once all are committed. Rejects with ApiError. */

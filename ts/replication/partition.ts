@@ -227,6 +227,10 @@ export class Partition implements Watched, PartitionId {
     this.log.appendRecords(records, this.leaderEpoch, this.afterAppend(bytes, done), producer)
   }
 
+  appendBatch(batch: Buffer, done: (result: AppendResult) => void): void {
+    this.log.appendBatch(batch, this.leaderEpoch, this.afterAppend(batch.length, done))
+  }
+
   noteFollowerFetch(follower: Follower, position: FollowerPosition, nowMs: number): void {
     follower.noteFetch(position, this.logEndOffset, nowMs)
     if (this.tracker?.considerJoin(follower, this, nowMs)) this.services.onProposal(this)

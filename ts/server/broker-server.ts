@@ -1,3 +1,4 @@
+import type { BrokerContext } from '../apis/handler.js'
 import type { BrokerConfig } from '../config/broker-config.js'
 import type { Address } from '../config/listener-address.js'
 import type { Endpoint, Listener } from '../config/listeners.js'
@@ -53,6 +54,8 @@ export interface BrokerServerOptions {
   readonly clockAheadMs?: number | undefined
   /** Makes the broker a member of a cluster in this process. It closes this session when it ends. */
   readonly store?: MetadataStore | undefined
+  /** For new data, whose producers may still hold ids from the data before it. */
+  readonly minProducerId?: number | undefined
   /** Ends a start that has not finished, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined
 }
@@ -101,7 +104,7 @@ export class BrokerServer {
 
   /** Resolves once the broker is unfenced. Throws a StartError for whatever an operator can cure. */
   static async start(options: BrokerServerOptions): Promise<BrokerServer> {
-    const { signal, store, topics = {} } = options
+    const { signal, store } = options
     let server: BrokerServer
     try {
       signal?.throwIfAborted()
@@ -112,7 +115,7 @@ export class BrokerServer {
     }
     const abort = () => server.abortStart(signal?.reason)
     signal?.addEventListener('abort', abort)
-    const served = server.serve(topics, options.openConsole).catch((error: unknown) => {
+    const served = server.serve(options).catch((error: unknown) => {
       if (server.stopping === undefined) server.fail(error)
     })
     await Promise.race([served, server.failure])
@@ -152,6 +155,12 @@ export class BrokerServer {
 
   get metadata(): MetadataCache {
     return this.plane.metadata
+  }
+
+  /** What the handlers work with. */
+  get context(): BrokerContext {
+    if (this.loop.sink === undefined) throw new Error('The broker is not running')
+    return this.loop.sink.broker
   }
 
   /** Those that exist are left as they are. Throws a StartError for one that cannot be created. */
@@ -212,7 +221,11 @@ export class BrokerServer {
     return this.plane.isFenced ? 'fenced' : 'ready'
   }
 
-  private async serve(topics: InitialTopics, openConsole: OpenSite | undefined): Promise<void> {
+  private async serve({
+    topics = {},
+    minProducerId,
+    openConsole,
+  }: BrokerServerOptions): Promise<void> {
     const { config, logger, clock, coordinatorClock, engine, purgatory, previousBrokerEpoch } = this
     const { control } = engine
     const { signal } = this.ending
@@ -248,6 +261,7 @@ export class BrokerServer {
       application: { endpoints: this.endpoints, previousBrokerEpoch },
       folderClusterId,
       shared: this.store,
+      minProducerId,
       signal,
       onFailure,
     })

@@ -30,6 +30,7 @@ export interface ControlPlaneOptions {
   readonly folderClusterId: string | undefined
   /** A session with the store of a cluster in this process. */
   readonly shared?: MetadataStore | undefined
+  readonly minProducerId?: number | undefined
   /** Ends a wait for the store. */
   readonly signal?: AbortSignal
   /** Called when the metadata can no longer be trusted or followed. The broker must stop. */
@@ -48,7 +49,12 @@ export class ControlPlane {
   readonly #member: Member
   readonly #clock: Clock
 
-  private constructor(store: OpenedStore, loader: MetadataLoader, member: Member, clock: Clock) {
+  private constructor(
+    store: OpenedStore,
+    loader: MetadataLoader,
+    member: Member,
+    { clock, minProducerId }: ControlPlaneOptions,
+  ) {
     this.#clock = clock
     this.#store = store
     this.#loader = loader
@@ -57,7 +63,9 @@ export class ControlPlane {
     this.isLone = store.isLone
     this.controller = member.controller
     this.serveChannel = member.serveChannel
-    this.producerIds = new ProducerIdPool(this.controller)
+    this.producerIds = new ProducerIdPool({
+      allocateProducerIds: () => this.controller.allocateProducerIds(minProducerId),
+    })
   }
 
   /** Verifies and replays all of the metadata, so that damage ends the start before any log opens. */
@@ -72,7 +80,7 @@ export class ControlPlane {
       const loaded = await catchUp(store, nothingLoaded(store.clusterId))
       const loader = new MetadataLoader({ store, loaded, clock, logger, onFailure })
       const member = await (opened.isLone ? loneNode : clusterMember)(services, loader, application)
-      return new ControlPlane(opened, loader, member, clock)
+      return new ControlPlane(opened, loader, member, options)
     } catch (error) {
       await opened.close()
       throw opened.describe(error)

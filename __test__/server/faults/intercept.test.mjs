@@ -195,15 +195,15 @@ test('clear() removes the rules and ends a delay', async (t) => {
   t.deepEqual([await delayed, await commit(client, 2), remaining[0]], ['NONE', 'NONE', 1])
 })
 
-test("brokers share a count, and spare each other's requests and the kit's", async (t) => {
+test("brokers share a count, and spare each other's requests", async (t) => {
   const topics = { t: { replicationFactor: 2, config: {} } }
   const cluster = await startTestCluster(t, { brokers: 2, topics })
   const remaining = arm(cluster.broker(1), { api: 'Fetch', times: 2 })
   arm(cluster.broker(2), { api: 'Fetch', remaining })
   const leader = cluster.broker(cluster.partition('t').leader)
-  const kit = await leader.connect(undefined, { clientId: 'klamm-kit' })
-  for (const value of 'ab') t.is((await produce(kit, 't', batchOf([value]))).error, 'NONE')
-  t.deepEqual([await readAll(kit, 't'), remaining[0]], [['a', 'b'], 2])
+  const producer = await leader.connect()
+  for (const value of 'ab') t.is((await produce(producer, 't', batchOf([value]))).error, 'NONE')
+  t.is(remaining[0], 2)
   const failures = []
   for (const broker of [...cluster.brokers, leader]) {
     const client = await broker.connect()

@@ -3,8 +3,8 @@ use std::os::fd::BorrowedFd;
 use std::sync::{Arc, Weak};
 
 use klamm_log::{
-    AppendInfo, FileSlice, KeyValue, Log, LogDir, LogError, ProducerEpoch, ReadOptions, ReadResult,
-    Verified,
+    AppendInfo, AppendOptions, FileSlice, KeyValue, Log, LogDir, LogError, ProducerEpoch,
+    ReadOptions, ReadResult, Verified,
 };
 use klamm_net::{FileRange, Frame};
 use slab::Slab;
@@ -164,6 +164,24 @@ impl Storage {
             }),
         }
         Ok(None)
+    }
+
+    /// For a batch that came in no request, and so has no place in the order of a connection.
+    pub fn append_batch(
+        &mut self,
+        token: u32,
+        log: usize,
+        batch: Vec<u8>,
+        leader_epoch: i32,
+    ) -> Result<(), EngineError> {
+        let appender = Arc::clone(self.appender(log)?);
+        self.submit(Lane::Io, token, move |_| {
+            let options = AppendOptions { leader_epoch, zstd_allowed: true, verified: None };
+            let info = appender.log.append(&batch, options)?;
+            appender.maintain_if_due(&info);
+            Ok(Done::Appended(info))
+        });
+        Ok(())
     }
 
     fn refuse(&self, token: u32, error: LogError) {

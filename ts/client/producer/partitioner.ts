@@ -35,7 +35,7 @@ export class Partitioner {
   }
 }
 
-function partitionOfKey(key: Buffer, partitionCount: number): number {
+export function partitionOfKey(key: Buffer, partitionCount: number): number {
   return (murmur2(key) & 0x7fffffff) % partitionCount
 }
 

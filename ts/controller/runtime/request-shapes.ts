@@ -78,7 +78,7 @@ const SHAPES: { readonly [Name in RemoteOperation]: Shape<RequestOf<Name>> } = {
   fenceBrokers: v.object({ brokers: list(v.object(identity), 1) }),
   unregisterBroker: v.object({ brokerId: int32 }),
   sync: v.null(),
-  allocateProducerIds: v.object(identity),
+  allocateProducerIds: v.object({ ...identity, minId: v.optional(offset) }),
   alterPartitions: v.object({
     ...identity,
     partitions: list(

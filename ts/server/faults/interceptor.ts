@@ -8,7 +8,7 @@ import { failAsDenied } from './fail-as-denied.js'
 import * as descriptions from './fail-descriptions.js'
 import { failFetch, failProduce } from './fail-partitions.js'
 import type { FailureOf, Intercepted } from './failure.js'
-import { type CheckedRule, checkRule, type Rule, SPARED_CLIENT_ID_PREFIX } from './rule.js'
+import { type CheckedRule, checkRule, type Rule } from './rule.js'
 
 /** That have requests left. Each request is compared with all of them. */
 export const MAX_RULES = 1000
@@ -66,8 +66,7 @@ export class Interceptor {
     const isFromBroker = clientId.startsWith(BROKER_CLIENT_ID_PREFIX)
     if (isFromBroker && this.refusesBrokers) return exchange.close('this broker is isolated')
     // A console that is open beside a test must not use up the test's rules.
-    const isSpared =
-      isFromBroker || clientId === CONSOLE_CLIENT_ID || clientId.startsWith(SPARED_CLIENT_ID_PREFIX)
+    const isSpared = isFromBroker || clientId === CONSOLE_CLIENT_ID
     const intercepted = { handler, request, exchange, broker }
     const failureOf = OWN_FAILURES.get(handler.api.key) ?? failAsDenied
     for (const { apiKey, topic, action, remaining, clientId: wanted = clientId } of this.rules) {

@@ -7,8 +7,6 @@ import { quoted } from '../../logging/printable.js'
 import { AwaitedMembersApi, BrokerFiguresApi } from '../../protocol/console-apis.js'
 import { ErrorCode } from '../../protocol/errors.js'
 
-/** No rule matches a client whose id begins so, which lets the test kit read and write freely. */
-export const SPARED_CLIENT_ID_PREFIX = 'klamm-kit'
 export const MAX_DELAY_MS = 3_600_000
 
 /** Plain data, so that it can come from another thread. */

@@ -30,6 +30,7 @@ pub mod appends;
 mod batch;
 mod borrowed;
 pub mod cleanup;
+mod copies;
 pub mod inspect;
 pub mod limits;
 mod logs;

@@ -1,5 +1,4 @@
-//! The coordinators' own records, which alone cross into JavaScript. They are packed into one
-//! buffer.
+//! The coordinators' own records, which cross into JavaScript packed into one buffer.
 //!
 //! What is read starts with its kind. A transactional record then has its producer id, and a marker
 //! has the producer's id and epoch and the coordinator's epoch in place of a key and a value.

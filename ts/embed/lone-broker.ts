@@ -1,0 +1,88 @@
+import { logFormatFor } from '../logging/stream-logger.js'
+import { type Deployment, spawnBroker, stopTogether } from './deployment.js'
+import { type BrokerThread, Member } from './member.js'
+import type { BrokerFacts, BrokerPlan } from './messages.js'
+import type { CheckedOptions } from './options.js'
+import { reservePort, type ReservedPort } from './reserve-port.js'
+
+/** A broker in this process that has a store of its own, or one in ZooKeeper. */
+export class LoneBroker implements Deployment {
+  readonly member: Member
+  readonly members: readonly Member[]
+  clockAheadMs = 0
+  #options: CheckedOptions
+  #formerClusterId: string | undefined
+  /** Whether the next life is the first on its folder, and so creates the topics. */
+  #isFirstLife = true
+  #port: ReservedPort | undefined
+  #stopping: Promise<void> | undefined
+
+  constructor(options: CheckedOptions, spawn = () => spawnBroker('The broker', process.stderr)) {
+    this.#options = options
+    this.member = new Member(1, {
+      spawn: () => {
+        if (this.#stopping !== undefined) throw new Error('The broker has been stopped')
+        return spawn()
+      },
+      begin: (thread) => this.#begin(thread),
+      untilBack: () => Promise.resolve(),
+      // A warning harms no host.
+      onFailure: ({ message }) => {
+        process.emitWarning(`The embedded broker has failed: ${message}`, 'KlammWarning')
+      },
+    })
+    this.members = [this.member]
+  }
+
+  get facts(): BrokerFacts {
+    if (this.member.facts === undefined) throw new Error('The broker has not started')
+    return this.member.facts
+  }
+
+  get dataDir(): string {
+    return this.facts.dataDir
+  }
+
+  async start(): Promise<void> {
+    if (this.#options.port === 0) {
+      this.#port = await reservePort()
+      this.#options = { ...this.#options, port: this.#port.port }
+    }
+    await this.member.start()
+  }
+
+  halt(discardsData: boolean): Promise<void> {
+    return stopTogether(this.members, { discardsData, keepsThread: true })
+  }
+
+  async relaunch(newDataDir?: string): Promise<void> {
+    if (newDataDir !== undefined) {
+      this.#options = { ...this.#options, dataDir: newDataDir }
+      this.#formerClusterId = this.facts.clusterId
+      this.#isFirstLife = true
+    }
+    await this.member.start()
+  }
+
+  stop(): Promise<void> {
+    return (this.#stopping ??= this.member
+      .endForGood((thread) => thread.stop())
+      .finally(() => this.#port?.release()))
+  }
+
+  async #begin(thread: BrokerThread): Promise<BrokerFacts> {
+    const options = this.#options
+    const last = this.member.facts
+    const facts = await thread.start({
+      ...options,
+      ...(last && { settings: { ...options.settings, ...last.boundSettings }, warnings: [] }),
+      // The folder of the first life, though the process may have changed its directory since.
+      ...(last && !this.#isFirstLife && { dataDir: last.dataDir, topics: {} }),
+      logFormat: logFormatFor(process.stderr),
+      clockAheadMs: this.clockAheadMs,
+      formerClusterId: this.#formerClusterId,
+    } satisfies BrokerPlan)
+    this.#isFirstLife = false
+    return facts
+  }
+}
