@@ -1,8 +1,7 @@
 // A snapshot of the test kit, which holds the whole data folder of a cluster in one process.
 
-import { filesIn } from '../support/scratch-folder.mjs'
 import { startEmbeddedCluster } from '../support/embedded-cluster.mjs'
-import { scratchFolder } from '../support/scratch-folder.mjs'
+import { filesIn, scratchFolder } from '../support/scratch-folder.mjs'
 import { writeFiles } from './fixtures.mjs'
 
 export const CLUSTER_SNAPSHOT = 'cluster-snapshot'
