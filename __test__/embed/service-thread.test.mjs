@@ -2,7 +2,9 @@ import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { mock } from 'node:test'
+import { runInNewContext } from 'node:vm'
 import test from 'ava'
+import { revive, sendable } from '#dist/embed/calls.js'
 import { LoneBroker } from '#dist/embed/lone-broker.js'
 import { ServiceThread } from '#dist/embed/service-thread.js'
 import { scratchFolder } from '../support/scratch-folder.mjs'
@@ -72,3 +74,10 @@ test.serial(
     t.regex(outcome.message, /did not stop within 20 ms/)
   },
 )
+
+test("a worker's error is of the caller's realm, as Jest needs it, and keeps its stack", (t) => {
+  const foreign = runInNewContext('new TypeError("no such API")')
+  const revived = revive(sendable(foreign))
+  t.true(revived instanceof TypeError)
+  t.like(revived, { message: 'no such API', stack: foreign.stack })
+})

@@ -30,8 +30,13 @@ export function sendable(thrown: unknown): SentError {
   return { error, name: error.name, code: 'code' in error ? error.code : undefined }
 }
 
+/** A clone is of Node's own realm, and so under Jest no instance of the test's Error. */
 export function revive({ error, name }: SentError): Error {
-  return name === 'StartError' ? new StartError(error.message) : error
+  if (name === 'StartError') return new StartError(error.message)
+  const Kind = [TypeError, RangeError].find((kind) => kind.name === name) ?? Error
+  const revived = new Kind(error.message, 'cause' in error ? { cause: error.cause } : {})
+  revived.stack = error.stack
+  return revived
 }
 
 /** The method starts before this returns, so calls start in the order of their arrival. */
