@@ -3,7 +3,7 @@ import { type Deployment, spawnBroker, stopTogether } from './deployment.js'
 import { type BrokerThread, Member } from './member.js'
 import type { BrokerFacts, BrokerPlan } from './messages.js'
 import type { CheckedOptions } from './options.js'
-import { reservePort, type ReservedPort } from './reserve-port.js'
+import type * as Ports from './reserve-port.js'
 
 /** A broker in this process that has a store of its own, or one in ZooKeeper. */
 export class LoneBroker implements Deployment {
@@ -14,7 +14,7 @@ export class LoneBroker implements Deployment {
   #formerClusterId: string | undefined
   /** Whether the next life is the first on its folder, and so creates the topics. */
   #isFirstLife = true
-  #port: ReservedPort | undefined
+  #port: Ports.ReservedPort | undefined
   #stopping: Promise<void> | undefined
 
   constructor(options: CheckedOptions, spawn = () => spawnBroker('The broker', process.stderr)) {
@@ -45,6 +45,8 @@ export class LoneBroker implements Deployment {
 
   async start(): Promise<void> {
     if (this.#options.port === 0) {
+      // Loaded here, so that the thread starts before Node's network modules have loaded.
+      const { reservePort }: typeof Ports = require('./reserve-port.js')
       this.#port = await reservePort()
       this.#options = { ...this.#options, port: this.#port.port }
     }

@@ -1,5 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
+// `promises` loads on first use, which spares a start node:fs/promises.
+import { mkdtempSync, promises, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { StartError } from '../config/start-error.js'
@@ -23,7 +23,7 @@ export function makeTemporaryFolder(): string {
 }
 
 export async function removeTemporaryFolder(folder: string): Promise<void> {
-  await rm(folder, { recursive: true, force: true })
+  await promises.rm(folder, { recursive: true, force: true })
   folders.delete(folder)
   if (folders.size === 0) process.off('exit', removeAllAtExit)
 }
