@@ -16,6 +16,8 @@ export interface Shortcuts {
   readonly port?: number | undefined
   readonly dataDir?: string | undefined
   readonly clusterId?: string | undefined
+  /** Only for a folder that the embedding process has made, and will delete. */
+  readonly isFolderTemporary?: boolean | undefined
 }
 
 /** A broker's settings, checked one by one and against each other. */
@@ -25,6 +27,8 @@ export class BrokerConfig extends BrokerValues {
   readonly clusterId: string | undefined
   /** An absolute path. */
   readonly dataDir: string
+  /** It cannot outlive the process, so nothing in it is synced. No setting makes it so. */
+  readonly isFolderTemporary: boolean
   /** The listeners for clients. A KRaft file's controller listeners are left out. */
   readonly listeners: readonly Listener[]
   /** The listener that carries replication and the controller channel. */
@@ -41,8 +45,10 @@ export class BrokerConfig extends BrokerValues {
     return new BrokerConfig(settings, shortcuts)
   }
 
-  private constructor(settings: Settings, { port, dataDir, clusterId }: Shortcuts) {
+  private constructor(settings: Settings, shortcuts: Shortcuts) {
     super(settings)
+    const { port, dataDir, clusterId, isFolderTemporary = false } = shortcuts
+    this.isFolderTemporary = isFolderTemporary
     this.clusterId = clusterId
     this.nodeId = this.get('node.id')
     if (Number(settings['broker.id'] ?? this.nodeId) !== this.nodeId) {

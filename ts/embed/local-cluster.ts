@@ -103,6 +103,7 @@ export class LocalCluster implements Deployment {
       }))
     this.#clusterId = await store.start({
       dataDir: this.dataDir,
+      isFolderTemporary: this.config.isFolderTemporary,
       brokers: this.#options.brokers,
       formerClusterId: this.#formerClusterId,
     } satisfies StorePlan)
@@ -148,6 +149,7 @@ export class LocalCluster implements Deployment {
       settings: this.#settings.get(id) ?? {},
       port: undefined,
       dataDir: brokerFolderIn(this.dataDir, id),
+      isFolderTemporary: this.config.isFolderTemporary,
       topics: {},
       logFormat: logFormatFor(this.#host.logOutput),
       clockAheadMs: this.clockAheadMs,

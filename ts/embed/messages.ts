@@ -74,6 +74,7 @@ export interface BrokerCalls extends KitCalls {
 /** A store's thread is ready with the cluster's id. */
 export interface StorePlan {
   readonly dataDir: string
+  readonly isFolderTemporary: boolean
   readonly brokers: number
   /** As in `BrokerPlan`. */
   readonly formerClusterId: string | undefined

@@ -48,6 +48,7 @@ export interface CheckedTopic {
 export interface CheckedOptions {
   readonly port: number | undefined
   readonly dataDir: string | undefined
+  readonly isFolderTemporary?: boolean
   readonly snapshot?: string | undefined
   readonly topics: Record<string, CheckedTopic>
   readonly settings: Record<string, string>

@@ -23,6 +23,7 @@ const CURES: Partial<Record<StoreErrorCode, string>> = {
 
 async function start({
   dataDir,
+  isFolderTemporary,
   brokers,
   formerClusterId,
 }: StorePlan): Promise<Service<string, StoreCalls>> {
@@ -36,7 +37,7 @@ async function start({
   const folders = Array.from({ length: brokers }, (_, at) => brokerFolderIn(dataDir, at + 1))
   const newClusterId = folders.some(isBrokerFolder) ? undefined : (formerClusterId ?? randomUuid())
   await mkdir(dirname(file), { recursive: true }).catch(refuse)
-  const store = await EmbeddedStore.open(file, newClusterId).catch(refuse)
+  const store = await EmbeddedStore.open(file, newClusterId, isFolderTemporary).catch(refuse)
   const session = store.connect()
   const leases = new Map<number, LeasedSession>()
   return {

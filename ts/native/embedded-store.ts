@@ -156,8 +156,13 @@ export class EmbeddedStore {
   }
 
   /** Verifies the whole file. One that does not exist is made only if `newClusterId` is given. */
-  static async open(path: string, newClusterId?: string): Promise<EmbeddedStore> {
-    return new EmbeddedStore(await MetadataLog.open(path, newClusterId).catch(throwAsStoreError))
+  static async open(
+    path: string,
+    newClusterId?: string,
+    isTemporary = false,
+  ): Promise<EmbeddedStore> {
+    const opening = MetadataLog.open(path, newClusterId, isTemporary)
+    return new EmbeddedStore(await opening.catch(throwAsStoreError))
   }
 
   connect(): MetadataStore {

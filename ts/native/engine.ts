@@ -100,6 +100,7 @@ export class Engine {
 function engineOptions(config: BrokerConfig, faultyDisk: boolean): EngineOptions {
   return {
     dataDir: config.dataDir,
+    isFolderTemporary: config.isFolderTemporary,
     nodeId: config.nodeId,
     producerIdExpirationMs: config.get('producer.id.expiration.ms'),
     maxProducers: config.get('klamm.partition.max.producers'),

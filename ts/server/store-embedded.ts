@@ -27,8 +27,8 @@ export async function openLoneStore(
   const describe = (error: unknown) => describeFailure(error, name, config)
   const newClusterId =
     folderClusterId === undefined ? (config.clusterId ?? randomUuid()) : undefined
-  const store = await EmbeddedStore.open(path, newClusterId).catch((error: unknown) =>
-    Promise.reject(describe(error)),
+  const store = await EmbeddedStore.open(path, newClusterId, config.isFolderTemporary).catch(
+    (error: unknown) => Promise.reject(describe(error)),
   )
   const session = store.connect()
   const close = () => store.close()

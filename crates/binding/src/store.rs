@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
-use klamm_store::{EmbeddedLog, Snapshot, StoreError};
+use klamm_store::{EmbeddedLog, Snapshot, StoreError, UnsyncedFiles};
 use napi::bindgen_prelude::{AsyncTask, Buffer, ToNapiValue, TypeName, Uint8Array};
 use napi::{Env, Error, JsError, Result, Task};
 use napi_derive::napi;
@@ -29,9 +29,18 @@ pub struct MetadataLog {
 #[napi]
 impl MetadataLog {
     #[napi(catch_unwind, ts_return_type = "Promise<MetadataLog>")]
-    pub fn open(path: String, new_cluster_id: Option<String>) -> AsyncTask<StoreTask<MetadataLog>> {
+    pub fn open(
+        path: String,
+        new_cluster_id: Option<String>,
+        is_temporary: Option<bool>,
+    ) -> AsyncTask<StoreTask<MetadataLog>> {
         spawn(move || {
-            let log = EmbeddedLog::open(Path::new(&path), new_cluster_id.as_deref())?;
+            let (path, new_cluster_id) = (Path::new(&path), new_cluster_id.as_deref());
+            let log = if is_temporary == Some(true) {
+                EmbeddedLog::open_in(Box::new(UnsyncedFiles), path, new_cluster_id)?
+            } else {
+                EmbeddedLog::open(path, new_cluster_id)?
+            };
             Ok(MetadataLog { log: Arc::new(log) })
         })
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use redb::{Builder, Database, DatabaseError};
 
 /// The file holds SCRAM credentials.
-const OWNER_ONLY: u32 = 0o600;
+pub(crate) const OWNER_ONLY: u32 = 0o600;
 
 pub trait Files: Send + Sync {
     /// Opens the database in a file that exists.

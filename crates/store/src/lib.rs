@@ -6,12 +6,14 @@ mod embedded;
 mod error;
 mod files;
 mod tables;
+mod unsynced;
 mod value;
 pub mod zookeeper;
 
 pub use embedded::EmbeddedLog;
 pub use error::StoreError;
 pub use files::Files;
+pub use unsynced::UnsyncedFiles;
 
 /// Stands for every batch below `end_offset`.
 #[derive(Clone, Debug, PartialEq, Eq)]

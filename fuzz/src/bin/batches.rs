@@ -80,7 +80,8 @@ impl Subject {
             max_total_producers: 1000,
         };
         let dir =
-            LogDir::open(Arc::new(OsFileSystem), Arc::default(), folder.path(), options).unwrap();
+            LogDir::open(Arc::new(OsFileSystem::DURABLE), Arc::default(), folder.path(), options)
+                .unwrap();
         let open = |partition| {
             dir.open_log("t", partition, "AAAAAAAAAAAAAAAAAAAAAg", LogConfig::default()).unwrap()
         };

@@ -53,7 +53,11 @@ export class Workspace<Running extends Deployment = Deployment> {
     const origin = isKept ? undefined : await originOf(options)
     let deployment: Running | undefined
     try {
-      deployment = deploy({ ...options, dataDir: origin?.dataDir ?? dataDir })
+      deployment = deploy({
+        ...options,
+        dataDir: origin?.dataDir ?? dataDir,
+        isFolderTemporary: !isKept,
+      })
       deployment.clockAheadMs = origin?.clockAheadMs ?? 0
       await deployment.start()
       if (snapshot !== undefined) await emptyGroups(deployment)

@@ -56,7 +56,9 @@ impl NativeEngine {
         let wake = move || {
             wake.call((), ThreadsafeFunctionCallMode::NonBlocking);
         };
-        let disk: Arc<dyn FileSystem> = Arc::new(OsFileSystem);
+        let is_temporary = options.is_folder_temporary == Some(true);
+        let disk: Arc<dyn FileSystem> =
+            Arc::new(if is_temporary { OsFileSystem::UNSYNCED } else { OsFileSystem::DURABLE });
         let faulty_disk =
             options.faulty_disk.then(|| Arc::new(FaultyFileSystem::new(disk.clone())));
         let disk = faulty_disk.clone().map_or(disk, |faulty| faulty);

@@ -29,6 +29,8 @@ pub struct EngineOptions {
     pub receive_buffer_bytes: i32,
     /// Routes file access through a layer that `setDiskFaults` controls.
     pub faulty_disk: bool,
+    /// Nothing is synced then.
+    pub is_folder_temporary: Option<bool>,
 }
 
 #[napi(object, object_to_js = false)]

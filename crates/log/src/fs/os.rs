@@ -10,8 +10,16 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::{File, FileSystem, OpenMode, platform};
 
 /// The operating system's files.
-#[derive(Debug, Default, Clone, Copy)]
-pub struct OsFileSystem;
+#[derive(Debug, Clone, Copy)]
+pub struct OsFileSystem {
+    syncs: bool,
+}
+
+impl OsFileSystem {
+    pub const DURABLE: Self = Self { syncs: true };
+    /// For a folder that is deleted when its process ends, and so has nothing to fear from a power cut.
+    pub const UNSYNCED: Self = Self { syncs: false };
+}
 
 impl FileSystem for OsFileSystem {
     fn open(&self, path: &Path, mode: OpenMode) -> io::Result<Arc<dyn File>> {
@@ -20,7 +28,7 @@ impl FileSystem for OsFileSystem {
             .write(mode != OpenMode::Directory)
             .create(mode == OpenMode::Create)
             .open(path)?;
-        Ok(Arc::new(OsFile { file, mode, locked: AtomicBool::new(false) }))
+        Ok(Arc::new(OsFile { file, mode, syncs: self.syncs, locked: AtomicBool::new(false) }))
     }
 
     fn size(&self, path: &Path) -> io::Result<u64> {
@@ -52,6 +60,7 @@ impl FileSystem for OsFileSystem {
 struct OsFile {
     file: fs::File,
     mode: OpenMode,
+    syncs: bool,
     locked: AtomicBool,
 }
 
@@ -74,6 +83,9 @@ impl File for OsFile {
 
     /// On macOS both calls are F_FULLFSYNC, since a plain fsync there stops at the drive's cache.
     fn sync(&self) -> io::Result<()> {
+        if !self.syncs {
+            return Ok(());
+        }
         if self.mode == OpenMode::Directory { self.file.sync_all() } else { self.file.sync_data() }
     }
 

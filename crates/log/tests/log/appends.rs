@@ -142,7 +142,7 @@ fn a_durable_logs_high_watermark_waits_for_the_sync() {
 #[test]
 fn racing_writers_readers_and_maintenance_keep_every_record_on_real_files() {
     let root = tempfile::tempdir().unwrap();
-    let open = || open_dir(std::sync::Arc::new(OsFileSystem), root.path()).unwrap();
+    let open = || open_dir(std::sync::Arc::new(OsFileSystem::DURABLE), root.path()).unwrap();
     let config = LogConfig { segment_bytes: 4000, ..small_segments() };
     let dir = open();
     let log = lead(&dir, config).unwrap();

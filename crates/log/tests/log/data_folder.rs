@@ -10,7 +10,7 @@ fn open(disk: &SimulatedDisk) -> Result<Arc<LogDir>, OpenError> {
 #[test]
 fn a_folder_is_made_and_stays_locked_until_it_is_closed_abandoned_or_dropped() {
     let root = tempfile::tempdir().unwrap();
-    let open = || open_dir(Arc::new(OsFileSystem), &root.path().join("new\nparent/data"));
+    let open = || open_dir(Arc::new(OsFileSystem::DURABLE), &root.path().join("new\nparent/data"));
     type Release = fn(Arc<LogDir>) -> Option<Arc<LogDir>>;
     let releases: [Release; 3] = [
         |dir| dir.close(BROKER_EPOCH).ok().map(|()| dir),
@@ -62,7 +62,7 @@ fn a_folder_that_never_joined_a_cluster_is_free_for_another_node() {
 #[test]
 fn a_path_that_is_a_file_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let error = open_dir(Arc::new(OsFileSystem), file.path()).unwrap_err().to_string();
+    let error = open_dir(Arc::new(OsFileSystem::DURABLE), file.path()).unwrap_err().to_string();
     assert!(error.contains("Not a directory") && error.contains("--data-dir"), "{error}");
 }
 

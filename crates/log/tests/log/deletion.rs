@@ -120,7 +120,7 @@ fn a_crash_at_any_step_of_a_deletion_leaves_the_whole_log_or_nothing() {
 #[test]
 fn folders_that_no_log_has_claimed_are_listed_and_deleted_on_a_real_disk() {
     let root = tempfile::tempdir().unwrap();
-    let open = || open_dir(Arc::new(OsFileSystem), root.path()).unwrap();
+    let open = || open_dir(Arc::new(OsFileSystem::DURABLE), root.path()).unwrap();
     let dir = open();
     for (topic, partition) in [("orders", 0), ("a-1", 2)] {
         let log = dir.open_log(topic, partition, TOPIC_ID, LogConfig::default()).unwrap();
@@ -135,7 +135,7 @@ fn folders_that_no_log_has_claimed_are_listed_and_deleted_on_a_real_disk() {
     lead(&dir, LogConfig::default()).unwrap();
     assert_eq!(dir.unopened_logs().unwrap(), [("a-1".into(), 2, TOPIC_ID.into())]);
     dir.delete_log("a-1", 2, TOPIC_ID).unwrap();
-    let mut names = OsFileSystem.list(root.path()).unwrap();
+    let mut names = OsFileSystem::DURABLE.list(root.path()).unwrap();
     names.sort();
     assert_eq!(names, ["backup-1", "klamm.json", "klamm.lock", "notes-1", "orders-0"]);
 }

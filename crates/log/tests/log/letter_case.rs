@@ -13,7 +13,7 @@ struct IgnoresCase;
 
 fn stored(path: &Path) -> PathBuf {
     path.iter().fold(PathBuf::new(), |parent, part| {
-        let names = OsFileSystem.list(&parent).unwrap_or_default();
+        let names = OsFileSystem::DURABLE.list(&parent).unwrap_or_default();
         match names.iter().find(|name| part.eq_ignore_ascii_case(name)) {
             Some(name) => parent.join(name),
             None => parent.join(part),
@@ -23,31 +23,31 @@ fn stored(path: &Path) -> PathBuf {
 
 impl FileSystem for IgnoresCase {
     fn open(&self, path: &Path, mode: OpenMode) -> io::Result<Arc<dyn File>> {
-        OsFileSystem.open(&stored(path), mode)
+        OsFileSystem::DURABLE.open(&stored(path), mode)
     }
 
     fn size(&self, path: &Path) -> io::Result<u64> {
-        OsFileSystem.size(&stored(path))
+        OsFileSystem::DURABLE.size(&stored(path))
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
-        OsFileSystem.list(&stored(path))
+        OsFileSystem::DURABLE.list(&stored(path))
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {
-        OsFileSystem.create_dir(&stored(path))
+        OsFileSystem::DURABLE.create_dir(&stored(path))
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        OsFileSystem.rename(&stored(from), &stored(to))
+        OsFileSystem::DURABLE.rename(&stored(from), &stored(to))
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        OsFileSystem.remove(&stored(path))
+        OsFileSystem::DURABLE.remove(&stored(path))
     }
 
     fn remove_tree(&self, path: &Path) -> io::Result<()> {
-        OsFileSystem.remove_tree(&stored(path))
+        OsFileSystem::DURABLE.remove_tree(&stored(path))
     }
 }
 

@@ -72,7 +72,7 @@ fn a_stalled_cold_read_holds_up_nothing_else() {
 #[test]
 fn a_slice_outlives_its_file_and_its_log() {
     let root = tempfile::tempdir().unwrap();
-    let dir = open_dir(Arc::new(OsFileSystem), root.path()).unwrap();
+    let dir = open_dir(Arc::new(OsFileSystem::DURABLE), root.path()).unwrap();
     let log = lead(&dir, LogConfig::default()).unwrap();
     let sent = Batch::of_value(vec![7; 300_000]).encode();
     log.append(&sent, PRODUCE).unwrap();
@@ -94,7 +94,7 @@ fn a_slice_outlives_its_file_and_its_log() {
 #[test]
 fn a_file_that_shrinks_under_a_reader_gives_errors_not_short_data() {
     let root = tempfile::tempdir().unwrap();
-    let dir = open_dir(Arc::new(OsFileSystem), root.path()).unwrap();
+    let dir = open_dir(Arc::new(OsFileSystem::DURABLE), root.path()).unwrap();
     let log = lead(&dir, LogConfig::default()).unwrap();
     log.append(&Batch::of_value(vec![7; 300_000]).encode(), PRODUCE).unwrap();
     let slice = log.read(from_offset(0)).unwrap().slice.unwrap();
