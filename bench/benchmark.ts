@@ -1,9 +1,9 @@
 import { type Contender, contenderOf } from './contenders.js'
 import type { Deployment } from './deployment.js'
+import { measureEmbedded } from './embed/loads.js'
 import { measureFailover } from './failover/scenarios.js'
 import type { Figure } from './figures.js'
 import type { Generator } from './generator.js'
-import { measureEmbed } from './groups/embed.js'
 import { measureSettle } from './groups/settle.js'
 import { GROWTH_LOADS } from './growth/loads.js'
 import { CLUSTER_LOADS, NODE_LOADS, TLS_LOADS, type TrafficLoad } from './loads.js'
@@ -63,7 +63,7 @@ async function runLoads(run: Run, traffic: TrafficResult[]): Promise<void> {
 
   // First, while no other broker runs.
   if (run.wants('start')) await measureStart(run)
-  if (run.wants('embed')) await measureEmbed(run)
+  await measureEmbedded(run)
 
   // One process of each broker serves all of these: it warms up once, and its peak covers them.
   if (wantsAny(NODE_LOADS, 'memory', 'idle', 'tools')) {

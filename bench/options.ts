@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os'
 import { Command, InvalidArgumentError, Option } from 'commander'
 
 import { BROKER_NAMES, type Settings } from './contenders.js'
+import { EMBED_LOADS } from './embed/loads.js'
 import { GROWTH_LOADS } from './growth/loads.js'
 import { CLUSTER_LOADS, NODE_LOADS, TLS_LOADS } from './loads.js'
 
@@ -31,7 +32,14 @@ type Flags = Omit<Options, 'loads'> & { readonly loads?: string[]; readonly only
 /** These need nothing but an address. */
 const ONE_NODE_TRAFFIC = [...NODE_LOADS.map(({ name }) => name), 'tools']
 const CLUSTER_TRAFFIC = CLUSTER_LOADS.map(({ name }) => name)
-const QUICK_LOADS = [...ONE_NODE_TRAFFIC, ...CLUSTER_TRAFFIC, 'start', 'memory', 'idle', 'embed']
+const QUICK_LOADS = [
+  ...ONE_NODE_TRAFFIC,
+  ...CLUSTER_TRAFFIC,
+  'start',
+  'memory',
+  'idle',
+  ...Object.keys(EMBED_LOADS),
+]
 const USUAL_LOADS = [...QUICK_LOADS, ...TLS_LOADS.map(({ name }) => name), 'settle', 'failover']
 const ALL_LOADS = [...USUAL_LOADS, ...Object.keys(GROWTH_LOADS)]
 const TUNING_WARM_UP_SECONDS = 2

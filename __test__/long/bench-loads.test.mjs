@@ -11,6 +11,10 @@ test.serial('the growth loads of one node run at a small scale', async (t) => {
   await runBriefly(t, `--only klamm --scale 0.002 --loads ${loads}`)
 })
 
+test.serial("an embedded cluster's start and reset give figures", async (t) => {
+  await runBriefly(t, '--only klamm --loads embed-x3')
+})
+
 test.serial('every micro-benchmark runs', async (t) => {
   const { stdout } = await run(process.execPath, ['build/bench/micro/main.js', '--seconds', '0.01'])
   t.regex(stdout, /^\| codec: .* \| +[\d,.]+ \|/m)

@@ -1,4 +1,4 @@
-// One round of the embed load, as a process. Takes settings as JSON, and prints milliseconds.
+// From startBroker() to a first record, as a process. Takes settings as JSON, and prints milliseconds.
 
 import { Kafka, logLevel } from 'kafkajs'
 
