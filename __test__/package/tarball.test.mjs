@@ -1,15 +1,17 @@
 import { execFile } from 'node:child_process'
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import test from 'ava'
 import { produceOne } from '../support/ask.mjs'
 import { ROOT, spawnNode } from '../support/node-process.mjs'
+import { INSTALL, packInto, testExample } from './examples.mjs'
 
 const run = promisify(execFile)
 
 const cwd = mkdtempSync(join(tmpdir(), 'klamm-test-'))
+let tarball
 
 /** Serves until its standard input ends. It never calls process.exit(). */
 const SERVE = `
@@ -21,11 +23,9 @@ start({ topics: { orders: {} } }).then(async (broker) => {
 })`
 
 test.before('pack and install', async () => {
-  await run('npm', ['pack', '--ignore-scripts', '--pack-destination', cwd], { cwd: ROOT })
-  const [tarball] = readdirSync(cwd)
+  tarball = await packInto(cwd)
   writeFileSync(join(cwd, 'package.json'), '{}')
-  const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund']
-  await run('npm', ['install', ...flags, `./${tarball}`], { cwd })
+  await run('npm', [...INSTALL, tarball], { cwd })
   writeFileSync(join(cwd, 'serve.mjs'), `import { startBroker, startCluster } from 'klamm'${SERVE}`)
   writeFileSync(
     join(cwd, 'serve.cjs'),
@@ -83,4 +83,8 @@ test.serial("its types compile without Node's, and catch a wrong option", async 
   )
   const flags = ['--noEmit', '--strict', '--module', 'node16', '--target', 'es2022']
   await t.notThrowsAsync(run(join(ROOT, 'node_modules/.bin/tsc'), [...flags, 'typed.mts'], { cwd }))
+})
+
+test.serial('the node:test example passes, and exits by itself', async (t) => {
+  t.regex(await testExample(t, 'node-test', tarball), /pass 4\n. fail 0/)
 })
