@@ -16,6 +16,7 @@ const XERIAL_MAGIC = Buffer.from('82534e4150505900', 'hex')
 const XERIAL_HEADER = Buffer.concat([XERIAL_MAGIC, Buffer.from('0000000100000001', 'hex')])
 const XERIAL_BLOCK_BYTES = 32 * 1024
 const LZ4_BLOCK_BYTES = 4 * 1024 * 1024
+const LZ4_MAX_RATIO = 255
 /** For zstd frames that do not state their size, such as the Java client's. */
 const ZSTD_MAX_OUTPUT_BYTES = 8 * 1024 * 1024
 
@@ -34,7 +35,7 @@ const DECOMPRESSORS = {
   none: (bytes) => bytes,
   gzip: gunzipSync,
   snappy: (bytes) => (isXerial(bytes) ? decompressXerial(bytes) : snappy.uncompress(bytes)),
-  lz4: lz4.decompress,
+  lz4: (bytes) => lz4.decompress(bytes, lz4RoomFor(bytes)),
   zstd: (bytes) => zstd.decompress(bytes, { defaultHeapSize: ZSTD_MAX_OUTPUT_BYTES }),
 }
 
@@ -49,6 +50,11 @@ export function compress(compression, bytes) {
 
 export function decompress(codecName, bytes) {
   return Buffer.from(DECOMPRESSORS[codecName](bytes))
+}
+
+/** By itself lz4js clears 4 MiB for each frame, however small. */
+function lz4RoomFor(frame) {
+  return Math.min(frame.length * LZ4_MAX_RATIO, lz4.decompressBound(frame))
 }
 
 function isXerial(bytes) {
