@@ -4,9 +4,12 @@ import type { VNode } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
 import UPlot from 'uplot'
 
-import { formatClock, UNKNOWN } from '../text/format.js'
+import { formatClock, formatDuration, UNKNOWN } from '../text/format.js'
 
 const SPAN_SECONDS_MIN = 60
+/** With these, an idle axis shows no fraction of a byte or of a request. */
+const TOP_MIN = 4
+const TOP_MS_MIN = 0.1
 const DARK = matchMedia('(prefers-color-scheme: dark)')
 
 type Format = (value: number) => string
@@ -89,26 +92,30 @@ function optionsFor<Point>(
     font: `11px ${getComputedStyle(document.body).fontFamily}`,
     ticks: { show: false },
   }
-  const fromZero: UPlot.Scale = { range: (_plot, _min, max) => [0, max > 0 ? max * 1.15 : 1] }
+  const fromZero = (format: Format | undefined): UPlot.Scale => {
+    const topMin = format === formatDuration ? TOP_MS_MIN : TOP_MIN
+    return { range: (_plot, _min, max) => [0, Math.max(topMin, max * 1.15)] }
+  }
   return {
     legend: { show: false },
     padding: [10, formats.length > 1 ? 0 : 24, 0, 0],
     cursor: { y: false, drag: { x: false, y: false } },
     scales: {
       x: {
-        range: (_plot, first: number | null, last: number | null) => {
-          const end = last ?? Date.now() / 1000
-          return [Math.min(first ?? end, end - SPAN_SECONDS_MIN), end]
+        // From the data, since uPlot widens the range of a single point to a day.
+        range: ({ data: [seconds] }) => {
+          const end = seconds[seconds.length - 1] ?? Date.now() / 1000
+          return [Math.min(seconds[0] ?? end, end - SPAN_SECONDS_MIN), end]
         },
       },
-      y0: fromZero,
-      y1: fromZero,
+      y0: fromZero(formats[0]),
+      y1: fromZero(formats[1]),
     },
     axes: [
       {
         ...axis,
         size: 26,
-        space: 90,
+        space: 70,
         grid: { show: false },
         values: (_plot, ticks) => ticks.map((seconds) => formatClock(new Date(seconds * 1000))),
       },

@@ -1,7 +1,7 @@
 // Tables, and the ways through long ones.
 
 import type { ComponentChildren, VNode } from 'preact'
-import { useEffect } from 'preact/hooks'
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 
 import type { Page } from '../../contract.js'
 import { type List, PAGE_ROWS } from '../data/use-list.js'
@@ -105,6 +105,11 @@ interface PagerProps {
 
 export function Pager({ total, size, page, unit, onChange }: PagerProps): VNode | null {
   const pages = Math.ceil(total / size)
+  const input = useRef<HTMLInputElement>(null)
+  // Not by `value`, which each refresh would write over what is being typed.
+  useLayoutEffect(() => {
+    if (input.current) input.current.value = String(page + 1)
+  }, [page, pages])
   if (pages <= 1) return null
   const goTo = (wanted: number): void => onChange(Math.max(0, Math.min(wanted, pages - 1)))
   return (
@@ -120,9 +125,7 @@ export function Pager({ total, size, page, unit, onChange }: PagerProps): VNode 
           aria-label="Page"
           min={1}
           max={pages}
-          // Not `value`, which each refresh would write over what is being typed.
-          key={page}
-          defaultValue={page + 1}
+          ref={input}
           onChange={({ currentTarget }) => goTo(Math.trunc(Number(currentTarget.value)) - 1)}
         />
         of {formatCount(pages)}

@@ -50,6 +50,9 @@ function glossOf(name: string, value: number): string | null {
   return name.endsWith('.bytes') ? formatBytes(value) : null
 }
 
+/** What someone has set comes first. */
+const rankOf = ({ source }: SettingRow): number => Number(source === 'default')
+
 interface SettingsCardProps {
   query: Query<Settings>
   onEdit?: ((setting: SettingRow) => void) | undefined
@@ -83,7 +86,7 @@ export function SettingsCard({ query, onEdit }: SettingsCardProps): VNode {
             <Table
               label="Settings"
               columns={[...COLUMNS, onEdit !== undefined && edit]}
-              rows={settings.filter(isShown)}
+              rows={settings.filter(isShown).toSorted((a, b) => rankOf(a) - rankOf(b))}
               keyOf={({ name }) => name}
             />
           ) : (

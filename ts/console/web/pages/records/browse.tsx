@@ -117,6 +117,7 @@ export function Browse({ query, formatSwitch, ...table }: ViewProps): VNode {
         <>
           <Stale problem={problem} />
           <RecordTable records={records} {...table} />
+          {steps && <div class="pager">{steps}</div>}
         </>
       )}
     </>

@@ -21,7 +21,7 @@ export function CreateTopic({ onClose }: { onClose: () => void }): VNode {
     location.hash = topicLink(topic)
     return `Created the topic ${topic}.`
   }
-  const count = { type: 'number', min: 1, placeholder: "The broker's default" } as const
+  const count = { type: 'number', min: 1, placeholder: 'Default' } as const
   return (
     <FormDialog title="Create a topic" verb="Create" action={create} onClose={onClose}>
       <Field
