@@ -1,7 +1,7 @@
 // A reset is tried first. Only what has been previewed can be carried out.
 
 import type { VNode } from 'preact'
-import { useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 
 import type { GroupDetail, Reset, ResetResult, ResetTarget } from '../../../contract.js'
 import { FormDialog } from '../../components/dialog.js'
@@ -17,7 +17,7 @@ const PAGE_ROWS = 8
 const DEFAULT_AGE_MS = 3_600_000
 
 const TARGETS = [
-  ['earliest', 'The oldest record'],
+  ['earliest', 'The start'],
   ['latest', 'The end'],
   ['offset', 'An offset'],
   ['time', 'A time'],
@@ -144,8 +144,11 @@ function effectOf(change: number): string {
 
 function Moves({ result: { rows, total } }: { result: ResetResult }): VNode {
   const [page, setPage] = useState(0)
+  const card = useRef<HTMLDivElement>(null)
+  // Away from the form, so that a second Enter does not carry out what has not been read.
+  useLayoutEffect(() => card.current?.focus(), [])
   return (
-    <div class="card">
+    <div class="card" ref={card} tabIndex={-1}>
       <Table
         label="Preview"
         columns={COLUMNS}

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { useEffect, useState } from 'preact/hooks'
+import { useLayoutEffect, useState } from 'preact/hooks'
 
 import { Icon } from '../../components/icon.js'
 import { Checkbox, Field, Select } from '../../components/inputs.js'
@@ -20,7 +20,7 @@ interface ChoicesFormProps {
 export function ChoicesForm({ choices, partitionCount, onApply }: ChoicesFormProps): VNode {
   const [draft, setDraft] = useState(choices)
   const [localTime, setLocalTime] = useState('')
-  useEffect(() => {
+  useLayoutEffect(() => {
     setDraft(choices)
     setLocalTime(toLocalInput(choices.time ? Number(choices.time) : Date.now() - DEFAULT_AGE_MS))
   }, [choices])

@@ -20,6 +20,8 @@ interface RecordTableProps extends Pick<ViewProps, 'format' | 'onOpen'> {
   records: readonly ShownRecord[]
 }
 
+export const placeOf = ({ partition, offset }: ShownRecord): string => `${partition}@${offset}`
+
 export function RecordTable({ records, format, onOpen }: RecordTableProps): VNode {
   return useMemo(
     () => (
@@ -27,7 +29,7 @@ export function RecordTable({ records, format, onOpen }: RecordTableProps): VNod
         label="Records"
         columns={columnsFor(format)}
         rows={records}
-        keyOf={({ partition, offset }) => `${partition}@${offset}`}
+        keyOf={placeOf}
         // A click that ends a selection of text is not meant to open anything.
         onRowClick={(record) => getSelection()?.type !== 'Range' && onOpen(record)}
       />

@@ -11,7 +11,7 @@ import { call, Problem } from '../../data/call.js'
 import { rest, runUntilCleanUp } from '../../data/rest.js'
 import { RETRY_MS } from '../../data/use-query.js'
 import { formatCount, plural } from '../../text/format.js'
-import { OfflineNotice, RecordTable, type ViewProps } from './record-table.js'
+import { OfflineNotice, placeOf, RecordTable, type ViewProps } from './record-table.js'
 
 const KEPT_RECORDS_MAX = 200
 const INTERVAL_MS = 200
@@ -36,16 +36,32 @@ const AT_START: Followed = {
   offlinePartitions: [],
 }
 
-function advance(last: Followed, page: RecordsPage, maySkip: boolean): Followed {
-  const skips = maySkip && page.remainingRecords > BACKLOG_RECORDS_MAX
-  const added = page.records.toReversed()
+async function advance(
+  query: RecordsQuery,
+  last: Followed,
+  signal: AbortSignal,
+): Promise<Followed> {
+  const ask = (change: Partial<RecordsQuery>): Promise<RecordsPage> => {
+    return call('records', { ...query, limit: KEPT_RECORDS_MAX, ...change }, signal)
+  }
+  let page = await ask({ cursor: last.cursor })
+  let newest = page.records.toReversed()
+  let { skippedCount } = last
+  if (!query.search && page.remainingRecords > BACKLOG_RECORDS_MAX) {
+    skippedCount += page.remainingRecords
+    // In this order a record that arrives in between comes twice, rather than never.
+    page = await ask({})
+    newest = [...(await ask({ start: { at: 'newest' } })).records]
+  }
+  const known = new Set(last.records.map(placeOf))
+  const added = newest.filter((record) => !known.has(placeOf(record)))
   return {
     records:
       added.length > 0 ? [...added, ...last.records].slice(0, KEPT_RECORDS_MAX) : last.records,
-    cursor: skips ? undefined : (page.cursor ?? undefined),
+    cursor: page.cursor ?? undefined,
     seenCount: last.seenCount + added.length,
-    skippedCount: last.skippedCount + (skips ? page.remainingRecords : 0),
-    backlogCount: skips ? 0 : page.remainingRecords,
+    skippedCount,
+    backlogCount: page.remainingRecords,
     offlinePartitions: page.offlinePartitions,
   }
 }
@@ -58,8 +74,7 @@ async function follow(
 ): Promise<void> {
   for (let followed = from; !signal.aborted;) {
     try {
-      const request = { ...query, cursor: followed.cursor, limit: KEPT_RECORDS_MAX }
-      followed = advance(followed, await call('records', request, signal), !query.search)
+      followed = await advance(query, followed, signal)
       report(followed)
       await rest(INTERVAL_MS, signal)
     } catch (error) {
@@ -99,7 +114,7 @@ export function Tail({ query, formatSwitch, ...table }: ViewProps): VNode {
           <span>
             {plural(seenCount, 'new record')}
             {seenCount > records.length && ` · the last ${records.length} are kept`}
-            {skippedCount > 0 && ` · at least ${formatCount(skippedCount)} skipped to keep up`}
+            {skippedCount > 0 && ` · about ${formatCount(skippedCount)} skipped to keep up`}
             {backlogCount > 0 && ` · ${formatCount(backlogCount)} behind`}
           </span>
           <button class="small" onClick={() => setPaused(!isPaused)}>
