@@ -13,6 +13,7 @@ export default sideBySide({
     'zookeeper/sessions',
     'zookeeper/servers',
     'cluster/command-line',
+    'console/pages',
   ],
   // The first run downloads Kafka's jars.
   timeout: '10m',
