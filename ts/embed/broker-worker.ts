@@ -31,7 +31,10 @@ async function start(
   // Producers from before a reset keep their ids. The time is above them all: a block takes over 1 ms.
   const minProducerId = plan.formerClusterId === undefined ? undefined : Date.now() * 1000
   const options = { config, logger, topics, store, signal, clockAheadMs, minProducerId }
-  const server = await BrokerServer.start({ ...options, openConsole })
+  let admitClients!: () => void
+  const admitted = new Promise<void>((resolve) => (admitClients = resolve))
+  const clientsAdmitted = plan.holdsClients ? admitted : undefined
+  const server = await BrokerServer.start({ ...options, openConsole, clientsAdmitted })
   const { httpAddress, metadata } = server
   const bootstrapServers = bootstrapServersOf(server.endpoints)
   logger.info({ bootstrapServers, dataDir }, store ? 'The broker is ready' : 'Klamm is ready')
@@ -46,6 +49,7 @@ async function start(
       ...kitCallsOf(server),
       metrics: server.metrics,
       createTopics: (wanted) => server.createTopics(wanted),
+      admitClients,
       metadataOffset: () => metadata.image.offset,
       leaderOf: (name, index) => metadata.image.topicByName(name)?.partitions[index]?.leader,
       laggingPartition: () => laggingPartition(server),

@@ -21,6 +21,11 @@ export class InTurn {
     return this.#pending === 0
   }
 
+  /** Resolves after the steps that have been given so far. */
+  get passed(): Promise<unknown> {
+    return this.#last
+  }
+
   take<Result>(step: () => Promise<Result>): Promise<Result> {
     this.#pending++
     const result = this.#last.then(step).finally(() => this.#pending--)

@@ -37,6 +37,8 @@ export class LocalCluster implements Deployment {
   #store: StoreThread | undefined
   #clusterId = ''
   #formerClusterId: string | undefined
+  /** Whether all brokers are starting together. */
+  #isForming = false
   #stopping: Promise<void> | undefined
 
   /** Throws a StartError for a wrong setting or folder, before anything is written. */
@@ -113,10 +115,22 @@ export class LocalCluster implements Deployment {
 
   async #startBrokers(topics: CheckedClusterOptions['topics']): Promise<void> {
     const { members } = this
-    const threads = await Promise.all(members.map((member) => member.start()))
-    await untilAllKnow(members)
-    // Only now, so that replicas are spread over all the brokers.
-    await threads[0]?.calls.call('createTopics', topics)
+    this.#isForming = true
+    const starts = members.map((member) => member.start())
+    this.#isForming = false
+    try {
+      const [first] = await Promise.all(starts)
+      await untilAllKnow(members)
+      // Only now, so that replicas are spread over all the brokers.
+      await first?.calls.call('createTopics', topics)
+    } finally {
+      // A client that is already trying would have had topics created for it, with the defaults and
+      // on the brokers that were the quickest.
+      for (const start of starts) {
+        start.then(({ calls }) => calls.call('admitClients')).catch(() => undefined)
+      }
+    }
+    const threads = await Promise.all(starts)
     await Promise.all(threads.map((thread) => untilInSync(members, thread)))
   }
 
@@ -155,6 +169,7 @@ export class LocalCluster implements Deployment {
       clockAheadMs: this.clockAheadMs,
       formerClusterId: this.#formerClusterId,
       lease: { port, clusterId: this.#clusterId, timeoutMs },
+      holdsClients: this.#isForming,
       warnings: warns ? this.config.warnings : [],
     }
     return thread.start(plan, [port])

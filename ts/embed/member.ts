@@ -29,6 +29,8 @@ export class Member {
   /** A thread that waits for the next life. */
   #spare: BrokerThread | undefined
   #freeze: Freeze | undefined
+  /** What it has been told during a pause. */
+  #backlog: Promise<unknown> | undefined
   #isIsolated = false
 
   /** It spawns the first thread at once, which loads while the owner prepares its plan. */
@@ -75,6 +77,13 @@ export class Member {
   /** Nothing that has been asked for will bring it back. */
   get isDown(): boolean {
     return this.#thread?.isEnding !== false && this.#spare === undefined && this.turns.isIdle
+  }
+
+  /** Unless it is down. A paused one acts once it goes on, and `resume` waits for that. */
+  async tell(ask: (thread: BrokerThread) => Promise<void>): Promise<void> {
+    const answer = this.running && ask(this.running)
+    if (!this.isPaused) return answer
+    this.#backlog = Promise.allSettled([this.#backlog, answer])
   }
 
   async start(): Promise<BrokerThread> {
@@ -145,6 +154,7 @@ export class Member {
 
   async #comeBack(step: () => void | Promise<void>): Promise<void> {
     await step()
+    if (!this.isPaused) await this.#backlog
     const { serving } = this
     if (serving !== undefined) await this.#hooks.untilBack(serving)
   }

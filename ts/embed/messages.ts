@@ -53,6 +53,8 @@ export interface BrokerPlan extends CheckedOptions {
   readonly formerClusterId: string | undefined
   /** For a member of a cluster. */
   readonly lease?: Lease
+  /** Until `admitClients`. */
+  readonly holdsClients?: boolean
   /** In place of those about its own settings. */
   readonly warnings?: readonly string[] | undefined
 }
@@ -60,6 +62,7 @@ export interface BrokerPlan extends CheckedOptions {
 export interface BrokerCalls extends KitCalls {
   metrics(): BrokerMetrics
   createTopics(topics: Readonly<Record<string, CheckedTopic>>): Promise<void>
+  admitClients(): void
   /** How far its image has followed the metadata log. */
   metadataOffset(): number
   /** The leader in its image, or undefined if that has no such partition. */

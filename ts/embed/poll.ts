@@ -1,3 +1,4 @@
+import { MessageChannel } from 'node:worker_threads'
 import { elapses } from './real-time.js'
 
 const INTERVAL_MS = 5
@@ -31,7 +32,11 @@ export async function poll<Value>(
       overdue.signal.throwIfAborted()
     }
   })()
-  if (!(await elapses(timeoutMs, found))) return found
+  // Else a process whose last broker ends between two looks would exit with the wait unsettled.
+  const { port1: keepsAlive } = new MessageChannel()
+  keepsAlive.ref()
+  const isLate = await elapses(timeoutMs, found).finally(() => keepsAlive.close())
+  if (!isLate) return found
   overdue.abort()
   throw new WaitTimeoutError(`${problem} within ${timeoutMs} ms. ${seen}`)
 }

@@ -22,6 +22,7 @@ import { type BrokerTls, startTls } from '../security/tls/broker-tls.js'
 import { SystemClock } from '../time/system-clock.js'
 import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
 import { accessControlOf } from './access-control.js'
+import { holdClients } from './client-gate.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
@@ -56,6 +57,8 @@ export interface BrokerServerOptions {
   readonly store?: MetadataStore | undefined
   /** For new data, whose producers may still hold ids from the data before it. */
   readonly minProducerId?: number | undefined
+  /** Clients' requests wait for it, so it must resolve soon unless the broker is stopped. */
+  readonly clientsAdmitted?: Promise<void> | undefined
   /** Ends a start that has not finished, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined
 }
@@ -225,6 +228,7 @@ export class BrokerServer {
     topics = {},
     minProducerId,
     openConsole,
+    clientsAdmitted,
   }: BrokerServerOptions): Promise<void> {
     const { config, logger, clock, coordinatorClock, engine, purgatory, previousBrokerEpoch } = this
     const { control } = engine
@@ -328,6 +332,7 @@ export class BrokerServer {
       ...transactionParts,
     }
     this.loop.sink = new Dispatcher(engine, context, saslListeners, () => this.loop.settleSoon())
+    if (clientsAdmitted) holdClients(this.loop.sink, clientsAdmitted)
     orStartError(() => control.startNetwork())
     await plane.beginServing()
     if (!plane.isLone) await this.createTopics(topics)

@@ -17,8 +17,8 @@ import type { SaslListeners } from './sasl-listeners.js'
 /** Decodes each request and gives it to its handler. */
 export class Dispatcher implements RequestSink {
   readonly held: HeldRequests
-  /** Only once a test has asked for faults. */
-  interceptor: Interceptor | undefined = undefined
+  /** Only while a cluster in this process starts, and once a test has asked for faults. */
+  interceptor: Pick<Interceptor, 'handle'> | undefined = undefined
   private readonly connections = new Map<number, Connection>()
   private readonly transport: Transport
 

@@ -42,13 +42,17 @@ test.serial(
   async (t) => {
     const kafka = await startEmbeddedBroker(t, { topics })
     const client = await clientOf(t, kafka.bootstrapServers[0])
+    await kafka.write('orders', recordsOf('expires'))
     await kafka.pause()
     let isAnswered = false
     const answer = client.send(MetadataApi, 12, { topics: null }).finally(() => (isAnswered = true))
     await t.throwsAsync(kafka.metrics(), { message: /paused/ })
     t.regex(await timeoutOf((options) => kafka.read('orders', options)), /No broker is serving/)
     t.false(isAnswered)
+    await t.throwsAsync(kafka.failNext({ api: 'Unknown', error: 'UNKNOWN' }), { message: /paused/ })
+    await kafka.advanceClock(8 * DAY_MS)
     await kafka.resume()
+    t.deepEqual(await kafka.read('orders'), [])
     t.like(await answer, { topics: [{ name: 'orders' }] })
     await Promise.all([kafka.pause(), kafka.kill(), kafka.restart(), kafka.pause()])
     await t.notThrowsAsync(kafka.stop())

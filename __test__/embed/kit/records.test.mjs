@@ -1,10 +1,12 @@
 import test from 'ava'
 import { consume } from '../../clients/kafkajs-client.mjs'
+import { ask } from '../../support/ask.mjs'
 import { CODEC_NAMES } from '../../support/compression.mjs'
 import { batchOf, produce } from '../../support/requests.mjs'
 import { PLAIN_MODULE } from '../../support/sasl.mjs'
 import { transactionalProducer } from '../../support/transactions.mjs'
 import { startBroker } from '#dist/index.js'
+import { DeleteRecordsApi } from '#dist/protocol/generated/apis.js'
 import {
   clientOf,
   config,
@@ -131,6 +133,13 @@ test('deleting records empties one topic or all, and the offsets go on', async (
   t.deepEqual(await own.write('b', [{ key: 'k', value: 'v' }]), [{ partition: 0, offset: 1 }])
 })
 
+test('what a client has deleted from the middle of a batch is not read', async (t) => {
+  await kafka.write('trimmed', recordsOf('a', 'b', 'c'))
+  const topics = [{ name: 'trimmed', partitions: [{ partitionIndex: 0, offset: 2 }] }]
+  await ask(address, DeleteRecordsApi, 2, { topics, timeoutMs: PATIENT.timeoutMs })
+  t.deepEqual(valuesOf(await kafka.read('trimmed')), ['c'])
+})
+
 test('it needs no login and no right, and creates no topic where clients cannot', async (t) => {
   const secured = await startEmbeddedBroker(t, {
     topics: { orders: {} },
@@ -162,7 +171,9 @@ for (const [call, message] of [
   [() => kafka.write('__consumer_offsets', []), /Only brokers change/],
   [() => kafka.deleteRecords('missing'), /There is no topic "missing"/],
 ]) {
-  test(`a call is refused with ${message}`, (t) => t.throwsAsync(call, { message }))
+  test(`a call is refused with ${message}`, async (t) => {
+    t.not((await t.throwsAsync(call, { message })).name, 'StartError')
+  })
 }
 
 for (const [call, message] of [

@@ -1,10 +1,12 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'ava'
+import { checkTarget, restoreSnapshot, saveSnapshot } from '#dist/embed/kit/snapshot.js'
 import { startBroker, startCluster } from '#dist/index.js'
-import { InitProducerIdApi } from '#dist/protocol/generated/apis.js'
+import { InitProducerIdApi, MetadataApi } from '#dist/protocol/generated/apis.js'
 import { ask, metadataOf, produceOne } from '../../support/ask.mjs'
 import { scratchFolder } from '../../support/scratch-folder.mjs'
+import { until } from '../../support/until.mjs'
 import {
   config,
   consumerOf,
@@ -103,6 +105,29 @@ test.serial('a consumer that outlives a reset joins again, and gets the new reco
   t.deepEqual(values, ['a', 'b', 'c'])
 })
 
+test.serial(
+  "neither a client nor a write gets ahead of the topics of a cluster's reset",
+  async (t) => {
+    const cluster = await startEmbeddedCluster(t, { brokers: 2, topics })
+    const request = { topics: [{ name: 'orders' }], allowAutoTopicCreation: true }
+    let isReset = false
+    const clients = cluster.bootstrapServers.map((address) =>
+      until(
+        () =>
+          ask(address, MetadataApi, 9, request).then(
+            () => isReset,
+            () => isReset,
+          ),
+        1,
+      ),
+    )
+    const resetting = cluster.reset().finally(() => (isReset = true))
+    const writing = cluster.write('orders', [{ partition: 1, value: 'after' }])
+    await Promise.all([resetting, writing, ...clients])
+    t.like(await cluster.read('orders'), [{ partition: 1, value: 'after' }])
+  },
+)
+
 test.serial('calls that are not awaited take their turns, and leave no folder', async (t) => {
   const usual = process.env.TMPDIR
   const folder = (process.env.TMPDIR = scratchFolder(t))
@@ -121,13 +146,19 @@ test.serial('calls that are not awaited take their turns, and leave no folder', 
   await t.throwsAsync(kafka.restart(), { message: 'The broker has been stopped' })
 })
 
-test.serial("a user's data is neither reset nor overwritten by a snapshot", async (t) => {
+test.serial("a user's data is neither reset, aged nor overwritten by a snapshot", async (t) => {
   const dataDir = scratchFolder(t)
   const other = scratchFolder(t)
   writeFileSync(join(other, 'notes.txt'), 'mine')
   const kafka = await startEmbeddedBroker(t, { dataDir, topics })
   await kafka.write('orders', recordsOf('kept'))
   await t.throwsAsync(kafka.reset(), { message: /would delete .* needs a temporary folder/ })
+  await t.throwsAsync(kafka.advanceClock(8 * DAY_MS), { message: /needs a temporary folder/ })
+  const link = join(scratchFolder(t), 'link')
+  symlinkSync(dataDir, link)
+  await t.throwsAsync(kafka.snapshot(join(link, 'a', 'copy')), { message: /overlaps the data/ })
+  await t.throwsAsync(kafka.snapshot('.'), { message: /holds the working directory/ })
+  await t.throwsAsync(kafka.snapshot(join(other, 'notes.txt')), { message: /is a file/ })
   await t.throwsAsync(kafka.snapshot(other), { message: /holds other files than a snapshot/ })
   await t.throwsAsync(kafka.snapshot(join(dataDir, 'copy')), {
     message: /overlaps the data folder/,
@@ -135,6 +166,18 @@ test.serial("a user's data is neither reset nor overwritten by a snapshot", asyn
   await t.throwsAsync(kafka.snapshot(join(other, 'notes.txt', 'copy')), { message: /notes\.txt/ })
   t.deepEqual(readdirSync(other), ['notes.txt'])
   t.like(await produceOne(kafka.bootstrapServers[0], 'orders'), { errorCode: 0, baseOffset: 1 })
+})
+
+test.serial('snapshots follow a link, and several may be saved to one place at once', async (t) => {
+  const [folder, link] = [scratchFolder(t), join(scratchFolder(t), 'link')]
+  symlinkSync(folder, link)
+  const dataDir = scratchFolder(t)
+  writeFileSync(join(dataDir, 'file'), 'data')
+  const target = await checkTarget(link, dataDir)
+  const manifest = { brokers: null, clockAheadMs: 0 }
+  await Promise.all([1, 2, 3, 4].map(() => saveSnapshot(target, dataDir, manifest)))
+  t.deepEqual(readdirSync(join(folder, 'data')), ['file'])
+  t.deepEqual(await restoreSnapshot(link, scratchFolder(t)), manifest)
 })
 
 test.serial('a snapshot that does not fit is refused with the cause', async (t) => {

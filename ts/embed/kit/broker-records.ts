@@ -78,7 +78,9 @@ export async function read(
   const isUnreplicated = highWatermark < logEndOffset ? 'replication' : undefined
   const heldBy = visibleOffset < highWatermark ? 'an open transaction' : isUnreplicated
   const records: StoredRecord[] = []
-  let nextOffset = Math.max(offset, logStartOffset)
+  // A batch may begin before either.
+  const firstOffset = Math.max(offset, logStartOffset)
+  let nextOffset = firstOffset
   if (nextOffset >= visibleOffset) return { records, nextOffset, visibleOffset, heldBy }
 
   const found = await readBatches(partition, nextOffset, readCommitted)
@@ -87,7 +89,7 @@ export async function read(
   if (found.bytes.length === 0) nextOffset = visibleOffset
   for (const batch of decodeBatches(found.bytes)) {
     if (!found.aborted.isAborted(batch) && !batch.isControl) {
-      for (const record of batch.records) if (record.offset >= offset) records.push(record)
+      for (const record of batch.records) if (record.offset >= firstOffset) records.push(record)
     }
     nextOffset = batch.nextOffset
   }

@@ -1,6 +1,7 @@
 // The test kit's work on topics, in a broker's thread.
 import type { BrokerContext } from '../../apis/handler.js'
 import { didYouMean } from '../../logging/did-you-mean.js'
+import { messageOf } from '../../logging/error-message.js'
 import { quoted } from '../../logging/printable.js'
 import type { PartitionImage } from '../../metadata/image.js'
 import { isInternalTopic } from '../../metadata/topic-name.js'
@@ -13,7 +14,13 @@ const PREFERRED_ELECTION = 0
 export type PartitionLayout = Pick<PartitionImage, 'leader' | 'replicas' | 'isr'>
 
 /** But for the internal ones. */
-export function topicNames({ metadata }: BrokerContext): string[] {
+export async function topicNames(broker: BrokerContext): Promise<string[]> {
+  // Another broker may just have told a client that it has created one.
+  await broker.controller.catchUp()
+  return knownTopicNames(broker)
+}
+
+function knownTopicNames({ metadata }: BrokerContext): string[] {
   const names = metadata.image.topics().map(({ name }) => name)
   return names.filter((name) => !isInternalTopic(name))
 }
@@ -29,10 +36,15 @@ export async function layoutOf(
   // Another broker may just have told a client that it exists.
   if (find() === undefined) await controller.catchUp()
   if (mayCreate && config.get('auto.create.topics.enable')) {
-    await createInitialTopics({ [name]: {} }, metadata.image, controller)
+    await createInitialTopics({ [name]: {} }, metadata.image, controller).catch(
+      (error: unknown) => {
+        // Not a StartError, since nothing is starting.
+        throw new Error(messageOf(error))
+      },
+    )
   }
   const layout = find()?.partitions.map(({ leader, replicas, isr }) => ({ leader, replicas, isr }))
-  return layout ?? `There is no topic ${quoted(name)}.${didYouMean(name, topicNames(broker))}`
+  return layout ?? `There is no topic ${quoted(name)}.${didYouMean(name, knownTopicNames(broker))}`
 }
 
 /** Puts the replicas in this order and elects the first, so that no rebalance undoes the move. */

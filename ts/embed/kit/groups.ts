@@ -2,6 +2,7 @@
 import { quoted } from '../../logging/printable.js'
 import type { Member } from '../member.js'
 import { NotYet, poll, WaitTimeoutError } from '../poll.js'
+import { elapses } from '../real-time.js'
 import type { GroupView } from './broker-groups.js'
 import { listed, partitionName } from './names.js'
 import { askAny, askLeader, layoutOf } from './route.js'
@@ -17,21 +18,29 @@ export async function waitForGroup(
 ): Promise<void> {
   const wanted = size === 0 ? 'empty' : `stable${size ? ` with ${membersOf(size)}` : ''}`
   const problem = `The group ${quoted(groupId)} did not become ${wanted}`
-  const settled = async () => {
+  /** For as long as the group has been settled. A rebalance begins the wait for fetches anew. */
+  let patience: { isOver: boolean } | undefined
+  await poll(problem, timeoutMs, async () => {
     const group = await describe(members, groupId)
-    if (group instanceof NotYet) return group
-    const { length } = group.members
-    const isSettled =
-      size === 0 ? length === 0 : group.state === 'Stable' && length === (size ?? length)
-    return isSettled ? group : new NotYet(summaryOf(group))
-  }
-  await poll(problem, timeoutMs, settled)
-  await poll(problem, FIRST_FETCH_MS_MAX, async () => {
-    const group = await settled()
-    return group instanceof NotYet || (await knowsWhereToStart(members, group)) || new NotYet('')
+    if (group instanceof NotYet || !isSettled(group, size)) {
+      patience = undefined
+      return group instanceof NotYet ? group : new NotYet(summaryOf(group))
+    }
+    patience ??= timerOf(FIRST_FETCH_MS_MAX)
+    return patience.isOver || (await knowsWhereToStart(members, group)) || new NotYet('')
   }).catch((error: unknown) => {
-    if (!(error instanceof WaitTimeoutError)) throw error
+    if (!(error instanceof WaitTimeoutError && patience !== undefined)) throw error
   })
+}
+
+function isSettled({ state, members: { length } }: GroupView, size: number | undefined): boolean {
+  return size === 0 ? length === 0 : state === 'Stable' && length === (size ?? length)
+}
+
+function timerOf(ms: number): { isOver: boolean } {
+  const timer = { isOver: false }
+  void elapses(ms).then(() => (timer.isOver = true))
+  return timer
 }
 
 /** A consumer that starts at the latest offset misses what is written before it has looked that up. */

@@ -20,41 +20,39 @@ const CLOCK_AHEAD_MS_MAX = 100 * 365 * 24 * 3_600_000
 /** Its methods need no `this`, and reject for a wrong argument. */
 export function testKitOf(workspace: Workspace): TestKit {
   const { deployment } = workspace
-  const { members } = deployment
-  const readTopic = async (topic: unknown, options?: unknown) =>
-    records().read(
-      members,
-      checks().checkTopic('read: topic', topic),
-      checks().checkRead('read: options', options),
-    )
+  const readTopic = async (topic: unknown, options?: unknown) => {
+    const name = checks().checkTopic('read: topic', topic)
+    const checked = checks().checkRead('read: options', options)
+    return records().read(await workspace.members(), name, checked)
+  }
   return {
-    write: async (topic, list) =>
-      records().write(
-        members,
-        checks().checkTopic('write: topic', topic),
-        checks().checkRecords('write: records', list),
-      ),
+    async write(topic, list) {
+      const name = checks().checkTopic('write: topic', topic)
+      const checked = checks().checkRecords('write: records', list)
+      return records().write(await workspace.members(), name, checked)
+    },
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `encoding` picks the overload
     read: readTopic as TestKit['read'],
     async deleteRecords(topic) {
       const only =
         topic === undefined ? undefined : checks().checkTopic('deleteRecords: topic', topic)
-      return records().deleteRecords(members, only)
+      return records().deleteRecords(await workspace.members(), only)
     },
     async waitForGroup(groupId, options) {
       const id = text('waitForGroup: groupId', groupId, "a group's id")
       const { size, timeoutMs } = checks().checkGroupWait('waitForGroup: options', options)
-      return groups().waitForGroup(members, id, size, timeoutMs)
+      return groups().waitForGroup(await workspace.members(), id, size, timeoutMs)
     },
     async waitForNoLag(groupId, options) {
       const id = text('waitForNoLag: groupId', groupId, "a group's id")
       const { topics, timeoutMs } = checks().checkLagWait('waitForNoLag: options', options)
-      return groups().waitForNoLag(members, id, topics, timeoutMs)
+      return groups().waitForNoLag(await workspace.members(), id, topics, timeoutMs)
     },
     reset: () => workspace.reset(),
     snapshot: async (folder) => workspace.snapshot(text('snapshot: folder', folder, 'a path')),
     async advanceClock(ms) {
       integer('advanceClock: ms', ms, 0, CLOCK_AHEAD_MS_MAX - deployment.clockAheadMs)
+      workspace.checkClockMayAdvance()
       await tellAll(
         deployment,
         ({ calls }) => calls.call('advanceClock', ms),
@@ -70,7 +68,16 @@ export function testKitOf(workspace: Workspace): TestKit {
 }
 
 async function arm(deployment: Deployment, rule: Rule): Promise<ArmedFault> {
-  await tellAll(deployment, ({ calls }) => calls.call('intercept', rule))
+  await tellAll(
+    deployment,
+    ({ calls }) => calls.call('intercept', rule),
+    () => {
+      // Only a broker can judge the rule's names.
+      if (deployment.members.every(({ running, isPaused }) => !running || isPaused)) {
+        throw new Error('Every running broker is paused. Call resume() first.')
+      }
+    },
+  )
   return {
     get remaining() {
       return Math.max(0, Atomics.load(rule.remaining, 0))
@@ -89,12 +96,7 @@ function tellAll(
     async () => {
       if (!members.some(({ running }) => running)) throw new Error('No broker is running.')
       onTelling?.()
-      const answers = members.flatMap(({ running, isPaused }) => {
-        const answer = running && tell(running)
-        answer?.catch(() => undefined)
-        return answer === undefined || isPaused ? [] : [answer]
-      })
-      await Promise.all(answers)
+      await Promise.all(members.map((member) => member.tell(tell)))
     },
   )
 }

@@ -98,7 +98,7 @@ export interface TestKit {
   reset(): Promise<void>
   /** Saves all data for the option `snapshot`. The brokers stop for a moment. */
   snapshot(folder: string): Promise<void>
-  /** Resolves once what has fallen due has happened. */
+  /** Resolves once what has fallen due has happened. It needs a temporary folder. */
   advanceClock(ms: number): Promise<void>
 
   /** Answers the next matching request of a client with an error, and does not carry it out. */

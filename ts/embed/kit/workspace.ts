@@ -3,7 +3,7 @@ import { StartError } from '../../config/start-error.js'
 import { quoted } from '../../logging/printable.js'
 import type { Deployment } from '../deployment.js'
 import { InTurn } from '../in-turn.js'
-import { askAll } from '../member.js'
+import { askAll, type Member } from '../member.js'
 import type { CheckedOptions } from '../options.js'
 import { DEADLINE_MS, NotYet, poll } from '../poll.js'
 import { makeTemporaryFolder, removeTemporaryFolder } from '../temporary-folder.js'
@@ -69,6 +69,25 @@ export class Workspace<Running extends Deployment = Deployment> {
     }
   }
 
+  /** Once the resets and snapshots that have been asked for are done. */
+  async members(): Promise<readonly Member[]> {
+    await this.#turns.passed
+    return this.deployment.members
+  }
+
+  /** What expires is gone for good, and what is written would keep its time in the future. */
+  checkClockMayAdvance(): void {
+    if (this.#usesZooKeeper) {
+      throw new Error('advanceClock() would age the data of the cluster that is in ZooKeeper.')
+    }
+    if (this.#temporary === undefined) {
+      const folder = quoted(this.deployment.dataDir)
+      throw new Error(
+        `advanceClock() would delete what expires in ${folder}. It needs a temporary folder, as a start from a snapshot has.`,
+      )
+    }
+  }
+
   reset(): Promise<void> {
     return this.#alone('reset', async () => {
       const { deployment } = this
@@ -94,11 +113,11 @@ export class Workspace<Running extends Deployment = Deployment> {
   }
 
   snapshot(target: string): Promise<void> {
-    const folder = resolve(target)
+    const path = resolve(target)
     return this.#alone('snapshot', async () => {
       const { deployment } = this
       const { dataDir, clockAheadMs } = deployment
-      await snapshots().checkTarget(folder, dataDir)
+      const folder = await snapshots().checkTarget(path, dataDir)
       await deployment.halt(false)
       const manifest = { brokers: this.options.brokers ?? null, clockAheadMs }
       await snapshots()
@@ -117,10 +136,14 @@ export class Workspace<Running extends Deployment = Deployment> {
     return (this.#stopping ??= this.#turns.isIdle ? stop() : this.#turns.take(stop))
   }
 
+  get #usesZooKeeper(): boolean {
+    return Boolean(this.options.settings['zookeeper.connect']?.trim())
+  }
+
   /** Behind what has been asked of each broker, and before what is asked of it next. */
   async #alone(method: string, step: () => Promise<void>): Promise<void> {
     if (this.#stopping !== undefined) throw new Error(`${method}() was called after stop().`)
-    if (this.options.settings['zookeeper.connect']?.trim()) {
+    if (this.#usesZooKeeper) {
       throw new Error(`${method}() cannot reach the metadata, which is in ZooKeeper.`)
     }
     const { members } = this.deployment
