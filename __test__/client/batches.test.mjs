@@ -56,6 +56,19 @@ test('markers, gaps and emptied batches are stepped over', (t) => {
   t.deepEqual(read(batches, { recordsMax: 1 }), { offsets: [1], next: 2 })
 })
 
+test('a reader can stop between large aborted batches', (t) => {
+  const fields = { records: [{ value: Buffer.alloc(1 << 16) }], transactional: true, producerId: 7 }
+  const data = {
+    records: Buffer.concat([0, 1, 2].map((baseOffset) => buildBatch({ baseOffset, ...fields }))),
+    abortedTransactions: [{ producerId: 7n, firstOffset: 0 }],
+  }
+  const cursor = { partition: 0, offset: 0, leaderEpoch: -1, endOffset: 3 }
+  t.deepEqual(
+    [...slicesOf('t', data, cursor, Infinity)].map((slice) => [slice.records, slice.nextOffset]),
+    [1, 2, 3].map((nextOffset) => [[], nextOffset]),
+  )
+})
+
 test("the broker's time stands for every record's", (t) => {
   const bytes = buildBatch({ records: [{ timestamp: 1 }], logAppendTime: true, maxTimestamp: 9 })
   const [batch] = decodeBatches(bytes)

@@ -226,3 +226,52 @@ test.serial('markers are never shown, and uncommitted records only on request', 
   t.deepEqual(await read({ start: OLDEST, isCommittedOnly: true }), ['committed'])
   t.deepEqual(await read({ start: NEWEST, isCommittedOnly: true }), ['committed'])
 })
+
+test.serial('a tail whose search passes over a record goes back to waiting', async (t) => {
+  const { page, client, topic } = await newTopic('filtered')
+  const query = { topic, start: { at: 'tail' }, search: { text: 'needle' } }
+  const { cursor } = await page.call('records', query)
+  await produce(client, topic, batchOf(['hay']))
+  const fetches = () => rig.broker.server.metrics().RequestQueueTimeMs.Fetch?.count ?? 0
+  const before = fetches()
+  t.like(await page.call('records', { ...query, cursor }), { records: [], scannedRecords: 1 })
+  t.true(fetches() - before < 20, `${fetches() - before} fetches`)
+})
+
+test.serial('a cursor ends though its log has become shorter', async (t) => {
+  const { page, client, topic } = await newTopic('truncated')
+  await produce(client, topic, batchOf(['a', 'b']))
+  // As after an unclean election, or a return to a snapshot.
+  const cursor = JSON.stringify([(await page.call('topic', { topic })).id, [[0, 0, 3]]])
+  for (const start of [OLDEST, NEWEST]) {
+    const last = await page.call('records', { topic, start, cursor })
+    t.deepEqual([valuesIn(last).toSorted(), last.cursor], [['a', 'b'], null])
+  }
+})
+
+test.serial('a search finds text anywhere in a value of megabytes', async (t) => {
+  const { page, client, topic } = await newTopic('huge')
+  for (const at of [(1 << 20) - 3, (2 << 20) + 1]) {
+    const value = Buffer.alloc((2 << 20) + 6, '.').fill('GRÜN', at, at + 5)
+    await produce(client, topic, batchOf([value], { compression: 'gzip' }))
+  }
+  const find = (text) => page.call('records', { topic, start: OLDEST, search: { text } })
+  t.is((await find('.grün')).records.length, 2)
+  t.is((await find('grn')).records.length, 0)
+})
+
+test.serial('large aborted batches are passed over in both directions', async (t) => {
+  const { page, client, topic } = await newTopic('aborted')
+  const producer = await transactionalProducer(client, 'aborting')
+  await produce(client, topic, batchOf(['first']))
+  for (let count = 0; count < 4; count++) {
+    await producer.send(topic, [Buffer.alloc(1 << 20), 'x'], { batch: { compression: 'gzip' } })
+  }
+  await producer.abort()
+  await producer.settled()
+  await produce(client, topic, batchOf(['last']))
+  const read = async (start) =>
+    valuesIn(...(await page.scan({ topic, start, isCommittedOnly: true })))
+  t.deepEqual(await read(OLDEST), ['first', 'last'])
+  t.deepEqual(await read(NEWEST), ['last', 'first'])
+})

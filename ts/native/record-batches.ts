@@ -27,6 +27,7 @@ export interface StoredRecord extends RecordContent {
 export interface RecordBatch extends Omit<Addon.DecodedBatch, 'packed'> {
   /** Made one at a time, since there may be millions. It can be walked once. */
   readonly records: Iterable<StoredRecord>
+  readonly decodedBytes: number
 }
 
 let loaded: typeof Addon | undefined
@@ -63,7 +64,7 @@ export function* decodeBatches(bytes: Buffer): Generator<RecordBatch> {
     const decoded = addon().decodeBatch(bytes.subarray(at))
     if (decoded === null) return
     const { packed, ...batch } = decoded
-    yield { ...batch, records: unpack(packed) }
+    yield { ...batch, records: unpack(packed), decodedBytes: packed.length }
     at += batch.sizeBytes
   }
 }

@@ -52,6 +52,8 @@ export function* slicesOf(
       // Compaction may have taken the batch's last records, or all.
       nextOffset = Math.max(nextOffset, batch.nextOffset)
       if (nextOffset >= endOffset) break
+      // What is hidden was decompressed too, so the reader gets its chance to stop.
+      if (isHidden && (bytes += batch.decodedBytes) >= SLICE_BYTES) yield cut()
     }
   } catch (cause) {
     yield cut()

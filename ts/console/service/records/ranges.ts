@@ -11,11 +11,11 @@ import type { ClusterClient } from '../../../client/cluster-client.js'
 import type { TopicLeaders } from '../../../client/topic-leaders.js'
 import { nameOf } from '../../../client/topic-partition.js'
 import { quoted } from '../../../logging/printable.js'
-import type { RecordsStart } from '../../contract.js'
+import type { RecordsQuery, RecordsStart } from '../../contract.js'
 import { ConsoleError } from '../../failure.js'
 import { integer, parseRequest } from '../requests.js'
 
-/** The end of a tail's ranges. It also starts one whose partition has had no leader to ask. */
+/** The end of a tail's ranges. It also starts any whose partition has had no leader to ask. */
 export const ENDLESS = Number.MAX_SAFE_INTEGER
 
 /** `to` is the first offset beyond it. */
@@ -32,6 +32,28 @@ export interface Source {
 }
 
 const CURSOR = v.tuple([v.string(), v.array(v.tuple([integer(0), integer(0), integer(0)]))])
+
+export const isUnplaced = ({ from }: Range): boolean => from === ENDLESS
+
+/** A partition that was offline joins once it has a leader, and a tail reads a new one whole. */
+export async function rangesLeft(
+  source: Source,
+  partitions: readonly number[],
+  { start, cursor }: Pick<RecordsQuery, 'start' | 'cursor'>,
+): Promise<Range[]> {
+  const { leaders } = source
+  const allFrom = (from: number) =>
+    partitions.map((partition) => ({ partition, from, to: ENDLESS }))
+  const known =
+    cursor === undefined
+      ? allFrom(ENDLESS)
+      : [...(start.at === 'tail' ? allFrom(0) : []), ...rangesIn(leaders, cursor)]
+  const due = known
+    .filter((range) => isUnplaced(range) && leaders.hasLeader(range.partition))
+    .map(({ partition }) => partition)
+  const placed = due.length === 0 ? [] : await rangesAt(source, due, start)
+  return [...new Map([...known, ...placed].map((range) => [range.partition, range])).values()]
+}
 
 /** Partitions without a leader are left out. */
 export async function rangesAt(
@@ -60,7 +82,7 @@ export function cursorOf({ topicId }: TopicLeaders, ranges: readonly Range[]): s
 }
 
 /** It needs no signature: whatever it names is fetched with the user's own rights. */
-export function rangesIn(leaders: TopicLeaders, cursor: string): Range[] {
+function rangesIn(leaders: TopicLeaders, cursor: string): Range[] {
   let parsed
   try {
     parsed = parseRequest(CURSOR, Buffer.from(cursor))
@@ -72,8 +94,5 @@ export function rangesIn(leaders: TopicLeaders, cursor: string): Range[] {
     throw new ConsoleError('refused', `The topic ${quoted(leaders.name)} has been made anew.`)
   }
   for (const [partition] of ranges) leaders.checkPartition(partition)
-  const distinct = new Map(
-    ranges.map(([partition, from, to]) => [partition, { partition, from, to }]),
-  )
-  return [...distinct.values()]
+  return ranges.map(([partition, from, to]) => ({ partition, from, to }))
 }

@@ -59,14 +59,14 @@ export class Scan {
   }
 
   async run(): Promise<ShownRecord[]> {
-    for (;;) {
+    for (let hasMoved = false; ;) {
       const readers = this.#readers.filter((reader) => {
         return reader.wantsMore && !this.unreadable.has(reader.range.partition)
       })
+      const waitMs: number = this.#isTail && !hasMoved ? TAIL_WAIT_MS : 0
       // Else the page would ask again at once, for as long as the partitions are offline.
-      if (readers.length === 0 && this.#isTail && this.scannedRecords === 0)
-        await setTimeout(TAIL_WAIT_MS)
-      const hasMoved = readers.length > 0 && (await this.#round(readers))
+      if (readers.length === 0 && waitMs > 0) await setTimeout(waitMs)
+      hasMoved = readers.length > 0 && (await this.#round(readers, waitMs))
       const records = this.#merge.settle()
       const isWaiting = this.#isTail && records.length === 0 && readers.length > 0
       if (this.#isSpent || !(hasMoved || isWaiting)) return records
@@ -79,15 +79,23 @@ export class Scan {
     return bytes >= BUDGET_BYTES || performance.now() - this.#startMs >= budgetMs
   }
 
+  get #isTurnOver(): boolean {
+    return performance.now() - this.#turnStartMs >= TURN_MS
+  }
+
+  /** A fetch at the very end of a log that has become shorter gets no error, and nothing else. */
+  #endsEarly({ partition, to }: Range): boolean {
+    return !this.#isTail && (this.ends.get(partition) ?? to) < to
+  }
+
   /** Gives whether another round may bring more. */
-  async #round(readers: readonly PartitionReader[]): Promise<boolean> {
+  async #round(readers: readonly PartitionReader[], waitMs: number): Promise<boolean> {
     const share = Math.max(PARTITION_BYTES_MIN, Math.floor(RESPONSE_BYTES / readers.length))
     const wanted = readers.map(({ range, stretch, fetchBytes }) => ({
       partition: range.partition,
       fetchOffset: stretch.offset,
       partitionMaxBytes: Math.min(Math.max(share, fetchBytes), PARTITION_BYTES_MAX),
     }))
-    const waitMs = this.#isTail && this.scannedRecords === 0 ? TAIL_WAIT_MS : 0
     const answers = await fetchOnce(this.#source, wanted, waitMs)
     const moved = new Set<PartitionReader>()
     const lost: PartitionReader[] = []
@@ -99,8 +107,9 @@ export class Scan {
       if (data?.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) lost.push(reader)
       else if (data?.errorCode !== ErrorCode.NONE) this.unreadable.add(reader.range.partition)
       else if (this.#read(reader, data)) moved.add(reader)
+      else if (this.#endsEarly(reader.range)) lost.push(reader)
       else reader.fetchBytes = 4 * Math.max(reader.fetchBytes, PARTITION_BYTES_MIN)
-      if (performance.now() - this.#turnStartMs < TURN_MS) continue
+      if (!this.#isTurnOver) continue
       await setImmediate()
       this.#turnStartMs = performance.now()
     }
@@ -110,7 +119,7 @@ export class Scan {
     return moved.size + lost.length > 0
   }
 
-  /** Gives whether there was a whole batch. It never yields, so one batch at most is decompressed. */
+  /** Gives whether there was a whole batch. It never yields, so scans hold one batch at most. */
   #read(reader: PartitionReader, data: PartitionData): boolean {
     const { leaders, isolation } = this.#source
     const cursor = { partition: reader.range.partition, leaderEpoch: -1, ...reader.stretch }
@@ -124,6 +133,8 @@ export class Scan {
       this.scannedRecords += slice.records.length
       for (const record of slice.records) this.scannedBytes += sizeOf(record)
       if (!reader.take(slice) || this.#isSpent) break
+      // Aborted batches take time and no budget of bytes. The next round goes on after this one.
+      if (slice.records.length === 0 && this.#isTurnOver) break
     }
     return hasMoved
   }

@@ -1,6 +1,10 @@
+import { StringDecoder } from 'node:string_decoder'
 import type { RecordContent } from '../../../native/record-batches.js'
 import type { Search } from '../../contract.js'
 import { ConsoleError } from '../../failure.js'
+
+/** A value may decompress to 256 MiB, which as one string would be more than the thread's heap. */
+const PIECE_BYTES = 1024 * 1024
 
 export type Matcher = (record: RecordContent) => boolean
 
@@ -17,7 +21,17 @@ export function matcherOf(search: Search | undefined): Matcher {
 
 function textFinder(text: string): (bytes: Buffer) => boolean {
   const wanted = text.toLowerCase()
-  return (bytes) => bytes.toString().toLowerCase().includes(wanted)
+  return (bytes) => {
+    if (bytes.length <= PIECE_BYTES) return bytes.toString().toLowerCase().includes(wanted)
+    const decoder = new StringDecoder()
+    let seen = ''
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+      const piece = decoder.write(bytes.subarray(at, at + PIECE_BYTES))
+      seen = seen.slice(-wanted.length) + piece.toLowerCase()
+      if (seen.includes(wanted)) return true
+    }
+    return false
+  }
 }
 
 function bytesFinder(text: string): (bytes: Buffer) => boolean {

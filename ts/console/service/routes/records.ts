@@ -15,14 +15,7 @@ import type {
 } from '../../contract.js'
 import { ConsoleError } from '../../failure.js'
 import { fetchOnce } from '../records/fetch.js'
-import {
-  cursorOf,
-  ENDLESS,
-  type Range,
-  rangesAt,
-  rangesIn,
-  type Source,
-} from '../records/ranges.js'
+import { cursorOf, isUnplaced, type Range, rangesLeft } from '../records/ranges.js'
 import { Scan } from '../records/scan.js'
 import { matcherOf } from '../records/search.js'
 import { shown, UNCUT } from '../records/shown.js'
@@ -39,17 +32,14 @@ export async function records(client: ClusterClient, query: RecordsQuery): Promi
   const source = { client, leaders, isolation } as const
   const partitions = partitionsOf(leaders, query.partition)
   const isTail = start.at === 'tail'
-  const ranges = await (isTail
-    ? tailRanges(source, partitions, cursor)
-    : cursor === undefined
-      ? rangesAt(source, partitions, start)
-      : rangesIn(leaders, cursor))
+  const ranges = await rangesLeft(source, partitions, query)
 
   const direction = isTail ? 'tail' : start.at === 'newest' ? 'backwards' : 'forwards'
   const scan = new Scan(source, ranges, { direction, limit, matches })
   const found = isTail && cursor === undefined ? [] : await scan.run()
-  const left = isTail ? ranges : ranges.filter(({ from, to }) => from < to)
-  const isOver = !isTail && left.every(({ partition }) => scan.unreadable.has(partition))
+  const left = isTail ? ranges : ranges.filter((one) => one.from < one.to || isUnplaced(one))
+  const offline = left.filter((one) => isUnplaced(one) || scan.unreadable.has(one.partition))
+  const isOver = !isTail && offline.length === left.length
   const endOf = ({ partition, to }: Range) => (isTail ? (scan.ends.get(partition) ?? 0) : to)
   return {
     records: found,
@@ -57,9 +47,7 @@ export async function records(client: ClusterClient, query: RecordsQuery): Promi
     scannedRecords: scan.scannedRecords,
     scannedBytes: scan.scannedBytes,
     remainingRecords: left.reduce((sum, one) => sum + Math.max(0, endOf(one) - one.from), 0),
-    offlinePartitions: partitions
-      .filter((partition) => !leaders.hasLeader(partition) || scan.unreadable.has(partition))
-      .slice(0, OFFLINE_NAMED_MAX),
+    offlinePartitions: offline.slice(0, OFFLINE_NAMED_MAX).map(({ partition }) => partition),
   }
 }
 
@@ -121,21 +109,4 @@ function partitionsOf(leaders: TopicLeaders, only: number | undefined): number[]
   if (only === undefined) return Array.from({ length: leaders.partitionCount }, (_, index) => index)
   leaders.checkPartition(only)
   return [only]
-}
-
-/** A partition that is new is read from its start, and one that was offline from its end. */
-async function tailRanges(source: Source, partitions: number[], cursor: string | undefined) {
-  const { leaders } = source
-  const known = cursor === undefined ? [] : rangesIn(leaders, cursor)
-  const starts = new Map(known.map(({ partition, from }) => [partition, from]))
-  const startOf = (partition: number) =>
-    starts.get(partition) ?? (cursor === undefined ? ENDLESS : 0)
-  const unplaced = partitions.filter((one) => startOf(one) === ENDLESS && leaders.hasLeader(one))
-  const placed = unplaced.length === 0 ? [] : await rangesAt(source, unplaced, { at: 'tail' })
-  for (const { partition, from } of placed) starts.set(partition, from)
-  return partitions.map((partition): Range => ({
-    partition,
-    from: startOf(partition),
-    to: ENDLESS,
-  }))
 }
