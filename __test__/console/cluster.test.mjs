@@ -6,6 +6,7 @@ import { CreateTopicsApi } from '#dist/protocol/generated/apis.js'
 
 import { commit } from '../apis/groups/group-requests.mjs'
 import { startTestCluster } from '../support/cluster.mjs'
+import { findTransactionCoordinator, transactionalProducer } from '../support/transactions.mjs'
 import { until } from '../support/until.mjs'
 import { base64, CONSOLE_SETTINGS, Page, startConsole, valuesIn } from './rig.mjs'
 
@@ -120,4 +121,39 @@ test('one console shows the whole cluster, and what is offline in it', async (t)
   t.deepEqual([valuesIn(left), left.offlinePartitions, left.cursor], [['in 0'], [1], null])
   const [, offline] = (await page.call('group', { groupId: 'g' })).findings
   t.like(offline, { kind: 'offline-partition', partitions: [{ topic: 't', partition: 1 }] })
+
+  await page.call('produce', { topic: 't', partition: 0, key: null, value: base64('more') })
+  const { cursor } = await page.call('records', { ...query, limit: 1 })
+  await cluster.broker(2).start()
+  await cluster.until('t', 1, ({ leader }) => leader === 2)
+  await until(async () => (await page.call('topic', { topic: 't' })).records === 3)
+  t.deepEqual(valuesIn(...(await page.scan({ ...query, cursor }))), ['in 1', 'more'])
+})
+
+test('an open transaction is reported while its coordinator is offline', async (t) => {
+  const config = {
+    ...CONSOLE_SETTINGS,
+    'offsets.topic.replication.factor': 2,
+    'default.replication.factor': 2,
+    'min.insync.replicas': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+  }
+  const cluster = await startTestCluster(t, { brokers: 2, config, openConsole, topics: { t: {} } })
+  const clients = await Promise.all([1, 2].map((id) => cluster.broker(id).connect()))
+  const { nodeId } = await findTransactionCoordinator(clients[0], 'id')
+  const { leader } = await cluster.until('t', 0, ({ isr }) => isr.length === 2)
+  const producer = await transactionalProducer(clients[nodeId - 1], 'id')
+  await producer.send('t', ['open'], { leader: clients[leader - 1] })
+  const commits = () => Promise.all(clients.map((one) => commit(one, 0)))
+  await until(async () => (await commits()).includes('NONE'))
+  await cluster.broker(nodeId).stop()
+
+  const page = new Page(cluster.broker(3 - nodeId).server.httpAddress)
+  const { findings } = await until(async () => {
+    const { json } = await page.post('group', { groupId: 'g' })
+    t.not(json.error?.code, 'refused', json.error?.message)
+    return json.lag === 1 && json
+  })
+  t.like(findings[1], { kind: 'open-transaction', transactionalId: null })
 })

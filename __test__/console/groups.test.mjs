@@ -124,3 +124,11 @@ test('an open transaction is named once the group has reached it', async (t) => 
   await producer.settled()
   t.deepEqual(await kinds(), ['no-members'])
 })
+
+test('an open transaction is named for a member that has committed nothing', async (t) => {
+  const { client, findings } = await start(t, 1)
+  await produce(client, 't', batchOf(['f', 'g']))
+  await (await transactionalProducer(client, 'payments-1')).send('t', ['open'])
+  await joinConsumerGroup(client, 'g', { memberId: 'latest' })
+  t.like(await findings(), [{ kind: 'open-transaction', transactionalId: 'payments-1' }])
+})

@@ -19,6 +19,11 @@ export interface OpenTransaction extends OpenInLog {
   readonly owner: Transaction | undefined
 }
 
+/** A transaction's coordinator may be missing, so it cannot be told from a hanging one. */
+export class UnknownOwnersError extends Error {
+  override readonly name = 'UnknownOwnersError'
+}
+
 /** By partition, and in each the oldest first. Partitions without a leader are left out. */
 export async function openTransactions(
   client: ClusterClient,
@@ -52,7 +57,7 @@ async function ownersOf(
 ): Promise<Map<bigint, Transaction>> {
   const { transactions, isComplete } = await listTransactions(client, producerIds)
   if (!isComplete && transactions.length < producerIds.length) {
-    throw new Error(
+    throw new UnknownOwnersError(
       `Cannot tell whose transactions are open while a partition of ${STATE_TOPIC} has no ` +
         'settled leader.',
     )

@@ -1,10 +1,10 @@
 import type { PartitionLag } from '../../../client/admin/group-offsets.js'
 import { LATEST, listOffsets } from '../../../client/admin/list-offsets.js'
 import type { ClusterClient } from '../../../client/cluster-client.js'
-import { unlessDenied } from '../../../client/errors.js'
+import { isDenial } from '../../../client/errors.js'
 import { nameOf } from '../../../client/topic-partition.js'
 import type { Transaction } from '../../../client/transactions/coordinated.js'
-import { openTransactions } from '../../../client/transactions/open.js'
+import { openTransactions, UnknownOwnersError } from '../../../client/transactions/open.js'
 import { quoted } from '../../../logging/printable.js'
 import type { Finding } from '../../contract.js'
 import { finding, partitionsText, SUBJECTS_MAX } from './finding.js'
@@ -22,13 +22,17 @@ export async function transactionFindings(
   const stable = await listOffsets(client, behind, LATEST, 'read_committed')
   const held = behind.filter((one) => {
     const stableOffset = stable.get(nameOf(one)) ?? Infinity
-    const ahead = stableOffset - (one.committedOffset ?? one.startOffset ?? 0)
+    // A member that started at the latest offset stands there, and has had nothing to commit.
+    const ahead = stableOffset - (one.committedOffset ?? stableOffset)
     return stableOffset < (one.endOffset ?? 0) && ahead >= 0 && ahead <= MARKERS_MAX
   })
   if (held.length === 0) return []
 
   // To learn whose it is takes Read on the topic, and Describe on the transactional id.
-  const open = await unlessDenied(openTransactions(client, held))
+  const open = await openTransactions(client, held).catch((error: unknown) => {
+    if (isDenial(error) || error instanceof UnknownOwnersError) return undefined
+    throw error
+  })
   const byId = new Map<string | undefined, { owner?: Transaction; held: PartitionLag[] }>()
   const oldest = new Map(open?.toReversed().map((one) => [nameOf(one), one]))
   for (const one of held) {
@@ -47,7 +51,7 @@ function told(owner: Transaction | undefined, partitions: readonly PartitionLag[
     ? `The open transaction of ${quoted(owner.transactionalId)} ${effect} Its producer has to ` +
       `commit or abort it, or else it is aborted ${owner.timeoutMs / 1000} s after it began.`
     : `An open transaction ${effect} Either this user may not see whose it is, or no coordinator ` +
-      'knows it: see "klamm transactions".'
+      'that runs knows it: see "klamm transactions".'
   const transactionalId = owner?.transactionalId ?? null
   return finding('open-transaction', message, { partitions, transactionalId })
 }
