@@ -2,11 +2,13 @@
 import test from 'ava'
 
 import { SESSION_LIMITS, Sessions } from '#dist/console/service/sessions.js'
+import { AwaitedMembersApi, BrokerFiguresApi } from '#dist/protocol/console-apis.js'
 import { DeleteAclsApi } from '#dist/protocol/generated/apis.js'
 
 import { GUARDED_SETTINGS } from '../apis/access/rig.mjs'
 import { commit, everything } from '../apis/groups/group-requests.mjs'
 import { aclFilter, allow, createAcls, deny, STANDARD_AUTHORIZER } from '../support/acls.mjs'
+import { ConnectionClosedError } from '../support/client.mjs'
 import { batchOf, produce } from '../support/requests.mjs'
 import { MECHANISMS, PASSWORDS, Provider, saslSettings, SCRAM_USERS } from '../support/sasl.mjs'
 import { scratchFolder } from '../support/scratch-folder.mjs'
@@ -187,6 +189,25 @@ test('read-only changes nothing, and no look creates a topic or a group', async 
     /^not-found/,
   )
   t.deepEqual(broker.server.metadata.image.topics(), [])
+})
+
+test("a malformed request of the console's own APIs costs its connection, and no more", async (t) => {
+  const { broker, page } = await startConsole(t)
+  const withBody = (api, ...bytes) => ({
+    ...api,
+    codec: { ...api.codec, encodeRequest: (writer) => bytes.forEach((one) => writer.int8(one)) },
+  })
+  for (const [api, version] of [
+    [BrokerFiguresApi, 1],
+    [AwaitedMembersApi, -1],
+    [withBody(AwaitedMembersApi), 0],
+    [withBody(AwaitedMembersApi, -1, -1), 0],
+    [withBody(AwaitedMembersApi, 127, -1, 0), 0],
+  ]) {
+    const client = await broker.connect()
+    await t.throwsAsync(client.send(api, version, {}), { instanceOf: ConnectionClosedError })
+  }
+  t.like(await page.call('figures'), { brokers: [{ brokerId: 1 }] })
 })
 
 test('sessions end when idle or old, and their number is bounded', (t) => {

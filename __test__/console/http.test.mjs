@@ -8,6 +8,7 @@ import test from 'ava'
 
 import { BrokerConfig } from '#dist/config/broker-config.js'
 import { admit } from '#dist/console/front/browser.js'
+import { Clients } from '#dist/console/service/clients.js'
 import { openConsole } from '#dist/console/site.js'
 import { HTTP_LIMITS } from '#dist/server/http/listener.js'
 
@@ -81,10 +82,10 @@ test('other sites, other names and bad requests are refused by cause', async (t)
   for (const origin of ['http://evil.example', 'http://127.0.0.1:1', 'null']) {
     t.regex(await page.failure('topics', {}, { origin }), /^forbidden.*no requests from/, origin)
   }
-  t.regex(
-    await page.failure('topics', {}, { 'x-forwarded-for': '127.0.0.1' }),
-    /^forbidden.*this machine/,
-  )
+  for (const name of ['forwarded', 'via', 'x-real-ip', 'x-forwarded-for', 'x-forwarded-proto']) {
+    const failure = await page.failure('topics', {}, { [name]: '127.0.0.1' })
+    t.regex(failure, /^forbidden.*this machine/, name)
+  }
   t.regex(await page.failure('topics', {}, { 'content-type': 'text/plain' }), /^invalid.*json/)
   t.is((await page.request('/api/topics')).status, 400)
 
@@ -99,6 +100,7 @@ test('other sites, other names and bad requests are refused by cause', async (t)
     ['produce', { topic: 't', key: '!', value: null }, /^invalid: The field "key" .* base64/],
     ['login', { mechanism: 'PLAIN', username: 'a', password: 'b' }, /^invalid: .* takes no login/],
     ['topics', { filter: 'x'.repeat(5 << 20) }, /^too-large/],
+    ['login', '['.repeat(1 << 18), /^too-large: A login/],
   ]) {
     t.regex(await page.failure(route, request), pattern)
   }
@@ -152,6 +154,21 @@ test("it serves HTTPS, reaches brokers over TLS, and never shows the broker's ce
   const silent = connect(Number(port), host).on('error', () => {})
   await once(silent, 'connect')
   await broker.kill()
+})
+
+test("where a listener's host is a name, only the broker's own certificate may answer", async (t) => {
+  const config = { ...authority.settings(own), listeners: 'SSL://127.0.0.1:0' }
+  const { broker } = await startConsole(t, { config })
+  const bound = { host: 'localhost', port: broker.server.listeners[0].port }
+  const clients = new Clients({ advertised: bound, bound })
+  const reach = async (certificate) => {
+    const identity = {}
+    const trust = { own: [String(new X509Certificate(readFileSync(certificate)))] }
+    await clients.use(identity, { trust, deadlineMs: 30_000 }, async () => {})
+    clients.closeIdle(identity)
+  }
+  await reach(own.certificate)
+  await t.throwsAsync(reach(authority.certificate), { message: /not this broker's/ })
 })
 
 test('HTTPS takes a renewed certificate', async (t) => {

@@ -9,7 +9,7 @@ import { GUARDED_SETTINGS } from '../apis/access/rig.mjs'
 import { commit } from '../apis/groups/group-requests.mjs'
 import { base64, Page, startConsole, valuesIn } from '../console/rig.mjs'
 import { buildBatch } from '../support/batches.mjs'
-import { startEmbeddedCluster } from '../support/embedded-cluster.mjs'
+import { startEmbeddedBroker, startEmbeddedCluster } from '../support/embedded-cluster.mjs'
 import { spawnKlamm } from '../support/node-process.mjs'
 import { batchOf, produce } from '../support/requests.mjs'
 import { PASSWORDS, SCRAM_MODULE, SCRAM_USERS } from '../support/sasl.mjs'
@@ -81,6 +81,20 @@ test.serial(
     t.is((await doomed.call('cluster')).brokers.length, 3)
   },
 )
+
+test.serial("it is back on its port after each of the kit's resets and faults", async (t) => {
+  const config = { 'klamm.http.listener': '127.0.0.1:0' }
+  const kafka = await startEmbeddedBroker(t, { config, topics: { t: {} } })
+  const page = new Page(kafka.httpAddress)
+  const query = { topic: 't', start: { at: 'tail' } }
+  for (const steps of [['reset'], ['kill', 'restart'], ['pause', 'resume'], ['pause', 'reset']]) {
+    const { cursor } = await page.call('records', query)
+    const waiting = Promise.allSettled([page.post('records', { ...query, cursor })])
+    for (const step of steps) await kafka[step]()
+    await waiting
+    t.like(await page.call('topics'), { total: 1 }, steps.join())
+  }
+})
 
 test.serial('a session ends once its user has been deleted', async (t) => {
   const { broker, page } = await startConsole(t, {

@@ -121,9 +121,9 @@ export const CASES = {
     }),
     [['DESCRIBE', 'TOPIC']],
   ),
-  // A lone node closes the connection of a caller that has the right.
   AwaitedMembers: onGroup('DESCRIBE', (it) => ({ groupId: it.group })),
   BrokerFigures: onCluster('DESCRIBE', () => ({})),
+  // A lone node closes the connection of a caller that has the right.
   ControllerChannel: {
     ...onCluster('CLUSTER_ACTION', () => encodeRequest('', 'sync', null)),
     closes: true,

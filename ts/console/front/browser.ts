@@ -7,7 +7,7 @@ import { quoted } from '../../logging/printable.js'
 import { ConsoleError } from '../failure.js'
 import type { Browser } from '../messages.js'
 
-const PROXY_HEADERS = ['forwarded', 'via', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip']
+const PROXY_HEADER = /^(forwarded|via|x-forwarded-.*|x-real-ip)$/
 
 /** Throws for a request that another site may have caused, or that nobody meant to let in. */
 export function admit({ headers, socket }: IncomingMessage, config: BrokerConfig): Browser {
@@ -20,7 +20,8 @@ export function admit({ headers, socket }: IncomingMessage, config: BrokerConfig
     throw new ConsoleError('forbidden', `The console takes no requests from ${quoted(origin)}.`)
   }
   const address = (socket.remoteAddress ?? '').replace(/^::ffff:/, '')
-  const isProxied = !isLoopback(host) || PROXY_HEADERS.some((name) => name in headers)
+  const isProxied =
+    !isLoopback(host) || Object.keys(headers).some((name) => PROXY_HEADER.test(name))
   const isLocal = isLoopback(address) && !isProxied
   if (!isLocal && config.get('klamm.console') === null) {
     throw new ConsoleError(

@@ -1,3 +1,4 @@
+import { isIP, type Socket } from 'node:net'
 import { connect, rootCertificates, type ConnectionOptions } from 'node:tls'
 import { ClusterClient } from '../../client/cluster-client.js'
 import { dial } from '../../client/transport.js'
@@ -72,7 +73,7 @@ export class Clients {
       clientId: CONSOLE_CLIENT_ID,
       sasl: identity.sasl,
       tls: trust && tlsOptionsOf(trust),
-      dial: (address, tls) => this.#dial(address, tls),
+      dial: (address, tls) => this.#dial(address, tls, trust),
     })
     const expiry = setTimeout(() => {
       pooled.isExpired = true
@@ -83,12 +84,18 @@ export class Clients {
   }
 
   /** Behind a mapped port, this broker's advertised address does not lead here from inside. */
-  #dial(address: Address, tls: ConnectionOptions | undefined): ReturnType<typeof dial> {
+  #dial(address: Address, tls: ConnectionOptions | undefined, trust: Trust | undefined): Socket {
     const { advertised, bound } = this.plan
     if (formatAddress(address) !== formatAddress(advertised)) return dial(address, tls)
     if (tls === undefined) return dial(bound, tls)
     // This process holds that port for as long as this thread lives, so no stranger can answer.
-    return connect({ ...bound, rejectUnauthorized: false }).setNoDelay(true)
+    const socket = connect({ ...bound, rejectUnauthorized: false }).setNoDelay(true)
+    if (isIP(bound.host) !== 0) return socket
+    // A name, though, may lead elsewhere by now. A password is sent only after a first answer.
+    return socket.once('secureConnect', () => {
+      if (String(socket.getPeerX509Certificate()) === trust?.own[0]) return
+      socket.destroy(new Error("its certificate is not this broker's"))
+    })
   }
 
   #keep(pooled: Pooled): void {

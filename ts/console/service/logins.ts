@@ -55,7 +55,9 @@ export class Logins {
 
   #userOf(login: Login): User {
     if (login.mechanism !== 'OAUTHBEARER') {
-      return { name: login.username, principal: `User:${login.username}`, sasl: saslClient(login) }
+      // As the broker reads it, since UTF-8 turns any lone surrogate into U+FFFD.
+      const name = Buffer.from(login.username).toString()
+      return { name, principal: `User:${name}`, sasl: saslClient(login) }
     }
     const { mechanism, token } = login
     const sasl = saslClient({ mechanism, token: async () => token })

@@ -15,6 +15,8 @@ import { Sessions, type User } from './sessions.js'
 const READ_DEADLINE_MS = 10_000
 const CHANGE_DEADLINE_MS = 25_000
 const SWEEP_INTERVAL_MS = 60_000
+/** Anyone may send it, and megabytes of JSON would hold the thread up for those who are logged in. */
+const LOGIN_BYTES_MAX = 128 * 1024
 
 const ANONYMOUS: User = { name: 'ANONYMOUS', principal: 'User:ANONYMOUS', sasl: undefined }
 
@@ -65,6 +67,12 @@ export class ConsoleService {
 
   async #answer(call: Call, secret: string): Promise<Outcome> {
     if (call.route === 'login') {
+      if (call.body.length > LOGIN_BYTES_MAX) {
+        throw new ConsoleError(
+          'too-large',
+          `A login may have ${LOGIN_BYTES_MAX >> 10} KiB at most.`,
+        )
+      }
       const user = await this.#logins.attempt(parseRequest(LOGIN, call.body), call)
       checkHostAcls(user, call)
       this.#sessions.end(secret)
