@@ -1,8 +1,8 @@
 // A snapshot of the test kit, which holds the whole data folder of a cluster in one process.
 
 import { startEmbeddedCluster } from '../support/embedded-cluster.mjs'
-import { filesIn, scratchFolder } from '../support/scratch-folder.mjs'
-import { writeFiles } from './fixtures.mjs'
+import { scratchFolder } from '../support/scratch-folder.mjs'
+import { plainFilesIn, writeFiles } from './fixtures.mjs'
 
 export const CLUSTER_SNAPSHOT = 'cluster-snapshot'
 
@@ -14,7 +14,7 @@ export async function recordClusterSnapshot(scope) {
   await cluster.write('kept', [RECORD])
   const folder = scratchFolder(scope)
   await cluster.snapshot(folder)
-  return { facts: {}, files: filesIn(folder) }
+  return { facts: {}, files: plainFilesIn(folder) }
 }
 
 export async function checkClusterSnapshot(t, { files }) {

@@ -6,6 +6,8 @@ import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { deflateSync, inflateSync } from 'node:zlib'
 
+import { filesIn } from '../support/scratch-folder.mjs'
+
 export const FIXTURES = fileURLToPath(new URL('fixtures', import.meta.url))
 
 const ENDINGS = ['stopped', 'killed']
@@ -33,6 +35,11 @@ export function saveFixture(name, { facts, files, nodes }) {
   const pack = (bytes) => deflateSync(bytes, { level: 9 }).toString('base64')
   const packed = { facts, files: mapValues(files, pack), nodes: mapValues(nodes, pack) }
   writeFiles(FIXTURES, { [`${name}.json`]: `${JSON.stringify(packed, null, 2)}\n` })
+}
+
+/** A fixture has no entries for folders. */
+export function plainFilesIn(folder) {
+  return Object.fromEntries(Object.entries(filesIn(folder)).filter(([, it]) => Buffer.isBuffer(it)))
 }
 
 export function writeFiles(folder, files) {

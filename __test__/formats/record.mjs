@@ -13,9 +13,9 @@ import { startTestBroker } from '../support/broker.mjs'
 import { CODEC_NAMES } from '../support/compression.mjs'
 import { setQuotas } from '../support/quotas.mjs'
 import { fetch, produce, recordsOf } from '../support/requests.mjs'
-import { filesIn } from '../support/scratch-folder.mjs'
 import { transactionalProducer } from '../support/transactions.mjs'
 import { until } from '../support/until.mjs'
+import { plainFilesIn } from './fixtures.mjs'
 import { BROKER, GROUP, MADE_AT_MS, SETTINGS, TOPIC } from './settings.mjs'
 
 const DAY_MS = 86_400_000
@@ -53,7 +53,7 @@ async function liveTwice(t, path, aheadMs) {
   const take = async () => ({
     facts,
     nodes: path && (await lastingNodes(path)),
-    files: filesIn(broker.dataDir),
+    files: plainFilesIn(broker.dataDir),
   })
   // The files of a broker that runs are what SIGKILL leaves. `kill()` would close the store.
   const killed = await take()
