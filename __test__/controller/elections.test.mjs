@@ -191,8 +191,22 @@ test('a damaged replica is given up under a new leader epoch, unless it is the l
   t.is(cluster.fail(3), 'NONE')
   t.like(cluster.partition, { leader: 1, leaderEpoch: 1 })
   t.is(cluster.fail(1), 'NONE')
-  t.like(cluster.partition, { leader: 2, isr: [2], elr: undefined, lastKnownElr: undefined })
+  t.like(cluster.partition, { leader: 2, isr: [2], elr: undefined, lastKnownElr: [1] })
   t.is(cluster.fail(2), 'ELIGIBLE_LEADERS_NOT_AVAILABLE')
+  t.is(cluster.partition.leader, 2)
+})
+
+test('a log that could not be opened is waited for when the only other has been wiped', (t) => {
+  const cluster = new OnePartition([1, 2], 2)
+  t.is(cluster.fail(2), 'NONE')
+  cluster.fence(2)
+  cluster.register(1)
+  cluster.unfence(1)
+  cluster.report(1, -1, 0)
+  t.is(cluster.partition.leader, -1)
+  cluster.register(2, { isClean: true })
+  cluster.unfence(2)
+  cluster.report(2, 0, 9)
   t.is(cluster.partition.leader, 2)
 })
 

@@ -111,6 +111,11 @@ export function isComplete({ isr, elr }: PartitionDraft, id: number): boolean {
   return isr.includes(id) || elr.includes(id)
 }
 
+/** Whether this replica may hold committed records that no other has. */
+export function mayBeNeeded(draft: PartitionDraft, id: number): boolean {
+  return isComplete(draft, id) || draft.lastKnownElr.includes(id)
+}
+
 export function without(ids: BrokerIds, others: BrokerIds): BrokerIds {
   return ids.length === 0 ? ids : ids.filter((id) => !others.includes(id))
 }

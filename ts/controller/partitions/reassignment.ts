@@ -6,6 +6,7 @@ import {
   type PartitionDraft,
   removeReplicas,
   without,
+  mayBeNeeded,
 } from './draft.js'
 import type { TopicRules } from './topic-rules.js'
 
@@ -62,10 +63,6 @@ export function cancelReassignment(draft: PartitionDraft, rules: TopicRules): vo
 
 function isReassigning({ adding, removing }: PartitionDraft): boolean {
   return adding.length + removing.length > 0
-}
-
-function mayBeNeeded(draft: PartitionDraft, id: number): boolean {
-  return isComplete(draft, id) || draft.lastKnownElr.includes(id)
 }
 
 function ascending(a: number, b: number): number {

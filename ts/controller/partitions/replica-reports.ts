@@ -12,7 +12,7 @@ import type {
   ReportLogEndsRequest,
 } from '../messages.js'
 import { PartitionChanges } from './changes.js'
-import { forget, type PartitionDraft, setIsr, without } from './draft.js'
+import { forget, mayBeNeeded, type PartitionDraft, setIsr, without } from './draft.js'
 
 /**
  * A leader's change to the ISR, by compare-and-set. The partition epoch rises even if the ISR stays,
@@ -71,7 +71,10 @@ export function failReplicas(
     if (without([...draft.isr, ...draft.elr, ...draft.lastComplete], failed).length === 0) {
       throw new ApiError(ErrorCode.ELIGIBLE_LEADERS_NOT_AVAILABLE)
     }
+    const isAwaited = mayBeNeeded(draft, request.brokerId)
     forget(draft, failed)
+    // A log that only could not be opened is whole, so a recovery has to wait for its report.
+    if (isAwaited) draft.lastKnownElr = [...draft.lastKnownElr, ...failed]
     draft.raises = 'leaderEpoch'
   })
 }
