@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
 import { BrokerValues } from './broker-values.js'
 import type { BrokerSettingName, Settings } from './broker-values.js'
-import { checkClusterSettings, warnOfLoopback } from './cluster-checks.js'
 import { type ConsolePlan, planConsole } from './console-plan.js'
+import { checkAgainstEachOther, warnOfLoopback } from './cross-checks.js'
 import { advertise, planListeners } from './listeners.js'
 import type { BoundListener, Endpoint, Listener, ListenerPlan } from './listeners.js'
 import { DEVELOPMENT_DEFAULTS } from './profile.js'
@@ -60,10 +60,8 @@ export class BrokerConfig extends BrokerValues {
       for (const [name, value] of DEVELOPMENT_DEFAULTS)
         if (!this.isSet(name)) this.replace(name, value)
     }
-    checkGroupSettings(this)
-    checkAddressLimits(this)
     this.replace('broker.heartbeat.interval.ms', this.#heartbeatIntervalMs())
-    checkClusterSettings(this)
+    checkAgainstEachOther(this)
     this.replace('queued.max.request.bytes', this.#queueLimitBytes())
     this.dataDir = resolve(dataDir ?? onlyFolder(this.get('log.dirs')))
     this.#plan = planListeners(this, port)
@@ -108,41 +106,6 @@ export class BrokerConfig extends BrokerValues {
     }
     return Math.max(queueBytes, requestBytes)
   }
-}
-
-/** Each of these would let the broker start, and then keep every consumer out of its group. */
-function checkGroupSettings(values: BrokerValues): void {
-  for (const [min, max] of [
-    ['group.min.session.timeout.ms', 'group.max.session.timeout.ms'],
-    ['group.consumer.min.session.timeout.ms', 'group.consumer.max.session.timeout.ms'],
-    ['group.consumer.min.heartbeat.interval.ms', 'group.consumer.max.heartbeat.interval.ms'],
-  ] as const) {
-    if (values.get(min) <= values.get(max)) continue
-    throw new StartError(
-      `${min} (${values.get(min)}) is above ${max} (${values.get(max)}). ` +
-        'Lower the first or raise the second.',
-    )
-  }
-  const heartbeatMs = values.get('group.consumer.heartbeat.interval.ms')
-  const sessionMs = values.get('group.consumer.session.timeout.ms')
-  if (heartbeatMs >= sessionMs) {
-    throw new StartError(
-      `group.consumer.heartbeat.interval.ms (${heartbeatMs}) is not below ` +
-        `group.consumer.session.timeout.ms (${sessionMs}). Lower the first or raise the second.`,
-    )
-  }
-  if (values.get('group.consumer.assignors').length === 0) {
-    throw new StartError('group.consumer.assignors is empty. Name uniform, range or both.')
-  }
-}
-
-function checkAddressLimits(values: BrokerValues): void {
-  if (values.get('max.connections.per.ip') > 0) return
-  if (values.get('max.connections.per.ip.overrides').length > 0) return
-  throw new StartError(
-    'max.connections.per.ip is 0, so that nobody could connect. Raise it, or name hosts in ' +
-      'max.connections.per.ip.overrides.',
-  )
 }
 
 function onlyFolder(folders: readonly string[]): string {

@@ -25,7 +25,7 @@ const ANY_RESOURCE = {
   patternType: PatternType.ANY,
 }
 
-export function keyOf(acl: Acl): string {
+function keyOf(acl: Acl): string {
   const { resourceType, resourceName, patternType, principal, host } = acl
   const resource = [resourceType, resourceName, patternType]
   return JSON.stringify([...resource, principal, acl.permissionType, acl.operation, host])
