@@ -37,12 +37,12 @@ pub(crate) fn send(stream: &TcpStream, bytes: &[u8], _more_follows: bool) -> io:
     SockRef::from(stream).send(bytes)
 }
 
-#[cfg(target_os = "linux")]
 impl Sink for TcpStream {
     fn send(&mut self, bytes: &[u8], more_follows: bool) -> io::Result<usize> {
         send(self, bytes, more_follows)
     }
 
+    #[cfg(target_os = "linux")]
     fn send_file(
         &mut self,
         file: BorrowedFd<'_>,
@@ -52,14 +52,8 @@ impl Sink for TcpStream {
         let mut position = position as _;
         Ok(nix::sys::sendfile::sendfile(&*self, file, Some(&mut position), bytes)?)
     }
-}
 
-#[cfg(target_os = "macos")]
-impl Sink for TcpStream {
-    fn send(&mut self, bytes: &[u8], more_follows: bool) -> io::Result<usize> {
-        send(self, bytes, more_follows)
-    }
-
+    #[cfg(target_os = "macos")]
     fn send_file(
         &mut self,
         file: BorrowedFd<'_>,

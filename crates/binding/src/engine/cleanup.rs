@@ -73,17 +73,13 @@ impl NativeEngine {
     /// Any later call with this log's number throws.
     #[napi(catch_unwind)]
     pub fn forget_log(&self, log: u32) -> Result<()> {
-        self.with(|engine| {
-            engine.storage.forget_log(log as usize);
-            Ok(())
-        })
+        self.tell(|engine| engine.storage.forget_log(log as usize))
     }
 
     #[napi(catch_unwind)]
     pub fn delete_log(&self, token: u32, name: LogName) -> Result<()> {
-        self.with(|engine| {
-            engine.storage.delete_log(token, name.topic, name.partition, name.topic_id);
-            Ok(())
+        self.tell(|engine| {
+            engine.storage.delete_log(token, name.topic, name.partition, name.topic_id)
         })
     }
 

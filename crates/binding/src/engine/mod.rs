@@ -110,10 +110,7 @@ impl NativeEngine {
 
     #[napi(catch_unwind)]
     pub fn stop_network(&self) -> Result<()> {
-        self.with(|engine| {
-            engine.stop_network();
-            Ok(())
-        })
+        self.tell(|engine| engine.stop_network())
     }
 
     /// Closes the connections that other brokers have opened, or all others, before it returns.
@@ -133,10 +130,7 @@ impl NativeEngine {
 
     #[napi(catch_unwind)]
     pub fn advance_clock(&self, ms: f64) -> Result<()> {
-        self.with(|engine| {
-            engine.clock.advance(ms as u64);
-            Ok(())
-        })
+        self.tell(|engine| engine.clock.advance(ms as u64))
     }
 
     /// Moves only the clock by which records age.
@@ -189,6 +183,14 @@ impl NativeEngine {
     fn take_value<T: Any>(&self) -> Result<T> {
         let value = self.last_value.take().and_then(|value| value.downcast().ok());
         value.map(|value| *value).ok_or_else(|| js_error("the last job yielded no such value"))
+    }
+
+    /// For a call that fails only if the broker has stopped.
+    fn tell(&self, call: impl FnOnce(&mut Engine)) -> Result<()> {
+        self.with(|engine| {
+            call(engine);
+            Ok(())
+        })
     }
 
     fn with<T>(&self, call: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {

@@ -76,10 +76,7 @@ impl NativeEngine {
     /// Frees the bytes of the responses taken so far, except what an I/O thread has yet to append.
     #[napi(catch_unwind)]
     pub fn release_responses(&self) -> Result<()> {
-        self.with(|engine| {
-            engine.peers.release();
-            Ok(())
-        })
+        self.tell(|engine| engine.peers.release())
     }
 }
 

@@ -2,7 +2,7 @@
 //! and `ts/native/reply-queue.ts`.
 
 use klamm_engine::{Engine, Malformed, Taken, for_each_request_part};
-use klamm_net::{Action, Frame, Notice, Response};
+use klamm_net::{Action, Frame, Notice, Responder, Response};
 use napi::Result;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
@@ -75,18 +75,12 @@ impl NativeEngine {
 
     #[napi(catch_unwind)]
     pub fn prioritize(&self, slot: u32) -> Result<()> {
-        self.with(|engine| {
-            engine.requests.responder(slot as usize).map_err(js_error)?.prioritize();
-            Ok(())
-        })
+        self.with_responder(slot, |it| it.prioritize())
     }
 
     #[napi(catch_unwind)]
     pub fn mark_logged_in(&self, slot: u32) -> Result<()> {
-        self.with(|engine| {
-            engine.requests.responder(slot as usize).map_err(js_error)?.mark_logged_in();
-            Ok(())
-        })
+        self.with_responder(slot, |it| it.mark_logged_in())
     }
 
     #[napi(catch_unwind)]
@@ -100,11 +94,10 @@ impl NativeEngine {
 
     #[napi(catch_unwind)]
     pub fn peer_of(&self, slot: u32) -> Result<Peer> {
-        self.with(|engine| {
-            let responder = engine.requests.responder(slot as usize).map_err(js_error)?;
+        self.with_responder(slot, |responder| {
             let (listener, address) = (responder.listener() as u32, responder.peer());
             let certificate = responder.certificate().map(|der| der.to_vec().into());
-            Ok(Peer { listener, host: address.ip().to_string(), port: address.port(), certificate })
+            Peer { listener, host: address.ip().to_string(), port: address.port(), certificate }
         })
     }
 
@@ -130,28 +123,19 @@ impl NativeEngine {
 
     #[napi(catch_unwind)]
     pub fn end_hold(&self, slot: u32) -> Result<()> {
-        self.with(|engine| {
-            engine.requests.end_hold(slot as usize);
-            Ok(())
-        })
+        self.tell(|engine| engine.requests.end_hold(slot as usize))
     }
 
     /// Frees the bytes of the requests taken so far, except those that are held and what an I/O
     /// thread has yet to append.
     #[napi(catch_unwind)]
     pub fn release_frames(&self) -> Result<()> {
-        self.with(|engine| {
-            engine.requests.release_frames();
-            Ok(())
-        })
+        self.tell(|engine| engine.requests.release_frames())
     }
 
     #[napi(catch_unwind)]
     pub fn mark_locally_complete(&self, slot: u32) -> Result<()> {
-        self.with(|engine| {
-            engine.requests.responder(slot as usize).map_err(js_error)?.mark_locally_complete();
-            Ok(())
-        })
+        self.with_responder(slot, |it| it.mark_locally_complete())
     }
 
     /// Each reply in the first `length` of `fields` is: slot, action, start and end in `arena`, a
@@ -187,6 +171,12 @@ fn walk_envelope(frame: &Frame, keep: &mut dyn FnMut(&[u8])) -> std::result::Res
     }
     keep(frame);
     Ok(())
+}
+
+impl NativeEngine {
+    fn with_responder<T>(&self, slot: u32, call: impl FnOnce(&mut Responder) -> T) -> Result<T> {
+        self.with(|engine| engine.requests.responder(slot as usize).map(call).map_err(js_error))
+    }
 }
 
 fn response(

@@ -84,10 +84,7 @@ impl NativeEngine {
     /// Ends an interval. A request is recent until `kept` intervals have ended after it.
     #[napi(catch_unwind)]
     pub fn mark_request_times(&self, kept: u32) -> Result<()> {
-        self.with(|engine| {
-            engine.requests.channel.metrics.mark(kept as usize);
-            Ok(())
-        })
+        self.tell(|engine| engine.requests.channel.metrics.mark(kept as usize))
     }
 }
 

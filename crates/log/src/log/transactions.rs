@@ -61,13 +61,8 @@ impl Log {
             producer,
             base_sequence: header.base_sequence(),
             is_transactional: header.is_transactional(),
-            is_open: self.has_open_transaction(producer),
+            is_open: self.state.lock().transactions.is_open(producer),
         })
-    }
-
-    /// Does not block.
-    pub fn has_open_transaction(&self, producer: ProducerEpoch) -> bool {
-        self.state.lock().transactions.is_open(producer)
     }
 
     /// The broker's time when the oldest open transaction began here. Does not block.
