@@ -15,7 +15,7 @@ export async function stage(
   platforms: readonly Platform[],
   addonsFolder: string,
 ): Promise<string[]> {
-  const filter = (path: string): boolean => !path.endsWith('.node')
+  const filter = (path: string): boolean => !/(\.node|\/node_modules)$/.test(path)
   // The entries that exclude are left to `npm pack`.
   const included = MANIFEST.files.filter((name) => !name.startsWith('!'))
   for (const name of [...included, 'LICENSE', 'README.md']) {
