@@ -77,13 +77,15 @@ export class LoneBroker implements Deployment {
     const last = this.member.facts
     const facts = await thread.start({
       ...options,
-      ...(last && { settings: { ...options.settings, ...last.boundSettings }, warnings: [] }),
+      ...(last && { warnings: [] }),
       // The folder of the first life, though the process may have changed its directory since.
       ...(last && !this.#isFirstLife && { dataDir: last.dataDir, topics: {} }),
       logFormat: logFormatFor(process.stderr),
       clockAheadMs: this.clockAheadMs,
       formerClusterId: this.#formerClusterId,
     } satisfies BrokerPlan)
+    // Only the life that has chosen a port reports it, and all later ones need it.
+    this.#options = { ...options, settings: { ...options.settings, ...facts.boundSettings } }
     this.#isFirstLife = false
     return facts
   }

@@ -229,6 +229,7 @@ export class BrokerServer {
     minProducerId,
     openConsole,
     clientsAdmitted,
+    clockAheadMs = 0,
   }: BrokerServerOptions): Promise<void> {
     const { config, logger, clock, coordinatorClock, engine, purgatory, previousBrokerEpoch } = this
     const { control } = engine
@@ -336,6 +337,8 @@ export class BrokerServer {
     orStartError(() => control.startNetwork())
     await plane.beginServing()
     if (!plane.isLone) await this.createTopics(topics)
+    // The clock may have advanced while this broker was down.
+    if (clockAheadMs > 0) await cleanup.enforceRetention()
     this.hasStarted = true
   }
 

@@ -34,6 +34,8 @@ test.serial('a killed broker comes back on all its ports, with its records', asy
   await kafka.restart()
   await produceOne(address, 'orders', 'b')
   t.deepEqual(valuesOf(await kafka.read('orders')), ['a', 'b'])
+  await kafka.reset()
+  t.like(await produceOne(address, 'orders', 'in its third life'), { baseOffset: 0 })
   t.is(await (await fetch(`http://${kafka.httpAddress}/readyz`)).text(), 'ready\n')
 })
 
@@ -101,6 +103,19 @@ for (const [kind, start] of [
     t.deepEqual(await kafka.read('orders'), [])
   })
 }
+
+test.serial('records expire on a broker that was down while the clock advanced', async (t) => {
+  const cluster = await startEmbeddedCluster(t, {
+    brokers: 2,
+    topics: { orders: { replicationFactor: 1 } },
+  })
+  await cluster.write('orders', recordsOf('old'))
+  const holder = cluster.broker(await cluster.leaderOf('orders', 0))
+  await holder.stop()
+  await cluster.advanceClock(8 * DAY_MS)
+  await holder.restart()
+  t.deepEqual(await cluster.read('orders'), [])
+})
 
 test.serial('the clock aborts a transaction that has timed out', async (t) => {
   const kafka = await startEmbeddedBroker(t, { config, topics })

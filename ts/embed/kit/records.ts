@@ -57,6 +57,12 @@ export function read(
 ): Promise<ReadRecord<string | Uint8Array>[]> {
   const cursors = new Map<number, { offset: number; records: ReadRecord<string | Uint8Array>[] }>()
   let bytes = 0
+  /** Records of an earlier look may since have been deleted, or have gone in a reset. */
+  const startOver = () => {
+    cursors.clear()
+    bytes = 0
+    return new NotYet('It has changed while it was being read.')
+  }
 
   /** Up to where the partition ends now. Gives what holds back the rest, if anything does. */
   const readOn = async (index: number): Promise<string | undefined | NotYet> => {
@@ -67,6 +73,7 @@ export function read(
         calls.call('read', topic, index, cursor.offset, readCommitted),
       )
       if (piece instanceof NotYet) return piece
+      if (piece.visibleOffset < cursor.offset) return startOver()
       for (const record of piece.records) {
         bytes += bytesOf(record)
         cursor.records.push(decoded(record, index, encoding))
@@ -92,6 +99,7 @@ export function read(
     if (partition !== undefined && partition >= layout.length) {
       throw noPartition(topic, partition, layout.length)
     }
+    const isInOneLook = cursors.size === 0
     const holds: string[] = []
     for (const index of partition === undefined ? layout.keys() : [partition]) {
       const heldBy = await readOn(index)
@@ -100,7 +108,8 @@ export function read(
     }
     const parts = [...cursors.values()].map(({ records }) => records)
     const found = parts.reduce((sum, { length }) => sum + length, 0)
-    return found >= (count ?? 0) ? parts.flat() : new NotYet(`It has ${found}.${listed(holds, '')}`)
+    if (found < (count ?? 0)) return new NotYet(`It has ${found}.${listed(holds, '')}`)
+    return isInOneLook ? parts.flat() : startOver()
   })
 }
 
