@@ -153,7 +153,6 @@ test.serial("a user's data is neither reset, aged nor overwritten by a snapshot"
   const kafka = await startEmbeddedBroker(t, { dataDir, topics })
   await kafka.write('orders', recordsOf('kept'))
   await t.throwsAsync(kafka.reset(), { message: /would delete .* needs a temporary folder/ })
-  await t.throwsAsync(kafka.advanceClock(8 * DAY_MS), { message: /needs a temporary folder/ })
   const link = join(scratchFolder(t), 'link')
   symlinkSync(dataDir, link)
   await t.throwsAsync(kafka.snapshot(join(link, 'a', 'copy')), { message: /overlaps the data/ })

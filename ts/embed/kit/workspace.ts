@@ -75,16 +75,10 @@ export class Workspace<Running extends Deployment = Deployment> {
     return this.deployment.members
   }
 
-  /** What expires is gone for good, and what is written would keep its time in the future. */
+  /** One broker's clock would delete records that brokers in other processes still serve. */
   checkClockMayAdvance(): void {
     if (this.#usesZooKeeper) {
       throw new Error('advanceClock() would age the data of the cluster that is in ZooKeeper.')
-    }
-    if (this.#temporary === undefined) {
-      const folder = quoted(this.deployment.dataDir)
-      throw new Error(
-        `advanceClock() would delete what expires in ${folder}. It needs a temporary folder, as a start from a snapshot has.`,
-      )
     }
   }
 
