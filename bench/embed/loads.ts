@@ -30,14 +30,21 @@ export async function measureEmbedded(run: Run): Promise<void> {
 /** What test-file.ts prints: the milliseconds of the first call, and of the second. */
 export interface KitTimes {
   readonly startMs: readonly [first: number, second: number]
+  readonly keptStartMs: number
   readonly resetMs: readonly [first: number, second: number]
 }
 
 async function timeKit(run: Run, klamm: Contender, start: string): Promise<Reading[]> {
-  const { startMs, resetMs } = await runRound<KitTimes>(run, klamm, 'test-file.js', start)
+  const { startMs, keptStartMs, resetMs } = await runRound<KitTimes>(
+    run,
+    klamm,
+    'test-file.js',
+    start,
+  )
   return [
     lower(`ms to import and ${start}()`, startMs[0]),
     lower(`ms for a second ${start}()`, startMs[1]),
+    lower('ms for a start in a named folder', keptStartMs),
     lower('ms for the first reset()', resetMs[0]),
     lower('ms for a second reset()', resetMs[1]),
   ]

@@ -1,6 +1,10 @@
 // A test file's life, as a process. Takes settings as JSON and the name of the function that starts
 // Klamm, and prints KitTimes.
 
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+
 import type * as Klamm from '#dist/index.js'
 
 import type { KitTimes } from './loads.js'
@@ -17,9 +21,9 @@ async function timed<Result>(act: () => Promise<Result>): Promise<[ms: number, R
 }
 
 async function timeKit(config: Record<string, string>, name: Start): Promise<KitTimes> {
-  const start = (): Promise<Klamm.Broker | Klamm.Cluster> => {
+  const start = (dataDir?: string): Promise<Klamm.Broker | Klamm.Cluster> => {
     const klamm: typeof Klamm = require('#dist/index.js')
-    return klamm[name]({ topics: TOPICS, config })
+    return klamm[name]({ topics: TOPICS, config, dataDir })
   }
   const [firstStartMs, kafka] = await timed(start)
 
@@ -38,7 +42,15 @@ async function timeKit(config: Record<string, string>, name: Start): Promise<Kit
 
   const [secondStartMs, another] = await timed(start)
   await another.stop()
-  return { startMs: [firstStartMs, secondStartMs], resetMs }
+
+  const dataDir = mkdtempSync(join(tmpdir(), 'klamm-bench-'))
+  try {
+    const [keptStartMs, kept] = await timed(() => start(dataDir))
+    await kept.stop()
+    return { startMs: [firstStartMs, secondStartMs], keptStartMs, resetMs }
+  } finally {
+    rmSync(dataDir, { recursive: true })
+  }
 }
 
 const [settings = '{}', name] = process.argv.slice(2)
