@@ -22,7 +22,7 @@ test('a truncation closes a stalled reader, even once its range is filled again'
   const fetched = fetch(reader, 't', 0, { partitionMaxBytes: BATCHES * MIB })
   await until(() => broker.server.metrics().LocalTimeMs.Fetch?.count === 1)
 
-  const { log, leaderEpoch } = broker.server.replicas.leader('t', 0, -1)
+  const { log, leaderEpoch } = broker.server.parts.replicas.leader('t', 0, -1)
   t.like(await log.becomeFollower(leaderEpoch), { logEndOffset: BATCHES, lastEpoch: leaderEpoch })
   t.like(await log.truncate(leaderEpoch, 0), { logEndOffset: 0, highWatermark: 0, lastEpoch: -1 })
   await log.becomeLeader(leaderEpoch)

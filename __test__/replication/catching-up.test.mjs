@@ -68,7 +68,7 @@ test("an empty replica that starts after its leader's log start copies what it l
   rmSync(set.folder(2), { recursive: true })
   await set.broker(2).start()
   const following = await until(() =>
-    set.broker(2).server.replicas.roles.fetchers.followingOf(set.replica(2)),
+    set.broker(2).server.parts.replicas.roles.fetchers.followingOf(set.replica(2)),
   )
   set.replica(2).adopt(await set.replica(2).log.restartAt(following.leaderEpoch, 2))
   following.owner.reconnect()
@@ -132,7 +132,7 @@ for (const [role, id] of [
 }
 
 for (const [reader, read] of Object.entries({
-  'a coordinator': ({ server }) => server.replicas.internalLog(TOPIC, 0).read(() => {}),
+  'a coordinator': ({ server }) => server.parts.replicas.internalLog(TOPIC, 0).read(() => {}),
   ListOffsets: async (broker) => listOffset(await broker.connect(), TOPIC, 0),
 })) {
   test(`a leader whose damage only ${reader} has met is replaced`, async (t) => {

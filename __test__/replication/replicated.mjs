@@ -39,7 +39,7 @@ export class Replicated {
 
   /** A broker's Partition. */
   replica(id) {
-    return this.broker(id).server.replicas.topicByName(TOPIC)?.partitions[0]
+    return this.broker(id).server.parts.replicas.topicByName(TOPIC)?.partitions[0]
   }
 
   async ask(api, version, request, id = this.cluster.liveBrokers[0].id) {

@@ -21,8 +21,8 @@ const verifiedFrom = (verifiedFromOffset) => ({
 
 async function leaderOf(t) {
   const { server } = await startTestBroker(t, { topics: { t: {} } })
-  const partition = server.replicas.leader('t', 0, -1)
-  return { partition, log: new InternalLog(partition, server.replicas.purgatory) }
+  const partition = server.parts.replicas.leader('t', 0, -1)
+  return { partition, log: new InternalLog(partition, server.parts.replicas.purgatory) }
 }
 
 test('the last stable offset waits for a marker that the high watermark has passed', async (t) => {

@@ -75,7 +75,7 @@ test('an answer that is ready only after its connection has gone reaches no late
   const first = await broker.connect()
   const endSyncs = await Promise.all(
     [0, 1].map((partition) => {
-      const { log } = broker.server.replicas.leader('durable', partition, -1)
+      const { log } = broker.server.parts.replicas.leader('durable', partition, -1)
       const sync = log.sync.bind(log)
       first.sendOnly(ProduceApi, 9, produceRequest('durable', batchOf(['late']), { partition }))
       return new Promise((resolve) => (log.sync = (done) => resolve(() => sync(done))))

@@ -14,7 +14,7 @@ export function waitForVerdictsForever(broker) {
  * verifications wait for as long as the test needs.
  */
 export function holdVerdicts(broker, { expires = false } = {}) {
-  const { transactions } = broker.server
+  const { transactions } = broker.server.parts
   if (!expires) waitForVerdictsForever(broker)
   const addPartitions = transactions.addPartitions.bind(transactions)
   const caught = []

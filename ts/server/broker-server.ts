@@ -4,31 +4,22 @@ import type { Address } from '../config/listener-address.js'
 import type { Endpoint, Listener } from '../config/listeners.js'
 import { StartError } from '../config/start-error.js'
 import { peersDialler } from '../controller/runtime/channel-api.js'
-import { GroupCoordinator } from '../groups/runtime/group-coordinator.js'
-import { BoundedLogger } from '../logging/bounded-logger.js'
 import { messageOf, toError } from '../logging/error-message.js'
 import type { Logger } from '../logging/logger.js'
 import type { MetadataCache } from '../metadata/metadata-cache.js'
 import type { BrokerMetrics } from '../metrics/broker-metrics.js'
 import { Engine } from '../native/engine.js'
 import type { MetadataStore } from '../native/metadata-store.js'
-import { ClientQuotas } from '../quotas/client-quotas.js'
-import { reportEvictedProducers } from '../replication/evicted-producers.js'
-import { FetchSessionCache } from '../replication/fetch-session-cache.js'
-import { LogCleanup } from '../replication/log-cleanup.js'
 import { Purgatory } from '../replication/purgatory.js'
-import { ReplicaManager } from '../replication/replica-manager.js'
 import { type BrokerTls, startTls } from '../security/tls/broker-tls.js'
 import { SystemClock } from '../time/system-clock.js'
-import type { TransactionCoordinator } from '../transactions/runtime/transaction-coordinator.js'
-import { accessControlOf } from './access-control.js'
+import { BrokerParts } from './broker-parts.js'
 import { holdClients } from './client-gate.js'
 import { ControlPlane } from './control-plane.js'
 import { diskErrorLog, offlineError } from './disk-errors.js'
 import { Dispatcher } from './dispatcher.js'
 import type * as FaultsModule from './faults/faults.js'
 import type * as TimeSkip from './faults/time-skip.js'
-import type * as Figures from './figures.js'
 import type * as Http from './http/open.js'
 import type { HttpListener } from './http/listener.js'
 import type { OpenSite, Site } from './http/site.js'
@@ -38,10 +29,6 @@ import type * as PeerSecurity from './peer-security.js'
 import { RequestLoop } from './request-loop.js'
 import { openSaslListeners } from './sasl-listeners.js'
 import type { BrokerState, Recovered } from './scrape/observed.js'
-import { transactionPartsOf } from './transaction-parts.js'
-
-/** Of one kind in an interval of the log. A rebalance has a few for each member. */
-const COORDINATOR_LINES = 500
 
 export interface BrokerServerOptions {
   readonly config: BrokerConfig
@@ -63,7 +50,7 @@ export interface BrokerServerOptions {
   readonly signal?: AbortSignal | undefined
 }
 
-/** One broker, on the calling thread: its wiring, its start and its stop. */
+/** One broker, on the calling thread: its start and its stop. */
 export class BrokerServer {
   /** With the ports that were bound. */
   listeners: Listener[] = []
@@ -91,10 +78,7 @@ export class BrokerServer {
   private console: Site | undefined
   private opening: Promise<ControlPlane> | undefined
   private controlPlane: ControlPlane | undefined
-  private replicas: ReplicaManager | undefined
-  private groups: GroupCoordinator | undefined
-  private transactions: TransactionCoordinator | undefined
-  private ageing: TimeSkip.Ageing | undefined
+  private parts: BrokerParts | undefined
   private lastSkip: Promise<unknown> = Promise.resolve()
   private loadedFaults: FaultsModule.Faults | undefined
   private recovered: Recovered | undefined
@@ -162,8 +146,7 @@ export class BrokerServer {
 
   /** What the handlers work with. */
   get context(): BrokerContext {
-    if (this.loop.sink === undefined) throw new Error('The broker is not running')
-    return this.loop.sink.broker
+    return this.running.parts.context
   }
 
   /** Those that exist are left as they are. Throws a StartError for one that cannot be created. */
@@ -188,19 +171,18 @@ export class BrokerServer {
 
   /** For tests. Until it is first read, no request pays for it. */
   get faults(): FaultsModule.Faults {
-    const { sink } = this.loop
-    if (sink === undefined) throw new Error('The broker is not running')
     const { Faults }: typeof FaultsModule = require('./faults/faults.js')
-    return (this.loadedFaults ??= new Faults(this.engine, sink, this.clock))
+    return (this.loadedFaults ??= new Faults(this.engine, this.running.dispatcher, this.clock))
   }
 
   /** Ages records, groups and transactions, and resolves once what became due has happened. */
   advanceClock(ms: number): Promise<void> {
     const { skipTime }: typeof TimeSkip = require('./faults/time-skip.js')
     const skipped = this.lastSkip.then(() => {
-      const { ageing, stopping } = this
-      if (ageing === undefined || stopping) throw new Error('The broker is not running')
-      return skipTime(ageing, ms)
+      const { cleanup, groups, transactions } = this.running.parts
+      const { engine, coordinatorClock: clock } = this
+      const isStopping = () => this.stopping !== undefined
+      return skipTime({ engine, clock, cleanup, groups, transactions, isStopping }, ms)
     })
     this.lastSkip = skipped.catch(() => undefined)
     return skipped
@@ -211,6 +193,12 @@ export class BrokerServer {
     this.engine.control.advanceClock(ms)
     this.clock.advance(ms)
     this.coordinatorClock.advance(ms)
+  }
+
+  private get running(): { parts: BrokerParts; dispatcher: Dispatcher } {
+    const { parts, loop, stopping } = this
+    if (!parts || !loop.sink || stopping) throw new Error('The broker is not running')
+    return { parts, dispatcher: loop.sink }
   }
 
   private get plane(): ControlPlane {
@@ -231,7 +219,7 @@ export class BrokerServer {
     clientsAdmitted,
     clockAheadMs = 0,
   }: BrokerServerOptions): Promise<void> {
-    const { config, logger, clock, coordinatorClock, engine, purgatory, previousBrokerEpoch } = this
+    const { config, logger, clock, engine, previousBrokerEpoch } = this
     const { control } = engine
     const { signal } = this.ending
     // First, because a port in use is the commonest reason not to start.
@@ -272,73 +260,30 @@ export class BrokerServer {
     })
     const plane = (this.controlPlane = await this.opening)
     signal.throwIfAborted()
-    const { metadata, controller, producerIds, serveChannel } = plane
     const bindFolder = () => {
       if (!control.clusterId()) orStartError(() => control.bindClusterId(plane.clusterId))
     }
     // A member's new folder stays free until it has registered: its node.id may prove to be taken.
     if (plane.isLone) bindFolder()
 
-    const services = { config, clock, logger, purgatory, onFailure }
-    const replicas = (this.replicas = new ReplicaManager({ ...services, engine, controller }))
-    const bounded = { ...services, logger: new BoundedLogger(logger, clock, COORDINATOR_LINES) }
-    const groups = new GroupCoordinator({ ...bounded, clock: coordinatorClock, replicas })
-    this.groups = groups
-    const parts = { metadata, controller, producerIds, replicas, groups }
-    const transactionParts = transactionPartsOf({
-      ...bounded,
-      ...parts,
-      coordinatorClock,
-      peers: engine.peers,
-    })
-    const { transactions } = transactionParts
-    this.transactions = transactions
-    const { authorizer, aclPublisher } = accessControlOf(config, clock, logger)
-    const quotas = new ClientQuotas(config, clock, logger)
-    await plane.join([
-      aclPublisher,
-      quotas,
-      { publish: async () => bindFolder() },
-      replicas,
-      groups,
-      transactions,
-    ])
+    const { coordinatorClock, purgatory, meters } = this
+    const foundation = { config, logger, clock, coordinatorClock, engine, purgatory, meters, tls }
+    const parts = (this.parts = new BrokerParts({ ...foundation, onFailure }, plane))
+    await plane.join(parts.publishers({ publish: async () => bindFolder() }))
+    const { replicas, groups, quotas, context } = parts
     this.recovered = { plane, replicas, groups, quotas, saslListeners }
     // A member cannot hold a replica until it is unfenced, and for that it has to serve.
     if (plane.isLone) await this.createTopics(topics)
     signal.throwIfAborted()
 
-    const cleanup = new LogCleanup(config, replicas, services, logger)
-    cleanup.start()
-    const isStopping = () => this.stopping !== undefined
-    this.ageing = { engine, clock: coordinatorClock, cleanup, groups, transactions, isStopping }
-    reportEvictedProducers(engine, clock, logger)
-
-    const sessionSlots = config.get('max.incremental.fetch.session.cache.slots')
-    const fetchSessions = new FetchSessionCache(sessionSlots, clock)
-    const context = {
-      config,
-      clock,
-      logger: new BoundedLogger(logger, clock),
-      authorizer,
-      serveChannel,
-      fetchSessions,
-      quotas,
-      tls,
-      figures: () => {
-        const { figuresOf }: typeof Figures = require('./figures.js')
-        return figuresOf({ config, engine, meters: this.meters }, replicas)
-      },
-      ...parts,
-      ...transactionParts,
-    }
+    parts.start()
     this.loop.sink = new Dispatcher(engine, context, saslListeners, () => this.loop.settleSoon())
     if (clientsAdmitted) holdClients(this.loop.sink, clientsAdmitted)
     orStartError(() => control.startNetwork())
     await plane.beginServing()
     if (!plane.isLone) await this.createTopics(topics)
     // The clock may have advanced while this broker was down.
-    if (clockAheadMs > 0) await cleanup.enforceRetention()
+    if (clockAheadMs > 0) await parts.cleanup.enforceRetention()
     this.hasStarted = true
   }
 
@@ -395,9 +340,7 @@ export class BrokerServer {
     if (this.console !== undefined) await this.console.close()
     control.stopNetwork()
     this.loop.sink = undefined
-    this.transactions?.close()
-    this.groups?.close()
-    this.replicas?.close()
+    this.parts?.close()
     const plane = this.controlPlane ?? (await this.opening?.catch(() => undefined))
     try {
       // A publisher may be waiting for the I/O threads, so the loop runs until this has ended.

@@ -25,7 +25,7 @@ export class Dispatcher implements RequestSink {
   /** `onResumable` must see to it that `held.resumeReady` is called soon. */
   constructor(
     private readonly engine: Engine,
-    readonly broker: BrokerContext,
+    private readonly broker: BrokerContext,
     private readonly saslListeners: SaslListeners,
     onResumable: () => void,
   ) {

@@ -136,7 +136,7 @@ test('a fetch session loses a topic with its ACL, and gets it back with it', asy
 test('a parked fetch gets no record that comes after its ACL has gone', async (t) => {
   const { alice, admin, broker, setAcls } = await start(t, mine('READ'))
   const parked = alice.send(Apis.FetchApi, 12, fetchRequest('mine', 0, { maxWaitMs: 60_000 }))
-  await until(() => broker.server.replicas.purgatory.parkedFetchTargets === 1)
+  await until(() => broker.server.parts.replicas.purgatory.parkedFetchTargets === 1)
   await setAcls()
   await produce(admin, 'mine', batchOf(['later']))
   const [{ errorCode, records }] = (await parked).responses[0].partitions

@@ -123,7 +123,7 @@ test.serial("Kafka's DumpLogSegments finds that our indexes match the segments",
 
 test.serial("Kafka's DumpLogSegments reads our markers and aborted transactions", async (t) => {
   const broker = await startTestBroker(t, { dataDir, topics: { ended: {} } })
-  const { replicas } = broker.server
+  const { replicas } = broker.server.parts
   const log = new InternalLog(replicas.leader('ended', 0, -1), replicas.purgatory)
   const producer = { producerId: 7n, producerEpoch: 2, transactionVersion: 0 }
   for (const isCommit of [true, false]) {

@@ -94,7 +94,7 @@ test('a truncation closes a stalled reader, even once its range is filled again'
   reader.socket.pause()
   const fetched = fetch(reader, 't', 0, { partitionMaxBytes: 16 * MIB })
   await until(() => broker.server.metrics().LocalTimeMs.Fetch?.count === 1)
-  const { log, leaderEpoch } = broker.server.replicas.leader('t', 0, -1)
+  const { log, leaderEpoch } = broker.server.parts.replicas.leader('t', 0, -1)
   await log.becomeFollower(leaderEpoch)
   await log.truncate(leaderEpoch, 0)
   await log.becomeLeader(leaderEpoch)

@@ -32,7 +32,7 @@ for (const role of ['leader', 'follower']) {
     isolated.server.faults.isolate(true)
     const answer = await produce(client, 't', batchOf(['b']), { timeoutMs: 200 })
     t.is(answer.error, 'REQUEST_TIMED_OUT')
-    t.is(follower.server.replicas.topicByName('t').partitions[0].logEndOffset, 1)
+    t.is(follower.server.parts.replicas.topicByName('t').partitions[0].logEndOffset, 1)
     isolated.server.faults.isolate(false)
     await until(async () => (await readAll(client, 't')).length === 2)
   })

@@ -155,7 +155,7 @@ export class Checker {
 
   #checkBroker(process) {
     const { server, broker } = process
-    const { replicas, controlPlane } = server
+    const { parts: { replicas } = {}, controlPlane } = server
     if (replicas === undefined) return
     const { identity } = controlPlane.controller
     if (identity !== undefined && process.brokerEpoch === undefined) {

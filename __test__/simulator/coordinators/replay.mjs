@@ -12,13 +12,13 @@ const KINDS = {
   [OFFSETS]: {
     shardState: 'groups/shard-state.js',
     codec: 'groups/records/record-codec.js',
-    coordinatorOf: (server) => server.groups,
+    coordinatorOf: (server) => server.parts?.groups,
     view: (state) => durableState({ state }),
   },
   [STATE]: {
     shardState: 'transactions/shard-state.js',
     codec: 'transactions/record-codec.js',
-    coordinatorOf: (server) => server.transactions?.partitions,
+    coordinatorOf: (server) => server.parts?.transactions.partitions,
     view: (state) => state.transactions,
   },
 }

@@ -45,7 +45,7 @@ const clientOf = async (cluster, ...partition) => (await cluster.leaderOf(...par
 /** A partition's history once nothing is open: each value, and each outcome but for repeats. */
 async function historyOf(cluster, partition) {
   const leader = await cluster.leaderOf('t', partition)
-  const log = leader.server.replicas.topicByName('t').partitions[partition]
+  const log = leader.server.parts.replicas.topicByName('t').partitions[partition]
   // A new leader's high watermark can be behind at first.
   await until(() => log.lastStableOffset === log.logEndOffset)
   const { records } = await untilStable(await leader.connect(), 't', { partition })
@@ -153,7 +153,7 @@ test.serial(
     await producer.send('t', ['a'], { partition, leader: await clientOf(cluster, 't', partition) })
     const followerIds = [1, 2, 3].filter((id) => id !== coordinator.id)
     stallFetches(t, coordinator, ...followerIds)
-    const log = coordinator.server.replicas.topicByName(STATE).partitions[0]
+    const log = coordinator.server.parts.replicas.topicByName(STATE).partitions[0]
     const { logEndOffset } = log
     const answer = producer.commit().catch(() => 'lost')
     await until(() => log.logEndOffset > logEndOffset)
@@ -172,7 +172,7 @@ test.serial('a marker that comes after its next attempt ends no later transactio
     (index) => cluster.partition('t', index).leader !== coordinator.id,
   )
   const leader = await clientOf(cluster, 't', partition)
-  const { brokers } = coordinator.server.transactions.options
+  const { brokers } = coordinator.server.parts.transactions.options
   const send = brokers.send.bind(brokers)
   let delayed
   brokers.send = (...call) => {

@@ -59,7 +59,8 @@ async function setUp(t) {
 }
 
 /** Gives the undoing. */
-function holdMetadata(t, { server: { replicas } }) {
+function holdMetadata(t, { server }) {
+  const { replicas } = server.parts
   let release
   const released = new Promise((resolve) => (release = resolve))
   const publish = replicas.publish.bind(replicas)
@@ -137,7 +138,7 @@ test('a marker for a topic made anew is not spent on the deleted one', async (t)
   await cluster.until('t', 0, ({ leader }) => leader === 3)
   const producer = await transactionalProducer(client(2), 'id')
   await producer.addPartitions('t')
-  const { replicas } = cluster.broker(3).server
+  const { replicas } = cluster.broker(3).server.parts
   const deleted = replicas.topicByName('t').partitions[0]
   const release = holdMetadata(t, cluster.broker(3))
   await recreate(3, 2)

@@ -151,7 +151,7 @@ test('after a crash an open transaction times out, though nobody asks for it', a
   await producer.send('t', ['a'])
   await broker.kill()
   await broker.start()
-  const partition = broker.server.replicas.topicByName('t').partitions[0]
+  const partition = broker.server.parts.replicas.topicByName('t').partitions[0]
   t.is(partition.lastStableOffset, 0)
   await until(() => (broker.server.advanceTimers(100_000), partition.lastStableOffset === 2))
   const { abortedTransactions } = await untilStable(await broker.connect(), 't')
