@@ -4,6 +4,7 @@ import kafkajs from 'kafkajs'
 import { ErrorCode } from '#dist/protocol/errors.js'
 import { CreateTopicsApi, MetadataApi } from '#dist/protocol/generated/apis.js'
 
+import { ONE_TRY } from '../clients/kafkajs-client.mjs'
 import { assigned, creation, topic } from '../controller/fixtures.mjs'
 import { startTestBroker } from '../support/broker.mjs'
 
@@ -122,8 +123,7 @@ test('a topic keeps its id over a restart, under a higher leader epoch', async (
 test('KafkaJS creates a topic and writes to it with no retry', async (t) => {
   const { broker } = await setUp(t, { 'auto.create.topics.enable': 'false' })
   const { Kafka, logLevel, Partitioners } = kafkajs
-  const retry = { retries: 0 }
-  const kafka = new Kafka({ brokers: [broker.address], logLevel: logLevel.NOTHING, retry })
+  const kafka = new Kafka({ brokers: [broker.address], logLevel: logLevel.NOTHING, ...ONE_TRY })
   const admin = kafka.admin()
   const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner })
   t.teardown(() => Promise.all([admin.disconnect(), producer.disconnect()]))

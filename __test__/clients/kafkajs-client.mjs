@@ -16,9 +16,15 @@ CompressionCodecs[CompressionTypes.ZSTD] = () => ({
   decompress: async (buffer) => decompress('zstd', buffer),
 })
 
-/** Without retries, so that a wrong first answer fails the test. */
+/** So that a wrong first answer fails the test, and a busy machine does not. */
+export const ONE_TRY = {
+  retry: { retries: 0 },
+  connectionTimeout: 60_000,
+  authenticationTimeout: 60_000,
+}
+
 function kafkaAt(address, sasl) {
-  return new Kafka({ brokers: [address], sasl, logLevel: logLevel.NOTHING, retry: { retries: 0 } })
+  return new Kafka({ brokers: [address], sasl, logLevel: logLevel.NOTHING, ...ONE_TRY })
 }
 
 export async function connected(t, { address, sasl }, create) {

@@ -65,7 +65,7 @@ test('a sync that outlasts the timeout is reported as an unknown outcome', async
   const broker = await startTestBroker(t, { topics: durable, faultyDisk: true })
   const client = await broker.connect()
   await produce(client, 't', batchOf(['first']))
-  broker.setDiskFaults({ syncDelayMs: 1000 })
+  broker.setDiskFaults({ syncDelayMs: 120_000 })
   const answer = await produce(client, 't', batchOf(['slow']), { timeoutMs: 1 })
   broker.setDiskFaults({})
   t.like(answer, { error: 'REQUEST_TIMED_OUT', baseOffset: -1 })

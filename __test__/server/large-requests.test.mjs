@@ -52,7 +52,7 @@ test('clients that announce large requests and send nothing hold up no other', a
 test("one request's many slow appends do not take all the room of the I/O threads", async (t) => {
   const broker = await startTestBroker(t, { topics: { t: {} }, faultyDisk: true })
   const [bulky, other] = [await broker.connect(), await broker.connect()]
-  broker.setDiskFaults({ writeDelayMs: 200 })
+  broker.setDiskFaults({ writeDelayMs: 120_000 })
   const records = batchOf(['a'], { compression: 'gzip' })
   const topicData = [{ name: 't', partitionData: list(200, () => ({ index: 0, records })) }]
   const answer = bulky.send(ProduceApi, 9, { acks: 1, topicData })

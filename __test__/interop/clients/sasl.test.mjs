@@ -12,6 +12,7 @@ import kafkajs from 'kafkajs'
 import { Authority } from '#scripts/certificates.js'
 import { QUICK_START_FLAGS, runJava } from '#scripts/jvm/tools.js'
 
+import { ONE_TRY } from '../../clients/kafkajs-client.mjs'
 import { TestBroker } from '../../support/broker.mjs'
 import * as sasl from '../../support/sasl.mjs'
 import { sharedScratchFolder } from '../../support/scratch-folder.mjs'
@@ -95,7 +96,7 @@ function kafkaJsProducer(t, kind, protocol, login) {
     sasl: { username: 'alice', password: PASSWORDS.alice, ...login },
     reauthenticationThreshold: 900,
     logLevel: kafkajs.logLevel.NOTHING,
-    retry: { retries: 0 },
+    ...ONE_TRY,
   }).producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner })
   t.teardown(() => producer.disconnect())
   return async () => {
