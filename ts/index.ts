@@ -3,6 +3,7 @@ export type { Cluster, ClusterBroker } from './embed/cluster.js'
 export type {
   ArmedFault,
   BrokerFaults,
+  ClockOptions,
   GroupWaitOptions,
   LagWaitOptions,
   ReadOptions,

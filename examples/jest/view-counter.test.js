@@ -64,7 +64,7 @@ test('a report is kept for an hour', async () => {
   jest.advanceTimersByTime(WINDOW_MS)
   await kafka.read('view-counts', { count: 1 })
 
-  await kafka.advanceClock(2 * HOUR_MS)
+  await kafka.advanceClock(2 * HOUR_MS, { keepMembers: true })
 
   expect(await kafka.read('view-counts')).toEqual([])
 })

@@ -50,7 +50,7 @@ import type { Line } from './presence.js'
 import type { GroupRecord } from './records/group-record.js'
 import { messageOf } from './refusals.js'
 import { ShardState } from './shard-state.js'
-import { skipTime } from './time-skip.js'
+import { type Skip, skipTime } from './time-skip.js'
 import { dropOffsetsOfDeletedTopics, followMetadata } from './topic-changes.js'
 
 export interface ShardOptions {
@@ -142,9 +142,9 @@ export class GroupShard {
     return op.outcome
   }
 
-  /** Call it just before the clock jumps by `ms`. */
-  skipTime(ms: number, { now, token }: Call<boolean>): Outcome {
-    const outcomes = skipTime((at) => this.#begin(at), now, ms)
+  /** Call it just before the clock jumps. */
+  skipTime(skip: Skip, { now, token }: Call<boolean>): Outcome {
+    const outcomes = skipTime((at) => this.#begin(at), now, skip)
     return {
       recordSets: outcomes.flatMap(({ recordSets }) => recordSets),
       replies: [...outcomes.flatMap(({ replies }) => replies), { token, response: true }],

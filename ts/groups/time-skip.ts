@@ -6,11 +6,21 @@ import { awaitMember } from './consumer/fencing.js'
 import { sweepAtOnce } from './lifecycle.js'
 import type { Operation } from './operation.js'
 
+export interface Skip {
+  readonly ms: number
+  /** Members that are connected count as having sent their heartbeats. */
+  readonly keepsMembers: boolean
+}
+
 /**
- * A member that is connected would have sent its heartbeats, so its session starts anew. In a group
- * without such a member each deadline comes at its own time, and its offsets age from there.
+ * A group with a connected member meets its deadlines at the end, so a consumer that joins again
+ * finds its offsets. In any other each deadline comes at its own time, and its offsets age from there.
  */
-export function skipTime(begin: (now: Now) => Operation, now: Now, ms: number): Outcome[] {
+export function skipTime(
+  begin: (now: Now) => Operation,
+  now: Now,
+  { ms, keepsMembers }: Skip,
+): Outcome[] {
   const at = (laterMs: number) =>
     begin({ wallMs: Math.round(now.wallMs + laterMs), monotonicMs: now.monotonicMs + laterMs })
   const end = at(ms)
@@ -20,6 +30,7 @@ export function skipTime(begin: (now: Now) => Operation, now: Now, ms: number): 
     for (const memberId of group.members.keys()) {
       if (!presence.isConnected(group.groupId, memberId)) continue
       live.add(group)
+      if (!keepsMembers) continue
       if (group.type === 'classic') renewSession(end, group, group.members.get(memberId)!)
       else awaitMember(end, group, memberId, 'heartbeat')
     }

@@ -176,13 +176,16 @@ export class BrokerServer {
   }
 
   /** Ages records, groups and transactions, and resolves once what became due has happened. */
-  advanceClock(ms: number): Promise<void> {
+  advanceClock(ms: number, keepsMembers = false): Promise<void> {
     const { skipTime }: typeof TimeSkip = require('./faults/time-skip.js')
     const skipped = this.lastSkip.then(() => {
       const { cleanup, groups, transactions } = this.running.parts
       const { engine, coordinatorClock: clock } = this
       const isStopping = () => this.stopping !== undefined
-      return skipTime({ engine, clock, cleanup, groups, transactions, isStopping }, ms)
+      return skipTime(
+        { engine, clock, cleanup, groups, transactions, isStopping },
+        { ms, keepsMembers },
+      )
     })
     this.lastSkip = skipped.catch(() => undefined)
     return skipped

@@ -40,6 +40,23 @@ test('a wait follows a group as it fills and empties, and says what it saw last'
   await waitFor(0)(PATIENT)
 })
 
+test('a running consumer that the clock has timed out joins again, and repeats nothing', async (t) => {
+  const kafka = await start(t)
+  const { values } = await consumerOf(t, kafka)
+  await kafka.write('orders', recordsOf('a'))
+  await kafka.waitForNoLag('billing', PATIENT)
+  const rejoin = await kafka.delayNext({ api: 'JoinGroup', ms: 0 })
+  await kafka.advanceClock(3_600_000, { keepMembers: true })
+  await kafka.write('orders', recordsOf('b'))
+  await kafka.waitForNoLag('billing', PATIENT)
+  t.is(rejoin.remaining, 1)
+  await kafka.advanceClock(3_600_000)
+  await kafka.waitForGroup('billing', PATIENT)
+  await kafka.write('orders', recordsOf('c'))
+  await kafka.waitForNoLag('billing', PATIENT)
+  t.deepEqual([values, rejoin.remaining], [['a', 'b', 'c'], 0])
+})
+
 test('a consumer that starts at the end misses nothing that is written after the wait', async (t) => {
   const kafka = await start(t)
   const lookUp = await kafka.delayNext({ api: 'ListOffsets', ms: 100 })

@@ -69,7 +69,7 @@ test('the active segment is compacted once segment.ms has passed', async (t) => 
   t.deepEqual(valuesOf(await fetch(client, 't', 0)), ['b'])
 })
 
-test('a connected member stays, and one that is gone loses its session and then its offsets', async (t) => {
+test('a connected member can be kept, and one that is gone loses its session and then its offsets', async (t) => {
   const broker = await startGroupBroker(t)
   const [live, gone] = [await broker.connect(), await broker.connect()]
   const members = {}
@@ -80,7 +80,7 @@ test('a connected member stays, and one that is gone loses its session and then 
   }
   await gone.close()
   await until(() => broker.server.loop.sink.connections.size === 1)
-  await broker.server.advanceClock(8 * DAY_MS)
+  await broker.server.advanceClock(8 * DAY_MS, true)
 
   t.is(await heartbeat(live, members.live), 'NONE')
   t.is(await heartbeat(live, members.gone), 'UNKNOWN_MEMBER_ID')
@@ -94,13 +94,31 @@ test('a connected member stays, and one that is gone loses its session and then 
   )
 })
 
+test('a connected member of either protocol times out, and its group keeps the offsets', async (t) => {
+  const broker = await startGroupBroker(t)
+  const client = await broker.connect()
+  const member = await joinAlone(client, 'g')
+  await commit(client, 5, {
+    memberId: member.memberId,
+    generationIdOrMemberEpoch: member.generationId,
+  })
+  await joinConsumerGroup(client, 'new')
+  await broker.server.advanceClock(1)
+  t.is(await heartbeat(client, member), 'NONE')
+  await broker.server.advanceClock(8 * DAY_MS)
+  t.is(await heartbeat(client, member), 'UNKNOWN_MEMBER_ID')
+  t.is(await committed(client, 'g'), 5)
+  const { groups } = await client.send(ConsumerGroupDescribeApi, 1, { groupIds: ['new'] })
+  t.is(groups[0].members.length, 0)
+})
+
 test('a rebalance gives up on a connected member that does not rejoin', async (t) => {
   const broker = await startGroupBroker(t)
   const stuck = await broker.connect()
   await joinAlone(stuck)
   const joining = join(await broker.connect())
   await until(async () => (await describe(stuck)).members.length === 2)
-  await broker.server.advanceClock(10 * SESSION_MS)
+  await broker.server.advanceClock(10 * SESSION_MS, true)
   const { memberId } = await joining
   t.deepEqual(
     (await describe(stuck)).members.map((member) => member.memberId),

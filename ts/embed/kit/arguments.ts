@@ -66,6 +66,12 @@ export function checkLagWait(path: string, options: unknown) {
   return { topics, timeoutMs }
 }
 
+/** Gives `keepMembers`. */
+export function checkAdvance(path: string, options: unknown): boolean {
+  const { keepMembers = false } = fields(path, options, ['keepMembers'])
+  return oneOf(`${path}.keepMembers`, keepMembers, [true, false])
+}
+
 /** The broker judges the names of the API and the error. */
 export function checkFailure(path: string, fault: unknown): Rule {
   const given = fields(path, fault, [...MATCH_FIELDS, 'error'])

@@ -23,7 +23,7 @@ export interface KitCalls {
   emptyGroups: Called<typeof Groups.emptyGroups>
   intercept(rule: Rule): void
   dropConnections(): Promise<void>
-  advanceClock(ms: number): Promise<void>
+  advanceClock(ms: number, keepsMembers: boolean): Promise<void>
 }
 
 // Loaded on first use, so that a start does not wait for them.
@@ -45,6 +45,6 @@ export function kitCallsOf(server: BrokerServer): KitCalls {
     emptyGroups: () => groups().emptyGroups(broker),
     intercept: (rule) => server.faults.intercept(rule),
     dropConnections: () => server.faults.dropConnections(),
-    advanceClock: (ms) => server.advanceClock(ms),
+    advanceClock: (...args) => server.advanceClock(...args),
   }
 }

@@ -50,12 +50,13 @@ export function testKitOf(workspace: Workspace): TestKit {
     },
     reset: () => workspace.reset(),
     snapshot: async (folder) => workspace.snapshot(text('snapshot: folder', folder, 'a path')),
-    async advanceClock(ms) {
+    async advanceClock(ms, options) {
+      const keepsMembers = checks().checkAdvance('advanceClock: options', options)
       integer('advanceClock: ms', ms, 0, CLOCK_AHEAD_MS_MAX - deployment.clockAheadMs)
       workspace.checkClockMayAdvance()
       await tellAll(
         deployment,
-        ({ calls }) => calls.call('advanceClock', ms),
+        ({ calls }) => calls.call('advanceClock', ms, keepsMembers),
         () => {
           deployment.clockAheadMs += ms
         },

@@ -49,6 +49,11 @@ export interface LagWaitOptions extends WaitOptions {
   readonly topics?: readonly string[] | undefined
 }
 
+export interface ClockOptions {
+  /** Members with an open connection count as having sent their heartbeats. The default is false. */
+  readonly keepMembers?: boolean | undefined
+}
+
 export interface RequestMatch {
   /** Kafka's name for it, such as `Produce`. */
   readonly api: string
@@ -99,7 +104,7 @@ export interface TestKit {
   /** Saves all data for the option `snapshot`. The brokers stop for a moment. */
   snapshot(folder: string): Promise<void>
   /** Resolves once what has fallen due has happened. It needs a temporary folder. */
-  advanceClock(ms: number): Promise<void>
+  advanceClock(ms: number, options?: ClockOptions): Promise<void>
 
   /** Answers the next matching request of a client with an error, and does not carry it out. */
   failNext(fault: RequestFailure): Promise<ArmedFault>

@@ -6,6 +6,7 @@ import type { Call, Outcome } from '../../coordinator/outcome.js'
 import type { Shard } from '../../coordinator/shard.js'
 import type { GroupShard } from '../../groups/group-shard.js'
 import type { GroupCoordinator } from '../../groups/runtime/group-coordinator.js'
+import type { Skip } from '../../groups/time-skip.js'
 import type { Engine } from '../../native/engine.js'
 import type { LogCleanup } from '../../replication/log-cleanup.js'
 import type { SystemClock } from '../../time/system-clock.js'
@@ -29,7 +30,8 @@ export interface Ageing {
 }
 
 /** Resolves once what has become due has happened. */
-export async function skipTime(parts: Ageing, ms: number): Promise<void> {
+export async function skipTime(parts: Ageing, skip: Skip): Promise<void> {
+  const { ms } = skip
   const { engine, clock, cleanup, groups, transactions, isStopping } = parts
   if (!(Number.isInteger(ms) && ms >= 0 && ms <= MAX_SKIP_MS)) {
     throw new TypeError(`The clock advances by 0 to ${MAX_SKIP_MS} whole milliseconds, not ${ms}.`)
@@ -50,7 +52,7 @@ export async function skipTime(parts: Ageing, ms: number): Promise<void> {
   engine.control.skipTime(ms)
   // Before any marker is written, which would keep its segment young.
   await cleanup.enforceRetention()
-  const groupsSkipped = askGroups((shard, call) => shard.skipTime(ms, call))
+  const groupsSkipped = askGroups((shard, call) => shard.skipTime(skip, call))
   clock.advance(ms)
   await groupsSkipped
   const giveUpAtMs = performance.now() + MAX_SETTLE_MS
