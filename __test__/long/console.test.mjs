@@ -117,6 +117,18 @@ test.serial('a session ends once its user has been deleted', async (t) => {
   t.like(await page.call('session'), { user: null })
 })
 
+test.serial('a scan goes on after its leader has been too slow for one request', async (t) => {
+  const { broker, page } = await startConsole(t, { topics: { t: {} }, faultyDisk: true })
+  await produce(await broker.connect(), 't', batchOf(['a']))
+  // Only a read outside the recent tail waits for the disk.
+  broker.server.advanceTimers(600_000)
+  broker.setDiskFaults({ readDelayMs: 120_000 })
+  const query = { topic: 't', start: OLDEST }
+  const first = await page.call('records', query).finally(() => broker.setDiskFaults({}))
+  t.like(first, { records: { length: 0 }, remainingRecords: 1, offlinePartitions: { length: 0 } })
+  t.deepEqual(valuesIn(await page.call('records', { ...query, cursor: first.cursor })), ['a'])
+})
+
 test.serial('10,000 partitions and records of a megabyte are paged', async (t) => {
   const count = 10_000
   const { broker, page } = await startConsole(t, {

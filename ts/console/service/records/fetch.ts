@@ -8,7 +8,7 @@ import type { Source } from './ranges.js'
 
 /** Like each partition's own limit, it gives way to a first batch that is larger. */
 export const RESPONSE_BYTES = 4 * 1024 * 1024
-/** Beyond the wait that was asked for, after which a leader counts as gone. */
+/** Beyond the wait that was asked for, after which a leader is left for the next request. */
 const PATIENCE_MS = 4000
 
 export interface Wanted {
@@ -17,7 +17,7 @@ export interface Wanted {
   readonly partitionMaxBytes: number
 }
 
-/** Null for a partition whose leader is missing or silent. One that was throttled is left out. */
+/** Null for a partition whose leader is gone. One whose leader is slow or throttles is left out. */
 export type Answers = Map<number, PartitionData | null>
 
 /** One Fetch at each leader. It joins no group and commits nothing. */
@@ -29,6 +29,7 @@ export async function fetchOnce(
   const answers: Answers = new Map()
   const failure = `Cannot read ${quoted(source.leaders.name)}`
   const ask = async ([leaderId, partitions]: [number, Wanted[]]) => {
+    const lateAtMs = performance.now() + maxWaitMs + PATIENCE_MS / 2
     try {
       const response = await fetchFrom(source, leaderId, partitions, maxWaitMs)
       check(response, failure, 'Read')
@@ -39,6 +40,8 @@ export async function fetchOnce(
       }
     } catch (error) {
       if (!isPassing(error)) throw error
+      // If it has hung, the metadata will soon say so.
+      if (performance.now() >= lateAtMs) return
       for (const { partition } of partitions) answers.set(partition, null)
     }
   }

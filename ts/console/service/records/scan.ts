@@ -33,7 +33,7 @@ export interface ScanOptions {
 export class Scan {
   scannedRecords = 0
   scannedBytes = 0
-  /** Those whose leader is missing, silent or in error. */
+  /** Those whose leader is missing or in error. */
   readonly unreadable = new Set<number>()
   /** The ends that the leaders told. */
   readonly ends = new Map<number, number>()

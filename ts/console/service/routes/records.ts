@@ -61,7 +61,8 @@ export async function record(
   const wanted = [{ partition, fetchOffset: offset, partitionMaxBytes: 1 }]
   const source = { client, leaders, isolation: 'read_uncommitted' } as const
   const data = (await fetchOnce(source, wanted, 0)).get(partition)
-  if (data === undefined) throw new ConsoleError('busy', "This user's quota is used up for now.")
+  if (data === undefined)
+    throw new ConsoleError('busy', "The leader is slow, or this user's quota is used up for now.")
   const { NONE, OFFSET_OUT_OF_RANGE } = ErrorCode
   if (data === null || (data.errorCode !== NONE && data.errorCode !== OFFSET_OUT_OF_RANGE)) {
     throw new ConsoleError('unavailable', `${name} has no leader that can read it.`)
