@@ -205,8 +205,8 @@ test.serial("a run against the user's broker leaves its topics as they were", as
   })
 })
 
-test.serial('the other loads that need no Java give figures', async (t) => {
-  await runBriefly(t, '--only klamm --loads serial,paced,delivery,fsync,start,memory,idle,embed')
+test.serial('the loads of a start give figures', async (t) => {
+  await runBriefly(t, '--only klamm --loads start,embed')
 })
 
 test('shares are even only once every member has its own, and two owners end the run', (t) => {

@@ -2,6 +2,10 @@ import test from 'ava'
 
 import { run, runBriefly } from '../bench/rig.mjs'
 
+test.serial('the loads of latency, syncs and memory give figures', async (t) => {
+  await runBriefly(t, '--only klamm --loads serial,paced,delivery,fsync,memory,idle')
+})
+
 test.serial('the TLS loads give figures, with ACLs checked', async (t) => {
   await runBriefly(t, '--only klamm --acls --loads bulk-tls,fetch-tls')
 })
