@@ -91,16 +91,10 @@ function consumerView({ groupState: state, members }: ConsumerGroup) {
   return { state, members: views }
 }
 
-/** `key` is a group's id, or the index of a partition of the offsets topic. */
 function ask<Answer>(
   { groups }: BrokerContext,
   key: string | number,
   apply: (shard: GroupShard, call: Call<Answer>) => Outcome,
 ): Promise<Answer | null> {
-  return new Promise((send) => {
-    const caller = { version: VERSION, clientId: '', clientHost: '' }
-    const operation = { ...caller, apply, send, fail: () => send(null) }
-    if (typeof key === 'string') groups.run(key, operation)
-    else groups.runAt(key, operation)
-  })
+  return groups.ask(key, apply, VERSION)
 }

@@ -6,10 +6,9 @@ import { quoted } from '../../logging/printable.js'
 import type { PartitionImage } from '../../metadata/image.js'
 import { isInternalTopic } from '../../metadata/topic-name.js'
 import { ErrorCode, errorName } from '../../protocol/errors.js'
+import { ElectionType } from '../../protocol/field-values.js'
 import { createInitialTopics } from '../../server/initial-topics.js'
 import { DEADLINE_MS } from '../poll.js'
-
-const PREFERRED_ELECTION = 0
 
 export type PartitionLayout = Pick<PartitionImage, 'leader' | 'replicas' | 'isr'>
 
@@ -62,7 +61,7 @@ export async function preferLeader(
   check(reordered.responses[0]?.partitions[0] ?? reordered)
   const elected = await controller.electLeaders({
     timeoutMs: DEADLINE_MS,
-    electionType: PREFERRED_ELECTION,
+    electionType: ElectionType.PREFERRED,
     topicPartitions: [{ topic, partitions: [partitionIndex] }],
   })
   check(elected.replicaElectionResults[0]?.partitionResult[0] ?? elected)

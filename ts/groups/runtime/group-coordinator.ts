@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 
 import type { BrokerConfig } from '../../config/broker-config.js'
 import { Coordinator } from '../../coordinator/coordinator.js'
+import type { Operation } from '../../coordinator/operation.js'
 import type { CoordinatorServices } from '../../coordinator/partition-coordinator.js'
 import type { ShardKind } from '../../coordinator/shard.js'
 import { GROUP_METADATA_TOPIC } from '../../metadata/topic-name.js'
@@ -46,6 +47,29 @@ export class GroupCoordinator extends Coordinator<Machine.GroupShard> {
   /** For metrics alone. */
   get loadedShards(): ShardState[] {
     return this.shards.map(({ state }) => state)
+  }
+
+  /**
+   * For the broker's own questions. `key` is a group's id, or the index of a partition of the offsets
+   * topic. Resolves once the shard's records are committed, or to null if it gives no answer.
+   */
+  ask<Answer>(
+    key: string | number,
+    apply: Operation<Machine.GroupShard, Answer>['apply'],
+    version = 0,
+  ): Promise<Answer | null> {
+    return new Promise((send) => {
+      const operation = {
+        version,
+        clientId: '',
+        clientHost: '',
+        apply,
+        send,
+        fail: () => send(null),
+      }
+      if (typeof key === 'string') this.run(key, operation)
+      else this.runAt(key, operation)
+    })
   }
 
   /** Writes a marker to a partition of the offsets topic. Gives NONE once that is committed. */

@@ -37,7 +37,7 @@ export async function skipTime(parts: Ageing, skip: Skip): Promise<void> {
     throw new TypeError(`The clock advances by 0 to ${MAX_SKIP_MS} whole milliseconds, not ${ms}.`)
   }
   const askGroups = (ask: Ask<GroupShard>) =>
-    Promise.all(groups.occupiedPartitions.map((index) => askAt(groups, index, ask)))
+    Promise.all(groups.occupiedPartitions.map((index) => groups.ask(index, ask)))
   const askTransactions = () =>
     transactions.askAll<boolean>({
       version: 0,
@@ -63,13 +63,6 @@ export async function skipTime(parts: Ageing, skip: Skip): Promise<void> {
 }
 
 type Ask<S> = (shard: S, call: Call<boolean>) => Outcome
-
-/** Resolves when the shard's records are committed, or cannot be. */
-function askAt(groups: GroupCoordinator, index: number, apply: Ask<GroupShard>): Promise<unknown> {
-  return new Promise((end) => {
-    groups.runAt(index, { version: 0, clientId: '', clientHost: '', apply, send: end, fail: end })
-  })
-}
 
 /** Answers whether nothing is left to do. */
 function expire(shard: Shard, { now, token }: Call<boolean>, isIdle = () => true): Outcome {
