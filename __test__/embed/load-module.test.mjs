@@ -19,14 +19,14 @@ function folderOf(t, files) {
 
 test('a file is loaded once, by whatever path and whichever loader', (t) => {
   const path = folderOf(t, {
-    'shared.js': 'exports.name = __filename',
-    'a/b/deep.js': `exports.shared = require('../../shared.js')`,
-    'main.js': `module.exports = [require('./shared.js'), require('./a/b/deep.js').shared]`,
+    'common.js': 'exports.name = __filename',
+    'a/b/deep.js': `exports.common = require('../../common.js')`,
+    'main.js': `module.exports = [require('./common.js'), require('./a/b/deep.js').common]`,
   })
   const [first, second] = loadModule(path('main.js'))
-  t.deepEqual(first, { name: path('shared.js') })
+  t.deepEqual(first, { name: path('common.js') })
   t.is(second, first)
-  t.is(require(path('shared.js')), first)
+  t.is(require(path('common.js')), first)
 })
 
 test('JSON, packages, built-in modules and import() are left to Node', async (t) => {
